@@ -1,6 +1,32 @@
 //! Finds the line of a server's source that declares a tool, or a field of its schema.
+//!
+//! One pass over the files indexes their words (`walk`, `index`), and only the files that a query
+//! leads to are parsed (`syntax`, `outline`). The search starts where the tool is
+//! named (`anchor`), follows the names used there (`reach`), and takes the shape whose fields agree
+//! with the listed schema (`listed`, `choose`).
 
+mod anchor;
+mod choose;
+mod definitions;
+mod evidence;
+mod index;
+mod listed;
+mod outline;
+mod project;
+mod reach;
+mod resolve;
+mod shapes;
+mod sides;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::collections::HashMap;
 use std::path::PathBuf;
+
+use self::choose::Tool;
+use self::project::Project;
 
 /// A place in one of a tool's schemas.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +71,30 @@ pub enum Precision {
 }
 
 /// Answers each query from the files under `roots`, with `None` where the source leaves a doubt.
-pub fn find(_roots: &[PathBuf], queries: &[Query<'_>]) -> Vec<Option<Found>> {
-    vec![None; queries.len()]
+pub fn find(roots: &[PathBuf], queries: &[Query<'_>]) -> Vec<Option<Found>> {
+    if queries.is_empty() {
+        return Vec::new();
+    }
+    let levels: Vec<_> = queries.iter().map(listed::levels).collect();
+    let keys = levels.iter().flatten().flat_map(listed::Level::keys);
+    let project = Project::scan(roots, queries.iter().map(|query| query.tool).chain(keys));
+    let mut tools = HashMap::new();
+    queries
+        .iter()
+        .zip(&levels)
+        .map(|(query, levels)| {
+            let tool = tools
+                .entry(query.tool)
+                .or_insert_with(|| Tool::new(&project, query.tool));
+            let (place, precision) = match tool.field(query.side, levels) {
+                Some(place) => (place, Precision::Field),
+                None => (tool.name(query)?, Precision::Tool),
+            };
+            Some(Found {
+                file: project.path(place.file).to_owned(),
+                line: project.file(place.file).syntax.line(place.token),
+                precision,
+            })
+        })
+        .collect()
 }

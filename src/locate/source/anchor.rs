@@ -1,0 +1,501 @@
+//! Finds where a tool is registered or defined, and the code that belongs to it.
+
+use std::cmp::Reverse;
+
+use super::definitions::{Defines, Definition};
+use super::index::{Role, TOOL};
+use super::outline::Outline;
+use super::project::{Place, Project, Region};
+use super::resolve::resolve;
+use super::syntax::{BLOCK, Kind, Span, Syntax, alike, fold};
+
+/// How many files are opened for one name.
+const MAX_FILES: usize = 32;
+/// How many uses of one name are judged in a file.
+const MAX_USES: usize = 64;
+
+/// Words in a call that mean it uses a tool, or registers something else.
+const NOT_REGISTERING: [&str; 14] = [
+    "call", "invoke", "execute", "run", "remove", "disable", "enable", "find", "has", "log",
+    "track", "prompt", "resource", "error",
+];
+
+/// How surely a place defines the tool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    /// The key of a table, such as one from tools to their schemas. Never the tool's line.
+    Key,
+    /// A function or a constant that carries the name.
+    Named,
+    /// A name beside a description, or given to a call that registers something.
+    Described,
+    Registered,
+}
+
+/// A place that defines the tool.
+pub struct Anchor {
+    pub place: Place,
+    /// The code that belongs to it, each region with the cost of starting there.
+    pub seeds: Vec<(Region, u32)>,
+}
+
+/// The best places, one a file. Several mean that the source leaves a doubt.
+pub fn anchors(project: &Project, tool: &str) -> Vec<Anchor> {
+    let mut found = Vec::new();
+    for file in files_naming(project, tool) {
+        let outline = project.file(file);
+        let syntax = &outline.syntax;
+        let is_name = |&at: &usize| match syntax.kind(at) {
+            Kind::Text => syntax.text(at) == tool,
+            Kind::Word => alike(syntax.text(at), tool),
+            _ => false,
+        };
+        for token in syntax
+            .all()
+            .filter(is_name)
+            .filter(|&at| !outline.is_test(at))
+            .take(MAX_USES)
+        {
+            judge(project, Place { file, token }, tool, &mut found);
+        }
+    }
+    // Code outranks a manifest that repeats it, and the server outranks its examples.
+    let standing = |&(rank, place): &(Rank, Place)| {
+        (
+            rank >= Rank::Described,
+            !project.is_aside(place.file),
+            !project.language(place.file).is_data(),
+            rank,
+        )
+    };
+    let (keys, mut found): (Vec<_>, Vec<_>) =
+        found.into_iter().partition(|(rank, _)| *rank == Rank::Key);
+    let best = found.iter().map(standing).max();
+    found.retain(|candidate| Some(standing(candidate)) == best);
+    found.sort();
+    found.dedup();
+    let tables = keys.iter().map(|(_, place)| {
+        let span = project
+            .file(place.file)
+            .syntax
+            .entry(place.token)
+            .span
+            .clone();
+        (
+            Region {
+                file: place.file,
+                span,
+            },
+            2,
+        )
+    });
+    found
+        .chunk_by(|a, b| a.1.file == b.1.file)
+        .map(|places| Anchor {
+            place: places[0].1,
+            seeds: places
+                .iter()
+                .flat_map(|(_, place)| seeds(project, *place))
+                .chain(tables.clone())
+                .collect(),
+        })
+        .collect()
+}
+
+fn files_naming(project: &Project, tool: &str) -> Vec<usize> {
+    let roles =
+        [Role::Registered, Role::Quoted, Role::Defined].map(|role| project.files(tool, role));
+    let about_tools = project.files(TOOL, Role::Registered);
+    let mut files: Vec<_> = project.files(tool, Role::Mentioned).iter().collect();
+    if files.len() > MAX_FILES {
+        files.sort_by_cached_key(|&file| {
+            Reverse((
+                about_tools.contains(file),
+                roles.iter().filter(|role| role.contains(file)).count(),
+            ))
+        });
+        files.truncate(MAX_FILES);
+    }
+    files
+}
+
+fn judge(project: &Project, place: Place, tool: &str, found: &mut Vec<(Rank, Place)>) {
+    let outline = project.file(place.file);
+    let syntax = &outline.syntax;
+    let at = place.token;
+    let defined = outline.definition_at(at);
+    if syntax.kind(at) == Kind::Word && !syntax.language.is_data() {
+        match defined.filter(|defined| defined.name == at) {
+            Some(function) if function.defines == Defines::Function => {
+                found.extend(judge_function(project, place, function, tool));
+            }
+            _ if syntax.text(at) == tool => {
+                found.extend(judge_key(syntax, at).map(|rank| (rank, place)))
+            }
+            _ => {}
+        }
+        return;
+    }
+    if let Some(rank) = judge_use(outline, at) {
+        found.push((rank, place));
+        if rank == Rank::Registered {
+            return;
+        }
+    }
+    // A constant may hold the name, and stand for it in the registration.
+    let entry = syntax.entry(at);
+    let is_value = matches!(syntax.kind(at - 1), Kind::Mark(b'=' | b':'));
+    let constant = defined
+        .map(|defined| defined.name)
+        .or(syntax.pair(&entry.span).map(|(key, _)| key));
+    if let Some(token) = constant.filter(|_| is_value && !syntax.language.is_data()) {
+        let owner = outline
+            .definition_at(entry.group)
+            .map_or(token, |owner| owner.name);
+        if [token, owner]
+            .iter()
+            .any(|&name| mentions_tool(syntax.word(name)))
+        {
+            found.push((Rank::Named, place));
+        }
+        for place in uses(project, Place { token, ..place }) {
+            found
+                .extend(judge_use(project.file(place.file), place.token).map(|rank| (rank, place)));
+        }
+    }
+}
+
+fn judge_function(
+    project: &Project,
+    place: Place,
+    function: &Definition,
+    tool: &str,
+) -> Option<(Rank, Place)> {
+    let syntax = &project.file(place.file).syntax;
+    let lead = function.span.start..syntax.bare(&function.span)[0];
+    let is_exact = syntax.text(place.token) == tool;
+    if lead.clone().any(|at| mentions_tool(syntax.word(at))) {
+        // With a name of its own, the annotation is judged by that.
+        let is_renamed = lead
+            .into_iter()
+            .any(|at| alike(syntax.word(at), "name") && syntax.kind(at + 1) == Kind::Mark(b'='));
+        let rank = if is_exact {
+            Rank::Registered
+        } else {
+            Rank::Described
+        };
+        return (!is_renamed).then_some((rank, place));
+    }
+    let is_registered = |used: &Place| {
+        let syntax = &project.file(used.file).syntax;
+        let call = syntax.entry(used.token).group;
+        // `tool(function)`, or `tool(…)(function)`.
+        let call = if syntax.text(call.saturating_sub(1)) == ")" {
+            syntax.partner(call - 1)
+        } else {
+            call
+        };
+        syntax.kind(call) == Kind::Open(b'(') && call_rank(syntax, call) == Some(Rank::Registered)
+    };
+    if is_exact && uses(project, place).iter().any(is_registered) {
+        return Some((Rank::Described, place));
+    }
+    let about_tools = project.files(TOOL, Role::Registered).contains(place.file)
+        || project.files(tool, Role::Registered).len() > 0;
+    (is_exact && about_tools).then_some((Rank::Named, place))
+}
+
+fn mentions_tool(word: &str) -> bool {
+    fold(word).contains(TOOL)
+}
+
+/// Judges the tool's name, or a constant that holds it, by the code around it.
+fn judge_use(outline: &Outline, at: usize) -> Option<Rank> {
+    let syntax = &outline.syntax;
+    let entry = syntax.entry(at);
+    let mut start = at;
+    while syntax.kind(start - 1) == Kind::Mark(b'.') && syntax.kind(start - 2) == Kind::Word {
+        start -= 2;
+    }
+    let is_name =
+        |key: usize| matches!(fold(syntax.text(key)).as_str(), "name" | "toolname" | "id");
+    if start == entry.span.start {
+        if syntax.kind(at + 1) == Kind::Mark(b':') {
+            return judge_key(syntax, at);
+        }
+        return match syntax.kind(entry.group) {
+            // A computed key.
+            Kind::Open(b'[') if syntax.kind(at + 2) == Kind::Mark(b':') => Some(Rank::Key),
+            Kind::Open(b'(') => judge_argument(outline, entry.group, start),
+            _ => None,
+        };
+    }
+    if syntax.word(start - 1) == "return" {
+        let getter = outline.definition_at(entry.group)?;
+        let is_getter = matches!(
+            fold(syntax.text(getter.name)).as_str(),
+            "name" | "getname" | "toolname"
+        );
+        return is_getter.then_some(Rank::Described);
+    }
+    let defined = outline.definition_at(at).map(|defined| defined.name);
+    let key = syntax.pair(&entry.span).map(|(key, _)| key).or(defined)?;
+    let is_value = matches!(
+        syntax.kind(start - 1),
+        Kind::Mark(b':' | b'=') | Kind::Arrow
+    );
+    (is_value && is_name(key)).then(|| judge_group(outline, entry.group))?
+}
+
+fn judge_argument(outline: &Outline, call: usize, argument: usize) -> Option<Rank> {
+    let syntax = &outline.syntax;
+    // The server or a context may come first.
+    if !syntax
+        .children(call)
+        .take(2)
+        .any(|child| child.start == argument)
+    {
+        return None;
+    }
+    match fold(syntax.callee(call)).as_str() {
+        // A conversion passes the name on.
+        "string" | "str" | "from" | "borrowed" => judge_use(outline, call - 1),
+        "name" | "setname" | "withname" => {
+            let chain = syntax.entry(call).span.start..call;
+            let is_tool = syntax
+                .spine(&chain)
+                .any(|at| mentions_tool(syntax.word(at)));
+            is_tool.then_some(Rank::Registered)
+        }
+        _ => call_rank(syntax, call),
+    }
+}
+
+fn call_rank(syntax: &Syntax, call: usize) -> Option<Rank> {
+    let mut callee = fold(syntax.callee(call));
+    if matches!(
+        callee.as_str(),
+        "new" | "builder" | "define" | "create" | "fromfunction"
+    ) {
+        callee = fold(syntax.word(call.saturating_sub(3)));
+    }
+    if NOT_REGISTERING
+        .iter()
+        .any(|word| callee.starts_with(word) || callee.ends_with(word))
+        || callee.contains("result")
+        || callee.starts_with("get")
+    {
+        return None;
+    }
+    if callee.ends_with(TOOL) {
+        return Some(Rank::Registered);
+    }
+    let has_more = syntax.children(call).nth(1).is_some();
+    let registers = callee.contains(TOOL)
+        || ["register", "define", "super"]
+            .iter()
+            .any(|word| callee.starts_with(word));
+    (has_more && registers).then_some(Rank::Described)
+}
+
+/// Judges a group that has the tool's name as its `name`.
+fn judge_group(outline: &Outline, group: usize) -> Option<Rank> {
+    let syntax = &outline.syntax;
+    let keys: Vec<_> = syntax
+        .children(group)
+        .take(64)
+        .map(|child| {
+            fold(
+                syntax.text(
+                    outline
+                        .definition_at(child.start)
+                        .map_or(child.start, |defined| defined.name),
+                ),
+            )
+        })
+        .collect();
+    let has = |wanted: &[&str]| keys.iter().any(|key| wanted.contains(&key.as_str()));
+    if has(&["inputschema", "outputschema"]) {
+        return Some(Rank::Registered);
+    }
+    let outer = syntax.entry(group).group;
+    let callees = [group, outer].map(|group| fold(syntax.callee(group)));
+    let is_other = |callee: &String| {
+        ["prompt", "resource", "call", "server", "implementation"]
+            .iter()
+            .any(|word| callee.contains(word) && !callee.ends_with("servertool"))
+    };
+    if has(&["arguments", "version", "uri"])
+        || is_other(&callees[0])
+        || (callees[0].is_empty() && is_other(&callees[1]))
+    {
+        return None;
+    }
+    let header = syntax.entry(group).span.start..group;
+    let in_tool = group != 0
+        && (syntax
+            .spine(&header)
+            .any(|at| mentions_tool(syntax.text(at)))
+            || mentions_tool(&callees[1]));
+    if in_tool && (keys.len() > 1 || mentions_tool(&callees[0])) {
+        return Some(Rank::Registered);
+    }
+    let is_field = has(&["type", "required"]) && !syntax.language.is_data();
+    (has(&["description", "handler", "parameters"]) && !is_field).then_some(Rank::Described)
+}
+
+/// `name: {description, inputSchema}` defines a tool, and any other value may lead to its schema.
+fn judge_key(syntax: &Syntax, at: usize) -> Option<Rank> {
+    let (_, value) = syntax
+        .pair(&syntax.entry(at).span)
+        .filter(|(key, _)| *key == at)?;
+    let group = syntax.partner(value.end - 1);
+    let has = |key| syntax.kind(group) == Kind::Open(b'{') && syntax.value(group, key).is_some();
+    let has_schema = ["inputSchema", "outputSchema", "parameters", "handler"]
+        .into_iter()
+        .any(has);
+    Some(if has_schema {
+        Rank::Described
+    } else {
+        Rank::Key
+    })
+}
+
+/// The places that refer to the definition with this name.
+fn uses(project: &Project, name: Place) -> Vec<Place> {
+    let word = project.file(name.file).syntax.word(name.token);
+    let mut files: Vec<_> = project
+        .files(word, Role::Registered)
+        .around(name.file, MAX_FILES / 2)
+        .iter()
+        .collect();
+    // A name such as `NAME` is in too many files to open them all for every tool.
+    if project.files(word, Role::Defined).len() > MAX_FILES / 4 || alike(word, "name") {
+        files.retain(|file| file.abs_diff(name.file) <= 2);
+    }
+    files
+        .retain(|&file| file != name.file && project.language(file) == project.language(name.file));
+    files.push(name.file);
+    let refers = |place: Place| {
+        let syntax = &project.file(place.file).syntax;
+        let owner = (syntax.kind(place.token - 1) == Kind::Mark(b'.')).then(|| place.token - 2);
+        let is_it = |region: &Region| {
+            region.file == name.file
+                && region.span == project.file(name.file).syntax.entry(name.token).span
+        };
+        owner
+            .into_iter()
+            .chain([place.token])
+            .any(|token| resolve(project, Place { token, ..place }).iter().any(is_it))
+    };
+    files
+        .into_iter()
+        .flat_map(|file| {
+            let outline = project.file(file);
+            let tokens = outline.syntax.all().filter(move |&at| {
+                !word.is_empty() && outline.syntax.word(at) == word && !outline.is_test(at)
+            });
+            tokens
+                .take(MAX_USES)
+                .map(move |token| Place { file, token })
+        })
+        .filter(|&place| place != name && refers(place))
+        .collect()
+}
+
+/// The code around the name, and around each use of the variable that it is stored in.
+fn seeds(project: &Project, place: Place) -> Vec<(Region, u32)> {
+    let outline = project.file(place.file);
+    let spans = surroundings(outline, place.token);
+    let variable = spans
+        .last()
+        .and_then(|span| outline.definition_at(span.start));
+    let mut seeds = regions(place.file, spans, 0);
+    if let Some(variable) = variable.filter(|variable| variable.defines == Defines::Value) {
+        for used in uses(
+            project,
+            Place {
+                token: variable.name,
+                ..place
+            },
+        ) {
+            let outline = project.file(used.file);
+            let statement = &outline.syntax.entry(used.token).span;
+            if outline.import(outline.syntax.text(used.token)) != Some(statement) {
+                seeds.extend(regions(used.file, surroundings(outline, used.token), 1));
+            }
+        }
+    }
+    seeds
+}
+
+fn regions(file: usize, spans: Vec<Span>, base: u32) -> Vec<(Region, u32)> {
+    let last = spans.len().saturating_sub(1);
+    let costs = spans
+        .into_iter()
+        .enumerate()
+        .filter(|(step, _)| *step <= 1 || *step == last);
+    costs
+        .map(|(step, span)| (Region { file, span }, base + u32::from(step > 1)))
+        .collect()
+}
+
+/// Ever wider spans around a token, up to its statement or its item in a list of tools.
+fn surroundings(outline: &Outline, at: usize) -> Vec<Span> {
+    let syntax = &outline.syntax;
+    let mut entry = syntax.entry(at);
+    let is_function = outline
+        .definition_at(at)
+        .is_some_and(|defined| defined.defines == Defines::Function);
+    let is_key = entry.span.start == at && syntax.kind(at + 1) == Kind::Mark(b':');
+    let mut spans = vec![entry.span.clone()];
+    if is_function || is_key {
+        return spans;
+    }
+    while entry.group != 0 {
+        let group = entry.group;
+        let is_first = spans.len() == 1;
+        let is_statement = outline.bodies.contains(&group)
+            || syntax.kind(group) == Kind::Open(BLOCK)
+            || outline.definition_at(entry.span.start).is_some();
+        let in_class = outline
+            .definition_at(group)
+            .is_some_and(|owner| owner.defines == Defines::Type);
+        if in_class && is_first && syntax.kind(at - 1) != Kind::Open(b'(') {
+            spans.push(syntax.entry(group).span.clone());
+            break;
+        }
+        if is_statement || (!is_first && is_one_of_many(syntax, group, &entry.span)) {
+            break;
+        }
+        // In a chain of calls, the call's own arguments come first.
+        if is_first {
+            spans.push(group..syntax.partner(group) + 1);
+        }
+        entry = syntax.entry(group);
+        spans.push(entry.span.clone());
+    }
+    spans
+}
+
+/// Whether another entry of the group starts as this one does.
+fn is_one_of_many(syntax: &Syntax, group: usize, span: &Span) -> bool {
+    let opening = |span: &Span| {
+        let first = syntax
+            .pair(span)
+            .map_or(span.start, |(_, value)| value.start);
+        let end = syntax
+            .spine(&(first..span.end))
+            .find(|&at| matches!(syntax.kind(at), Kind::Open(_)))?;
+        let words: Vec<_> = (first..=end).map(|at| syntax.text(at)).collect();
+        Some((words, syntax.word(end + 1).eq_ignore_ascii_case("name")))
+    };
+    let own = opening(span);
+    (syntax.kind(group) == Kind::Open(b'[')
+        && syntax.kind(group - 1) != Kind::Mark(b'#')
+        && syntax.children(group).nth(1).is_some())
+        || syntax
+            .children(group)
+            .take(64)
+            .any(|child| child != *span && own.is_some() && opening(&child) == own)
+}
