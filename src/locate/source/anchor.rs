@@ -6,31 +6,14 @@ use super::definitions::{Defines, Definition};
 use super::index::{Role, TOOL};
 use super::outline::Outline;
 use super::project::{Place, Project, Region};
+use super::registration::{Rank, call_rank, is_returned, judge_key, judge_use, mentions_tool};
 use super::resolve::resolve;
-use super::syntax::{BLOCK, Kind, Span, Syntax, alike, fold};
+use super::syntax::{BLOCK, Kind, Span, Syntax, alike};
 
 /// How many files are opened for one name.
 const MAX_FILES: usize = 32;
 /// How many uses of one name are judged in a file.
 const MAX_USES: usize = 64;
-
-/// Words in a call that mean it uses a tool, or registers something else.
-const NOT_REGISTERING: [&str; 14] = [
-    "call", "invoke", "execute", "run", "remove", "disable", "enable", "find", "has", "log",
-    "track", "prompt", "resource", "error",
-];
-
-/// How surely a place defines the tool.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
-    /// The key of a table, such as one from tools to their schemas. Never the tool's line.
-    Key,
-    /// A function or a constant that carries the name.
-    Named,
-    /// A name beside a description, or given to a call that registers something.
-    Described,
-    Registered,
-}
 
 /// A place that defines the tool.
 pub struct Anchor {
@@ -45,17 +28,8 @@ pub fn anchors(project: &Project, tool: &str) -> Vec<Anchor> {
     for file in files_naming(project, tool) {
         let outline = project.file(file);
         let syntax = &outline.syntax;
-        let is_name = |&at: &usize| match syntax.kind(at) {
-            Kind::Text => syntax.text(at) == tool,
-            Kind::Word => alike(syntax.text(at), tool),
-            _ => false,
-        };
-        for token in syntax
-            .all()
-            .filter(is_name)
-            .filter(|&at| !outline.is_test(at))
-            .take(MAX_USES)
-        {
+        let is_name = |&at: &usize| syntax.kind(at) == Kind::Word || syntax.text(at) == tool;
+        for token in outline.occurrences(tool).filter(is_name).take(MAX_USES) {
             judge(project, Place { file, token }, tool, &mut found);
         }
     }
@@ -205,165 +179,9 @@ fn judge_function(
     (is_exact && about_tools).then_some((Rank::Named, place))
 }
 
-fn mentions_tool(word: &str) -> bool {
-    fold(word).contains(TOOL)
-}
-
-/// Judges the tool's name, or a constant that holds it, by the code around it.
-fn judge_use(outline: &Outline, at: usize) -> Option<Rank> {
-    let syntax = &outline.syntax;
-    let entry = syntax.entry(at);
-    let mut start = at;
-    while syntax.kind(start - 1) == Kind::Mark(b'.') && syntax.kind(start - 2) == Kind::Word {
-        start -= 2;
-    }
-    let is_name =
-        |key: usize| matches!(fold(syntax.text(key)).as_str(), "name" | "toolname" | "id");
-    if start == entry.span.start {
-        if syntax.kind(at + 1) == Kind::Mark(b':') {
-            return judge_key(syntax, at);
-        }
-        return match syntax.kind(entry.group) {
-            // A computed key.
-            Kind::Open(b'[') if syntax.kind(at + 2) == Kind::Mark(b':') => Some(Rank::Key),
-            Kind::Open(b'(') => judge_argument(outline, entry.group, start),
-            _ => None,
-        };
-    }
-    if syntax.word(start - 1) == "return" {
-        let getter = outline.definition_at(entry.group)?;
-        let is_getter = matches!(
-            fold(syntax.text(getter.name)).as_str(),
-            "name" | "getname" | "toolname"
-        );
-        return is_getter.then_some(Rank::Described);
-    }
-    let defined = outline.definition_at(at).map(|defined| defined.name);
-    let key = syntax.pair(&entry.span).map(|(key, _)| key).or(defined)?;
-    let is_value = matches!(
-        syntax.kind(start - 1),
-        Kind::Mark(b':' | b'=') | Kind::Arrow
-    );
-    (is_value && is_name(key)).then(|| judge_group(outline, entry.group))?
-}
-
-fn judge_argument(outline: &Outline, call: usize, argument: usize) -> Option<Rank> {
-    let syntax = &outline.syntax;
-    // The server or a context may come first.
-    if !syntax
-        .children(call)
-        .take(2)
-        .any(|child| child.start == argument)
-    {
-        return None;
-    }
-    match fold(syntax.callee(call)).as_str() {
-        // A conversion passes the name on.
-        "string" | "str" | "from" | "borrowed" => judge_use(outline, call - 1),
-        "name" | "setname" | "withname" => {
-            let chain = syntax.entry(call).span.start..call;
-            let is_tool = syntax
-                .spine(&chain)
-                .any(|at| mentions_tool(syntax.word(at)));
-            is_tool.then_some(Rank::Registered)
-        }
-        _ => call_rank(syntax, call),
-    }
-}
-
-fn call_rank(syntax: &Syntax, call: usize) -> Option<Rank> {
-    let mut callee = fold(syntax.callee(call));
-    if matches!(
-        callee.as_str(),
-        "new" | "builder" | "define" | "create" | "fromfunction"
-    ) {
-        callee = fold(syntax.word(call.saturating_sub(3)));
-    }
-    if NOT_REGISTERING
-        .iter()
-        .any(|word| callee.starts_with(word) || callee.ends_with(word))
-        || callee.contains("result")
-        || callee.starts_with("get")
-    {
-        return None;
-    }
-    if callee.ends_with(TOOL) {
-        return Some(Rank::Registered);
-    }
-    let has_more = syntax.children(call).nth(1).is_some();
-    let registers = callee.contains(TOOL)
-        || ["register", "define", "super"]
-            .iter()
-            .any(|word| callee.starts_with(word));
-    (has_more && registers).then_some(Rank::Described)
-}
-
-/// Judges a group that has the tool's name as its `name`.
-fn judge_group(outline: &Outline, group: usize) -> Option<Rank> {
-    let syntax = &outline.syntax;
-    let keys: Vec<_> = syntax
-        .children(group)
-        .take(64)
-        .map(|child| {
-            fold(
-                syntax.text(
-                    outline
-                        .definition_at(child.start)
-                        .map_or(child.start, |defined| defined.name),
-                ),
-            )
-        })
-        .collect();
-    let has = |wanted: &[&str]| keys.iter().any(|key| wanted.contains(&key.as_str()));
-    if has(&["inputschema", "outputschema"]) {
-        return Some(Rank::Registered);
-    }
-    let outer = syntax.entry(group).group;
-    let callees = [group, outer].map(|group| fold(syntax.callee(group)));
-    let is_other = |callee: &String| {
-        ["prompt", "resource", "call", "server", "implementation"]
-            .iter()
-            .any(|word| callee.contains(word) && !callee.ends_with("servertool"))
-    };
-    if has(&["arguments", "version", "uri"])
-        || is_other(&callees[0])
-        || (callees[0].is_empty() && is_other(&callees[1]))
-    {
-        return None;
-    }
-    let header = syntax.entry(group).span.start..group;
-    let in_tool = group != 0
-        && (syntax
-            .spine(&header)
-            .any(|at| mentions_tool(syntax.text(at)))
-            || mentions_tool(&callees[1]));
-    if in_tool && (keys.len() > 1 || mentions_tool(&callees[0])) {
-        return Some(Rank::Registered);
-    }
-    let is_field = has(&["type", "required"]) && !syntax.language.is_data();
-    (has(&["description", "handler", "parameters"]) && !is_field).then_some(Rank::Described)
-}
-
-/// `name: {description, inputSchema}` defines a tool, and any other value may lead to its schema.
-fn judge_key(syntax: &Syntax, at: usize) -> Option<Rank> {
-    let (_, value) = syntax
-        .pair(&syntax.entry(at).span)
-        .filter(|(key, _)| *key == at)?;
-    let group = syntax.partner(value.end - 1);
-    let has = |key| syntax.kind(group) == Kind::Open(b'{') && syntax.value(group, key).is_some();
-    let has_schema = ["inputSchema", "outputSchema", "parameters", "handler"]
-        .into_iter()
-        .any(has);
-    Some(if has_schema {
-        Rank::Described
-    } else {
-        Rank::Key
-    })
-}
-
 /// The places that refer to the definition with this name.
 fn uses(project: &Project, name: Place) -> Vec<Place> {
-    let word = project.file(name.file).syntax.word(name.token);
+    let word = project.file(name.file).syntax.text(name.token);
     let mut files: Vec<_> = project
         .files(word, Role::Registered)
         .around(name.file, MAX_FILES / 2)
@@ -392,9 +210,9 @@ fn uses(project: &Project, name: Place) -> Vec<Place> {
         .into_iter()
         .flat_map(|file| {
             let outline = project.file(file);
-            let tokens = outline.syntax.all().filter(move |&at| {
-                !word.is_empty() && outline.syntax.word(at) == word && !outline.is_test(at)
-            });
+            let tokens = outline
+                .occurrences(word)
+                .filter(move |&at| outline.syntax.word(at) == word);
             tokens
                 .take(MAX_USES)
                 .map(move |token| Place { file, token })
@@ -452,19 +270,16 @@ fn surroundings(outline: &Outline, at: usize) -> Vec<Span> {
     if is_function || is_key {
         return spans;
     }
+    if let Some(class) = owning_class(outline, at) {
+        spans.push(class);
+        return spans;
+    }
     while entry.group != 0 {
         let group = entry.group;
         let is_first = spans.len() == 1;
         let is_statement = outline.bodies.contains(&group)
             || syntax.kind(group) == Kind::Open(BLOCK)
             || outline.definition_at(entry.span.start).is_some();
-        let in_class = outline
-            .definition_at(group)
-            .is_some_and(|owner| owner.defines == Defines::Type);
-        if in_class && is_first && syntax.kind(at - 1) != Kind::Open(b'(') {
-            spans.push(syntax.entry(group).span.clone());
-            break;
-        }
         if is_statement || (!is_first && is_one_of_many(syntax, group, &entry.span)) {
             break;
         }
@@ -478,6 +293,21 @@ fn surroundings(outline: &Outline, at: usize) -> Vec<Span> {
     spans
 }
 
+/// The class or `impl` block that has the token as a member's value, or as a getter's.
+fn owning_class(outline: &Outline, at: usize) -> Option<Span> {
+    let syntax = &outline.syntax;
+    let mut group = syntax.entry(at).group;
+    if is_returned(syntax, at) && outline.bodies.contains(&group) {
+        group = syntax.entry(group).group;
+    }
+    let span = &syntax.entry(group).span;
+    let is_class = outline
+        .definition_at(group)
+        .is_some_and(|owner| owner.defines == Defines::Type)
+        || syntax.spine(span).any(|at| syntax.word(at) == "impl");
+    (is_class && group != 0 && syntax.kind(group) != Kind::Open(b'(')).then(|| span.clone())
+}
+
 /// Whether another entry of the group starts as this one does.
 fn is_one_of_many(syntax: &Syntax, group: usize, span: &Span) -> bool {
     let opening = |span: &Span| {
@@ -487,8 +317,7 @@ fn is_one_of_many(syntax: &Syntax, group: usize, span: &Span) -> bool {
         let end = syntax
             .spine(&(first..span.end))
             .find(|&at| matches!(syntax.kind(at), Kind::Open(_)))?;
-        let words: Vec<_> = (first..=end).map(|at| syntax.text(at)).collect();
-        Some((words, syntax.word(end + 1).eq_ignore_ascii_case("name")))
+        Some((first..=end).map(|at| syntax.text(at)).collect::<Vec<_>>())
     };
     let own = opening(span);
     (syntax.kind(group) == Kind::Open(b'[')

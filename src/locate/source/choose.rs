@@ -12,9 +12,16 @@ use super::reach::{Reach, reach};
 use super::shapes::Form;
 use super::{Query, Side};
 
+// Scores are on the scale of a fit, where a perfect one is 100.
+
 /// What a route from the tool is worth, and what each unit of its cost takes off.
 const LINK: i32 = 70;
 const STEP: i32 = 5;
+/// Where a tool has both a written schema and a type, the schema is the declaration.
+const WRITTEN: i32 = 12;
+const ERASED: i32 = -40;
+/// An example or a data file that no name leads to is more likely a copy.
+const ASIDE: i32 = -20;
 /// The cost added below the first key to a route that does not start at the parent field.
 const DETOUR: u32 = NEAR + 1;
 /// A route this cheap is trusted even when the shape has too few fields to be recognised.
@@ -34,6 +41,8 @@ pub struct Tool<'a> {
 struct Choice {
     name: Place,
     region: Region,
+    /// The cost of the route to it, if there is one.
+    cost: Option<u32>,
     score: i32,
     /// The part of the score that comes from the schema.
     agreement: i32,
@@ -185,42 +194,55 @@ impl<'a> Tool<'a> {
         anchored: bool,
     ) -> Option<Choice> {
         let mut choices: BTreeMap<Place, Choice> = BTreeMap::new();
+        let mut keyless = Vec::new();
         for (shape, cost) in shapes {
             let Some(found) = evidence::gather(self.project, shape, level, side) else {
+                keyless.extend(cost.filter(|cost| *cost <= NEAR).map(|cost| (shape, cost)));
                 continue;
             };
-            if !is_credible(&found, cost, side, anchored) {
-                continue;
-            }
-            let link = cost.map_or(0, |cost| (LINK - STEP * cost as i32).max(2 * STEP));
-            let form = match found.form {
-                // Where a tool has both, the written schema is the declaration.
-                Form::Schema if cost.is_some() => 12,
-                Form::Erased => -40,
-                _ => 0,
-            };
-            let aside =
-                self.project.is_aside(shape.file) || self.project.language(shape.file).is_data();
-            let agreement = found.agreement();
-            let score = agreement + link + form + found.hints
-                - if aside && cost.is_none() { 20 } else { 0 };
+            let score = self.score(&found, shape, cost);
             // Several shapes may inherit one field.
-            if choices
+            let is_better = choices
                 .get(&found.name)
-                .is_none_or(|known| known.score < score)
-            {
+                .is_none_or(|known| known.score < score);
+            if is_better && is_credible(&found, cost, side, anchored) {
+                let agreement = found.agreement();
+                let Evidence { name, region, .. } = found;
                 choices.insert(
-                    found.name,
+                    name,
                     Choice {
-                        name: found.name,
-                        region: found.region,
+                        name,
+                        region,
+                        cost,
                         score,
                         agreement,
                     },
                 );
             }
         }
-        clear_best(choices.into_values().collect(), |choice| choice.score)
+        let best = clear_best(choices.into_values().collect(), |choice| choice.score)?;
+        // A nearer shape with the other keys declares this one in a way that was not understood.
+        let is_overruled = keyless.into_iter().any(|(shape, cost)| {
+            best.cost.is_none_or(|best| best > cost + 1)
+                && evidence::resembles(self.project, shape, level)
+        });
+        (!is_overruled).then_some(best)
+    }
+
+    fn score(&self, found: &Evidence, shape: Place, cost: Option<u32>) -> i32 {
+        let is_aside =
+            || self.project.is_aside(shape.file) || self.project.language(shape.file).is_data();
+        let route = match cost {
+            Some(cost) => (LINK - STEP * cost as i32).max(2 * STEP),
+            None if is_aside() => ASIDE,
+            None => 0,
+        };
+        let form = match found.form {
+            Form::Schema if cost.is_some() => WRITTEN,
+            Form::Erased => ERASED,
+            _ => 0,
+        };
+        found.agreement() + found.hints + route + form
     }
 }
 

@@ -9,24 +9,6 @@ pub enum Defines {
     Value,
 }
 
-pub const KEYWORDS: [(&str, Defines); 15] = [
-    ("type", Defines::Type),
-    ("class", Defines::Type),
-    ("struct", Defines::Type),
-    ("interface", Defines::Type),
-    ("record", Defines::Type),
-    ("enum", Defines::Type),
-    ("func", Defines::Function),
-    ("function", Defines::Function),
-    ("fn", Defines::Function),
-    ("fun", Defines::Function),
-    ("def", Defines::Function),
-    ("const", Defines::Value),
-    ("let", Defines::Value),
-    ("var", Defines::Value),
-    ("val", Defines::Value),
-];
-
 /// Words that make `word (…) {…}` a statement and not a method.
 const STATEMENTS: [&str; 10] = [
     "if", "else", "for", "foreach", "while", "switch", "try", "catch", "return", "new",
@@ -40,11 +22,13 @@ pub struct Definition {
     pub span: Span,
 }
 
-fn keyword(word: &str) -> Option<Defines> {
-    KEYWORDS
-        .iter()
-        .find(|(keyword, _)| *keyword == word)
-        .map(|(_, defines)| *defines)
+pub fn keyword(word: &[u8]) -> Option<Defines> {
+    match word {
+        b"type" | b"class" | b"struct" | b"interface" | b"record" | b"enum" => Some(Defines::Type),
+        b"func" | b"function" | b"fn" | b"fun" | b"def" => Some(Defines::Function),
+        b"const" | b"let" | b"var" | b"val" => Some(Defines::Value),
+        _ => None,
+    }
 }
 
 /// What the entry defines, if anything.
@@ -72,7 +56,7 @@ fn by_keyword(syntax: &Syntax, bare: &[usize]) -> Option<(Defines, usize)> {
     let mut defines = None;
     for &at in bare {
         match syntax.kind(at) {
-            Kind::Word => match (keyword(syntax.word(at)), defines) {
+            Kind::Word => match (keyword(syntax.word(at).as_bytes()), defines) {
                 (Some(found), _) => defines = Some(found),
                 // In Java and C#, a type stands between `const` and the name.
                 (None, Some(Defines::Value)) if syntax.language.is_type_first() => return None,

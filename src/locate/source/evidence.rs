@@ -1,16 +1,20 @@
 //! Compares one shape in the source with what the listed schema says.
 
+use std::collections::{HashMap, HashSet};
+
 use super::listed::Level;
 use super::project::{Place, Project, Region};
 use super::resolve::resolve;
 use super::shapes::{Field, Form};
-use super::syntax::{Kind, alike};
+use super::syntax::{Kind, alike, fold};
 use super::{Side, sides};
 
 /// Bounds the shapes that one shape inherits from, which may form a cycle.
 const MAX_BASES: usize = 12;
 /// How much of a description is compared, and how much it takes to be evidence.
 const DESCRIPTION_BYTES: std::ops::Range<usize> = 8..80;
+
+const RESEMBLANCE: i32 = 60;
 
 pub struct Evidence {
     /// The name of the field that has the level's key.
@@ -25,7 +29,7 @@ pub struct Evidence {
     pub described: bool,
     /// Whether the type has the schema's title.
     pub titled: bool,
-    /// Points from spelling and naming, which can only break a tie.
+    /// Points for a name that suggests the right side, which can only break a tie.
     pub hints: i32,
 }
 
@@ -42,21 +46,7 @@ pub fn gather(project: &Project, shape: Place, level: &Level<'_>, side: Side) ->
     let &(file, field) = matching()
         .find(|(_, field)| field.spells(level.key))
         .or(matching().next())?;
-    let fits = level.siblings.iter().map(|keys| {
-        let shared = keys
-            .iter()
-            .filter(|key| fields.iter().any(|(_, field)| field.matches(key)))
-            .count();
-        let listed = fields
-            .iter()
-            .filter(|(_, field)| keys.iter().any(|key| field.matches(key)))
-            .count();
-        (
-            (50 * shared / keys.len() + 50 * listed / fields.len()) as i32,
-            shared,
-        )
-    });
-    let best = fits.max();
+    let best = level.siblings.iter().map(|keys| fit(&fields, keys)).max();
     let outline = project.file(shape.file);
     let syntax = &outline.syntax;
     let mut owners = [shape.token]
@@ -95,6 +85,38 @@ pub fn gather(project: &Project, shape: Place, level: &Level<'_>, side: Side) ->
                 .any(|title| owner.is_some_and(|owner| alike(owner, title))),
         hints: suggested.map_or(0, |suggested| if suggested == side { 3 } else { -3 }),
     })
+}
+
+/// Whether the shape has most of the level's keys, so that it may be the level's own.
+pub fn resembles(project: &Project, shape: Place, level: &Level<'_>) -> bool {
+    let fields = inherited_fields(project, shape);
+    !fields.is_empty()
+        && level
+            .siblings
+            .iter()
+            .any(|keys| fit(&fields, keys).0 >= RESEMBLANCE)
+}
+
+/// The mean of the share of keys that have a field and of fields that have a key, as a percentage,
+/// and the number of keys that have a field.
+fn fit(fields: &[(usize, &Field)], keys: &[&str]) -> (i32, usize) {
+    let mut by_fold: HashMap<_, Vec<_>> = HashMap::new();
+    for &key in keys {
+        by_fold.entry(fold(key)).or_default().push(key);
+    }
+    let (mut shared, mut listed) = (HashSet::<&&str>::new(), 0);
+    for (_, field) in fields {
+        let similar = field
+            .keys
+            .iter()
+            .filter_map(|key| by_fold.get(&fold(key)))
+            .flatten();
+        let matched: Vec<_> = similar.filter(|key| field.matches(key)).collect();
+        listed += usize::from(!matched.is_empty());
+        shared.extend(matched);
+    }
+    let fit = 50 * shared.len() / keys.len() + 50 * listed / fields.len();
+    (fit as i32, shared.len())
 }
 
 /// Compares letters and digits only, since source wraps, quotes and escapes its text.
@@ -143,7 +165,7 @@ fn shape_named(project: &Project, name: Place, aliases: usize) -> Option<Place> 
         .into_iter()
         .find_map(|name| resolve(project, name).into_iter().next())?;
     let outline = project.file(file);
-    // The last of a chain such as `z.object({…}).extend({…})` is not looked for.
+
     if let Some((&token, _)) = outline.shapes.range(span.clone()).next() {
         return Some(Place { file, token });
     }

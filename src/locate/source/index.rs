@@ -1,15 +1,15 @@
 //! Which files hold which words. It only proposes files to parse, so a false hit costs just time.
+//!
+//! Every file gives the names that it defines. Reading all of its words is several times slower, and
+//! is kept for the files that speak of tools and for those around them.
 
-use std::collections::HashSet;
-use std::hash::{BuildHasherDefault, Hasher};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::definitions::KEYWORDS;
-use super::walk;
+use super::definitions::{Defines, keyword};
+use super::{walk, words};
 
 /// How a word appears in a file.
 #[derive(Clone, Copy)]
@@ -30,6 +30,9 @@ pub const TOOL: &str = "tool";
 /// How many bytes after "tool" or "name" may still belong to the registration.
 const REGISTRATION_BYTES: usize = 100;
 
+/// How many files that do not speak of tools are read word by word.
+const MAX_NEIGHBOURS: usize = 2_000;
+
 static ABOUT_TOOLS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("[Tt]ool|TOOL|putSchema|put_schema").expect("a constant"));
 static REGISTRATION: LazyLock<Regex> =
@@ -41,18 +44,76 @@ pub struct Index {
     postings: Vec<(u32, u32)>,
 }
 
-type Terms = HashSet<u32, BuildHasherDefault<TermHasher>>;
-
 impl Index {
-    pub fn build<'a>(roots: &[PathBuf], wanted: impl Iterator<Item = &'a str>) -> Self {
-        let wanted: Terms = wanted.map(needle).collect();
-        let (mut paths, mut postings) = (Vec::new(), Vec::new());
-        for (path, terms) in walk::map(roots, |path, bytes| terms(path, bytes, &wanted)) {
-            postings.extend(terms.into_iter().map(|term| (term, paths.len() as u32)));
-            paths.push(path);
+    pub fn build<'a>(
+        roots: &[PathBuf],
+        tools: &[&'a str],
+        keys: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let wanted = words::Set::new(tools.iter().copied().chain(keys).map(words::longest));
+        let mut index = Self {
+            paths: walk::list(roots),
+            postings: Vec::new(),
+        };
+        let all: Vec<_> = (0..index.paths.len()).collect();
+        index.add(&all, |path, bytes, terms| {
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            terms.push(term(needle(&stem), Role::Defined));
+            add_defined(bytes, terms);
+            if ABOUT_TOOLS.is_match(bytes) || ABOUT_TOOLS.is_match(stem.as_bytes()) {
+                terms.push(term(needle(TOOL), Role::Registered));
+                add_registered(bytes, terms);
+                add_mentioned(bytes, &wanted, terms);
+            }
+        });
+        let neighbours = index.neighbours(tools);
+        index.add(&neighbours, |_, bytes, terms| {
+            add_mentioned(bytes, &wanted, terms)
+        });
+        index
+    }
+
+    fn add(&mut self, files: &[usize], find_terms: impl Fn(&Path, &[u8], &mut Vec<u32>) + Sync) {
+        let paths: Vec<_> = files
+            .iter()
+            .map(|&file| self.paths[file].as_path())
+            .collect();
+        let found = walk::read_each(&paths, |path, bytes| {
+            let mut terms = Vec::new();
+            find_terms(path, bytes, &mut terms);
+            terms.sort_unstable();
+            terms.dedup();
+            terms
+        });
+        for (at, terms) in found {
+            self.postings
+                .extend(terms.into_iter().map(|term| (term, files[at] as u32)));
         }
-        postings.sort_unstable();
-        Self { paths, postings }
+        // The stable sort makes use of the part that is sorted already.
+        self.postings.sort();
+    }
+
+    /// The files that do not speak of tools, and are nearest to one that names these tools.
+    fn neighbours(&self, tools: &[&str]) -> Vec<usize> {
+        let about_tools = self.files(TOOL, Role::Registered);
+        let mut centres: Vec<_> = tools
+            .iter()
+            .flat_map(|tool| self.files(tool, Role::Mentioned).iter())
+            .collect();
+        if centres.is_empty() {
+            centres.extend(about_tools.iter());
+        }
+        centres.sort_unstable();
+        let mut files: Vec<_> = (0..self.paths.len())
+            .filter(|&file| !about_tools.contains(file))
+            .collect();
+        files.sort_by_cached_key(|&file| {
+            let next = centres.partition_point(|&centre| centre < file);
+            let around = centres[next.saturating_sub(1)..].iter().take(2);
+            around.map(|centre| centre.abs_diff(file)).min()
+        });
+        files.truncate(MAX_NEIGHBOURS);
+        files
     }
 
     pub fn files(&self, name: &str, role: Role) -> Files<'_> {
@@ -91,135 +152,116 @@ impl Files<'_> {
     }
 }
 
-fn terms(path: &Path, bytes: &[u8], wanted: &Terms) -> Vec<u32> {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let mut terms = vec![term(needle(&stem), Role::Defined)];
-    let mut previous = 0..0;
-    for (word, hash) in words(bytes) {
-        if wanted.contains(&hash) {
+fn add_mentioned(bytes: &[u8], wanted: &words::Set, terms: &mut Vec<u32>) {
+    for word in words::spans(bytes) {
+        if let Some(hash) = wanted.find(&bytes[word.clone()]) {
             terms.push(term(hash, Role::Mentioned));
             if matches!(bytes[..word.start].last(), Some(b'"' | b'\'' | b'`')) {
                 terms.push(term(hash, Role::Quoted));
             }
         }
-        if is_defined(bytes, &previous, &word) {
-            terms.push(term(hash, Role::Defined));
-        }
-        previous = word;
     }
-    if ABOUT_TOOLS.is_match(bytes) || ABOUT_TOOLS.is_match(stem.as_bytes()) {
-        terms.push(term(needle(TOOL), Role::Registered));
-        let mut done = 0;
-        for found in REGISTRATION.find_iter(bytes) {
-            let start = found.start() - word_length(bytes[..found.start()].iter().rev().take(80));
-            let end = bytes.len().min(found.end() + REGISTRATION_BYTES);
-            if end > done {
-                let end = end + word_length(bytes[end..].iter());
-                let near = words(&bytes[start.max(done)..end]);
-                terms.extend(near.map(|(_, hash)| term(hash, Role::Registered)));
-                done = end;
+}
+
+fn add_registered(bytes: &[u8], terms: &mut Vec<u32>) {
+    let is_edge = |&byte: &u8| !words::is_word(byte);
+    let mut done = 0;
+    for found in REGISTRATION.find_iter(bytes) {
+        let end = bytes.len().min(found.end() + REGISTRATION_BYTES);
+        if end <= done {
+            continue;
+        }
+        let start = done
+            + bytes[done..found.start().max(done)]
+                .iter()
+                .rposition(is_edge)
+                .unwrap_or(0);
+        done = bytes[end..]
+            .iter()
+            .position(is_edge)
+            .map_or(bytes.len(), |rest| end + rest);
+        let near = &bytes[start..done];
+        terms.extend(
+            words::spans(near).map(|word| term(words::hash(&near[word]), Role::Registered)),
+        );
+    }
+}
+
+fn add_defined(bytes: &[u8], terms: &mut Vec<u32>) {
+    let mut start = if bytes.starts_with("\u{feff}".as_bytes()) {
+        3
+    } else {
+        0
+    };
+    for end in memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]) {
+        terms.extend(
+            defined_name(&bytes[start..end]).map(|name| term(words::hash(name), Role::Defined)),
+        );
+        start = end + 1;
+    }
+}
+
+/// The name that the start of a line defines, unless it looks like a local variable's.
+fn defined_name(line: &[u8]) -> Option<&[u8]> {
+    let mut rest = line.trim_ascii_start();
+    // Go indents its groups of definitions by one tab.
+    let is_outermost = matches!(line[..line.len() - rest.len()], [] | [b'\t']);
+    let mut defines = None;
+    loop {
+        let (word, after) = rest.split_at(
+            rest.iter()
+                .take_while(|&&byte| words::is_word(byte))
+                .count(),
+        );
+        let is_shared = is_outermost || word.first().is_some_and(u8::is_ascii_uppercase);
+        rest = after.trim_ascii_start();
+        match (word, keyword(word), defines) {
+            ([], ..) => return None,
+            // A Go receiver, or a Rust visibility.
+            (b"func" | b"pub", found, _) if rest.starts_with(b"(") => {
+                rest = rest[memchr::memchr(b')', rest)? + 1..].trim_ascii_start();
+                defines = found;
+            }
+            (_, Some(found), _) => defines = Some(found),
+            (_, _, Some(defines)) => {
+                return (is_shared || defines != Defines::Value).then_some(word);
+            }
+            _ if is_modifier(word) => {}
+            _ => {
+                let is_assigned =
+                    rest.starts_with(b"=") || (rest.starts_with(b":") && line.starts_with(word));
+                return (is_shared && (is_assigned || rest.starts_with(b"struct"))).then_some(word);
             }
         }
     }
-    terms.sort_unstable();
-    terms.dedup();
-    terms
 }
 
-fn is_defined(bytes: &[u8], previous: &Range<usize>, word: &Range<usize>) -> bool {
-    let gap = &bytes[previous.end..word.start];
-    let after = &bytes[word.end..];
-    if gap == b" " && previous.len() <= 9 {
-        let previous = &bytes[previous.clone()];
-        if KEYWORDS
-            .iter()
-            .any(|(keyword, _)| keyword.as_bytes() == previous)
-        {
-            return true;
-        }
-    }
-    // A Go method follows its receiver.
-    if gap.ends_with(b") ") && after.starts_with(b"(") {
-        return true;
-    }
-    // Other local variables would flood the index.
-    let exported = bytes[word.start].is_ascii_uppercase();
-    let outermost = gap.ends_with(b"\n") || previous.is_empty();
-    if !(exported || outermost || gap.ends_with(b"\n\t")) {
-        return false;
-    }
-    match after.trim_ascii_start() {
-        [b'=', next, ..] => *next != b'=',
-        [b':', ..] => outermost,
-        rest => rest.starts_with(b"struct"),
-    }
+fn is_modifier(word: &[u8]) -> bool {
+    matches!(
+        word,
+        b"export"
+            | b"default"
+            | b"pub"
+            | b"public"
+            | b"protected"
+            | b"private"
+            | b"internal"
+            | b"static"
+            | b"final"
+            | b"abstract"
+            | b"sealed"
+            | b"partial"
+            | b"readonly"
+            | b"async"
+            | b"data"
+            | b"open"
+    )
 }
 
-/// Each byte of a word in lower case, and 0 for the rest.
-const WORD_BYTES: [u8; 256] = {
-    let mut table = [0; 256];
-    let mut at = 0;
-    while at < table.len() {
-        let byte = at as u8;
-        if byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-' || !byte.is_ascii() {
-            table[at] = byte.to_ascii_lowercase();
-        }
-        at += 1;
-    }
-    table
-};
-
-fn word_length<'a>(bytes: impl Iterator<Item = &'a u8>) -> usize {
-    bytes
-        .take_while(|&&byte| WORD_BYTES[usize::from(byte)] != 0)
-        .count()
-}
-
-/// Each word with an FNV-1a hash that is the same for `get-room`, `get_room` and `GetRoom`.
-fn words(bytes: &[u8]) -> impl Iterator<Item = (Range<usize>, u32)> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        at += bytes[at..]
-            .iter()
-            .position(|&byte| WORD_BYTES[usize::from(byte)] != 0)?;
-        let start = at;
-        let mut hash = 0x811c_9dc5_u32;
-        for &byte in &bytes[start..] {
-            match WORD_BYTES[usize::from(byte)] {
-                0 => break,
-                b'_' | b'-' => {}
-                byte => hash = (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193),
-            }
-            at += 1;
-        }
-        Some((start..at, hash))
-    })
-}
-
-/// A name such as `rooms.list` is looked up by its longest word.
 fn needle(name: &str) -> u32 {
-    let longest = words(name.as_bytes()).max_by_key(|(word, _)| word.len());
-    longest.map_or(0, |(_, hash)| hash)
+    words::hash(words::longest(name))
 }
 
 fn term(hash: u32, role: Role) -> u32 {
     hash ^ (role as u32).wrapping_mul(0x9e37_79b9)
-}
-
-/// Terms are hashes already, and hashing every word of a repository twice is slow.
-#[derive(Default)]
-struct TermHasher(u64);
-
-impl Hasher for TermHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u32(byte.into()));
-    }
-
-    fn write_u32(&mut self, term: u32) {
-        self.0 = (self.0 ^ u64::from(term)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    }
-
-    fn finish(&self) -> u64 {
-        self.0
-    }
 }

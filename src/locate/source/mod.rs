@@ -1,6 +1,6 @@
 //! Finds the line of a server's source that declares a tool, or a field of its schema.
 //!
-//! One pass over the files indexes their words (`walk`, `index`), and only the files that a query
+//! The files are indexed by their words (`walk`, `index`), and only the files that a query
 //! leads to are parsed (`syntax`, `outline`). The search starts where the tool is
 //! named (`anchor`), follows the names used there (`reach`), and takes the shape whose fields agree
 //! with the listed schema (`listed`, `choose`).
@@ -14,6 +14,7 @@ mod listed;
 mod outline;
 mod project;
 mod reach;
+mod registration;
 mod resolve;
 mod shapes;
 mod sides;
@@ -21,6 +22,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod walk;
+mod words;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -77,7 +79,8 @@ pub fn find(roots: &[PathBuf], queries: &[Query<'_>]) -> Vec<Option<Found>> {
     }
     let levels: Vec<_> = queries.iter().map(listed::levels).collect();
     let keys = levels.iter().flatten().flat_map(listed::Level::keys);
-    let project = Project::scan(roots, queries.iter().map(|query| query.tool).chain(keys));
+    let names: Vec<_> = queries.iter().map(|query| query.tool).collect();
+    let project = Project::scan(roots, &names, keys);
     let mut tools = HashMap::new();
     queries
         .iter()

@@ -1,11 +1,12 @@
 //! What one file declares.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::definitions::{self, Defines, Definition};
 use super::shapes::Shape;
-use super::syntax::{Entry, Kind, Language, Span, Syntax, fold};
-use super::{Side, sides};
+use super::syntax::{Entry, Kind, Language, Span, Syntax, alike, fold};
+use super::{Side, sides, words};
 
 pub struct Outline {
     pub syntax: Syntax,
@@ -20,14 +21,16 @@ pub struct Outline {
     pub sides: HashMap<usize, Side>,
     /// For each name in an import, its statement.
     imports: HashMap<String, Span>,
-    /// Rust keeps tests in the file that they test.
+    /// Rust's test modules, or the whole of a suite.
     tests: Vec<Span>,
+    /// The words and strings outside tests, by their hash.
+    occurrences: OnceCell<Vec<(u32, usize)>>,
 }
 
 impl Outline {
     pub fn new(syntax: Syntax) -> Self {
         let mut outline = Self {
-            syntax: Syntax::parse("", syntax.language),
+            syntax,
             definitions: BTreeMap::new(),
             by_name: HashMap::new(),
             shapes: BTreeMap::new(),
@@ -35,25 +38,27 @@ impl Outline {
             sides: HashMap::new(),
             imports: HashMap::new(),
             tests: Vec::new(),
+            occurrences: OnceCell::new(),
         };
-        if is_suite(&syntax) {
-            return outline;
+        if is_suite(&outline.syntax) {
+            outline.tests.push(outline.syntax.all());
         }
-        for entry in syntax.entries() {
+        for index in 0..outline.syntax.entries().len() {
+            let entry = outline.syntax.entries()[index].clone();
             if outline.is_test(entry.span.start) {
                 continue;
             }
-            if is_test_item(&syntax, &entry.span) {
-                outline.tests.push(entry.span.clone());
+            if is_test_item(&outline.syntax, &entry.span) {
+                outline.tests.push(entry.span);
             } else {
-                outline.read(&syntax, entry);
+                outline.read(&entry);
             }
         }
-        outline.syntax = syntax;
         outline
     }
 
-    fn read(&mut self, syntax: &Syntax, entry: &Entry) {
+    fn read(&mut self, entry: &Entry) {
+        let syntax = &self.syntax;
         let span = &entry.span;
         if is_import(syntax, span) {
             for at in span.clone().filter(|&at| syntax.kind(at) == Kind::Word) {
@@ -65,38 +70,14 @@ impl Outline {
         }
         let defined = definitions::read(syntax, entry);
         let signature = definitions::signature(syntax, entry, defined.as_ref());
-        // A field may be called `input` without being the tool's.
-        let is_field =
-            self.shapes.contains_key(&entry.group) && syntax.language != Language::Python;
-        let key = syntax.pair(span).map(|(key, _)| key).filter(|_| !is_field);
-        let label = key.or(defined.as_ref().map(|defined| defined.name));
-        let mut side = label
-            .map(|at| syntax.text(at))
-            .filter(|label| {
-                key.is_some()
-                    || ["schema", "shape"]
-                        .iter()
-                        .any(|end| fold(label).ends_with(end))
-            })
-            .and_then(sides::introduced_by);
-        for at in syntax.spine(span) {
-            if syntax.kind(at) == Kind::Mark(b'=') {
-                side = side.or_else(|| assigned_side(syntax, at));
-            }
-            let mut here = side;
-            if let Kind::Open(_) = syntax.kind(at) {
-                here = here.or_else(|| {
-                    sides::introduced_by(syntax.callee(at)).filter(|_| {
-                        defined
-                            .as_ref()
-                            .is_none_or(|defined| defined.name + 1 != at)
-                    })
-                });
-                if let Some(shape) = Shape::read(syntax, at, defined.as_ref(), signature.as_ref()) {
-                    self.shapes.insert(at, shape);
-                }
-            }
-            self.sides.extend(here.map(|side| (at, side)));
+        let sides = self.sides_in(entry, defined.as_ref());
+        self.sides.extend(sides);
+        for at in syntax
+            .spine(span)
+            .filter(|&at| matches!(syntax.kind(at), Kind::Open(_)))
+        {
+            let shape = Shape::read(syntax, at, defined.as_ref(), signature.as_ref());
+            self.shapes.extend(shape.map(|shape| (at, shape)));
         }
         if let Some(signature) = signature {
             self.bodies.extend(signature.body);
@@ -112,9 +93,71 @@ impl Outline {
         }
     }
 
-    pub fn is_test(&self, at: usize) -> bool {
+    fn sides_in(&self, entry: &Entry, defined: Option<&Definition>) -> Vec<(usize, Side)> {
+        let syntax = &self.syntax;
+        let mut marks = Vec::new();
+        let name = defined.map(|defined| defined.name);
+        // A field may be called `input` without being the tool's, and so may a variable.
+        let is_schema = |&at: &usize| {
+            ["schema", "shape"]
+                .iter()
+                .any(|end| fold(syntax.text(at)).ends_with(end))
+        };
+        let key = syntax.pair(&entry.span).map(|(key, _)| key);
+        let label = key
+            .filter(|&key| !self.is_field_name(key) && name.is_none())
+            .or(name.filter(is_schema));
+        let mut side = label.and_then(|at| sides::introduced_by(syntax.text(at)));
+        for at in syntax.spine(&entry.span) {
+            let called = match syntax.kind(at) {
+                // `tool.OutputSchema = …`
+                Kind::Mark(b'=') if syntax.kind(at.saturating_sub(2)) == Kind::Mark(b'.') => {
+                    side = side.or(sides::introduced_by(syntax.word(at - 1)));
+                    None
+                }
+                Kind::Open(_) if name != Some(at - 1) => sides::introduced_by(syntax.callee(at)),
+                _ => None,
+            };
+            marks.extend(side.or(called).map(|side| (at, side)));
+        }
+        marks
+    }
+
+    /// The words and strings outside tests that spell this name in any way, in order.
+    pub fn occurrences(&self, name: &str) -> impl Iterator<Item = usize> {
+        let syntax = &self.syntax;
+        let all = self.occurrences.get_or_init(|| {
+            let mut all: Vec<_> = syntax
+                .all()
+                .filter(|&at| {
+                    matches!(syntax.kind(at), Kind::Word | Kind::Text) && !self.is_test(at)
+                })
+                .map(|at| (words::hash(syntax.text(at).as_bytes()), at))
+                .collect();
+            all.sort_unstable();
+            all
+        });
+        let hash = words::hash(name.as_bytes());
+        all[all.partition_point(|(other, _)| *other < hash)..]
+            .iter()
+            .take_while(move |(other, _)| *other == hash)
+            .map(|(_, at)| *at)
+            .filter(move |&at| alike(syntax.text(at), name))
+    }
+
+    fn is_test(&self, at: usize) -> bool {
         let next = self.tests.partition_point(|span| span.end <= at);
         self.tests.get(next).is_some_and(|span| span.contains(&at))
+    }
+
+    /// Whether the token names a field that has a type or a value beside it.
+    pub fn is_field_name(&self, at: usize) -> bool {
+        let entry = self.syntax.entry(at);
+        let fields = self
+            .shapes
+            .get(&entry.group)
+            .map_or(&[][..], |shape| &shape.fields);
+        entry.span.len() > 1 && fields.binary_search_by_key(&at, |field| field.name).is_ok()
     }
 
     /// The definition that the token's own entry makes.
@@ -159,12 +202,6 @@ impl Outline {
     pub fn import(&self, name: &str) -> Option<&Span> {
         self.imports.get(name)
     }
-}
-
-/// `tool.OutputSchema = …`
-fn assigned_side(syntax: &Syntax, equals: usize) -> Option<Side> {
-    let is_member = syntax.kind(equals.saturating_sub(2)) == Kind::Mark(b'.');
-    is_member.then(|| sides::introduced_by(syntax.word(equals - 1)))?
 }
 
 fn is_import(syntax: &Syntax, span: &Span) -> bool {

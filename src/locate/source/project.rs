@@ -1,6 +1,7 @@
 //! The files under the roots, each parsed when it is first needed.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::index::{Files, Index, Role};
@@ -26,21 +27,28 @@ pub struct Project {
     roots: Vec<PathBuf>,
     index: Index,
     outlines: Vec<OnceCell<Box<Outline>>>,
+    /// What a dotted name in a file has been found to refer to.
+    pub resolved: RefCell<HashMap<(usize, String), Vec<Region>>>,
 }
 
 impl Project {
-    /// `wanted` holds every name that will be looked up as mentioned or quoted.
-    pub fn scan<'a>(roots: &[PathBuf], wanted: impl Iterator<Item = &'a str>) -> Self {
+    /// Only `tools` and `keys` can be looked up as mentioned or quoted.
+    pub fn scan<'a>(
+        roots: &[PathBuf],
+        tools: &[&'a str],
+        keys: impl Iterator<Item = &'a str>,
+    ) -> Self {
         let roots: Vec<_> = roots
             .iter()
             .filter_map(|root| std::path::absolute(root).ok())
             .collect();
-        let index = Index::build(&roots, wanted);
+        let index = Index::build(&roots, tools, keys);
         let outlines = index.paths.iter().map(|_| OnceCell::new()).collect();
         Self {
             roots,
             index,
             outlines,
+            resolved: RefCell::default(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::Side;
 use super::definitions::Defines;
 use super::project::{Place, Project, Region};
-use super::resolve::resolve;
+use super::resolve::{may_refer, resolve};
 use super::shapes::Form;
 use super::syntax::{Kind, Span};
 
@@ -93,9 +93,11 @@ impl Search<'_> {
             }
             let place = Place { file, token };
             match syntax.kind(token) {
-                Kind::Word | Kind::Text => {
-                    let is_key = syntax.kind(token + 1) == Kind::Mark(b':')
-                        && syntax.entry(token).span.start == token;
+                Kind::Word | Kind::Text if may_refer(syntax, token) => {
+                    // The name of a key or a field refers to nothing.
+                    let is_key = (syntax.kind(token + 1) == Kind::Mark(b':')
+                        && syntax.entry(token).span.start == token)
+                        || outline.is_field_name(token);
                     route.cost += HOP;
                     if !is_key && route.cost <= MAX_COST {
                         self.names.insert((route, place));

@@ -1,5 +1,6 @@
 //! Finds what a name refers to, from scope, imports and paths, without a module system.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::index::Role;
@@ -27,7 +28,17 @@ pub fn resolve(project: &Project, place: Place) -> Vec<Region> {
                 file,
                 span: defined.span.clone(),
             }],
-            None => elsewhere(project, place),
+            None => {
+                let name = match qualifier(syntax, token) {
+                    Some(qualifier) => format!("{qualifier}.{}", syntax.text(token)),
+                    None => syntax.text(token).to_owned(),
+                };
+                let mut resolved = project.resolved.borrow_mut();
+                resolved
+                    .entry((file, name))
+                    .or_insert_with(|| elsewhere(project, place))
+                    .clone()
+            }
         },
         _ => Vec::new(),
     };
@@ -42,6 +53,15 @@ pub fn resolve(project: &Project, place: Place) -> Vec<Region> {
             ..region
         })
         .collect()
+}
+
+/// Whether the token is a word, or a string that `resolve` might follow.
+pub fn may_refer(syntax: &Syntax, at: usize) -> bool {
+    let text = syntax.text(at);
+    syntax.kind(at) == Kind::Word
+        || (!text.contains(' ')
+            && (text.contains(['#', '.'])
+                || (syntax.language == Language::Python && text.starts_with(char::is_uppercase))))
 }
 
 /// The word before the dot, unless it stands for the current object.
@@ -88,10 +108,19 @@ fn elsewhere(project: &Project, place: Place) -> Vec<Region> {
         return Vec::new();
     }
     let here = project.path(place.file);
-    let mut ranked: Vec<_> = project
-        .files(name, Role::Defined)
-        .around(place.file, NEIGHBOURS)
-        .iter()
+    let defining = project.files(name, Role::Defined);
+    let mut files: BTreeSet<_> = defining.around(place.file, NEIGHBOURS).iter().collect();
+    // The module that the import names may lie further away.
+    for clue in &clues {
+        let modules = project.files(clue, Role::Defined).iter();
+        files.extend(
+            modules
+                .filter(|&file| defining.contains(file))
+                .take(NEIGHBOURS),
+        );
+    }
+    let mut ranked: Vec<_> = files
+        .into_iter()
         .filter(|&file| project.language(file) == syntax.language)
         .map(|file| (closeness(here, project.path(file), &clues), file))
         .filter(|(rank, _)| match qualifier {
@@ -168,9 +197,7 @@ fn closeness(here: &Path, there: &Path, clues: &[String]) -> Closeness {
 fn by_text(project: &Project, place: Place) -> Vec<Region> {
     let outline = project.file(place.file);
     let text = outline.syntax.text(place.token);
-    if text.contains(char::is_whitespace) {
-        return Vec::new();
-    }
+
     let (path, pointer) = text.split_once('#').unwrap_or((text, ""));
     let files = match Language::of(Path::new(path)) {
         Some(language) if language.is_data() => data_files(project, place.file, path),
@@ -195,16 +222,11 @@ fn by_text(project: &Project, place: Place) -> Vec<Region> {
             });
         };
         let is_target =
-            |span: &&Span| syntax.text(span.start) == key && syntax.pair(span).is_some();
-        let targets = syntax
-            .entries()
-            .iter()
-            .map(|entry| &entry.span)
-            .filter(is_target);
+            |&at: &usize| syntax.text(at) == key && syntax.kind(at + 1) == Kind::Mark(b':');
+        let targets = project.file(file).occurrences(key).filter(is_target);
         // One file may hold several schemas, each with definitions of its own.
-        let span = targets
-            .min_by_key(|span| span.start.abs_diff(place.token))?
-            .clone();
+        let target = targets.min_by_key(|at| at.abs_diff(place.token))?;
+        let span = syntax.entry(target).span.clone();
         Some(Region { file, span })
     });
     regions.collect()

@@ -4,12 +4,14 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, mpsc};
+use std::thread;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use regex::Regex;
 
 use super::syntax::Language;
 
+const MAX_THREADS: usize = 8;
 const MAX_BYTES: u64 = 1 << 20;
 /// A file whose lines are longer than this on average is minified.
 const MAX_MEAN_LINE: usize = 500;
@@ -39,11 +41,8 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is a constant")
 }
 
-/// Reads each source file under `roots` once, in parallel. The result is in path order.
-pub fn map<T: Send>(
-    roots: &[PathBuf],
-    digest: impl Fn(&Path, &[u8]) -> T + Sync,
-) -> Vec<(PathBuf, T)> {
+/// The source files under `roots`, each once and in path order.
+pub fn list(roots: &[PathBuf]) -> Vec<PathBuf> {
     let (sender, receiver) = mpsc::channel();
     for root in roots {
         // Inside a repository, ignore files above its top do not count.
@@ -60,11 +59,9 @@ pub fn map<T: Send>(
                     if let Ok(entry) = entry
                         && entry.file_type().is_some_and(|kind| kind.is_file())
                         && Language::of(entry.path()).is_some()
-                        && let Some(bytes) = read(entry.path())
                     {
-                        let value = digest(entry.path(), &bytes);
                         sender
-                            .send((entry.into_path(), value))
+                            .send(entry.into_path())
                             .expect("the receiver outlives the walk");
                     }
                     WalkState::Continue
@@ -73,9 +70,35 @@ pub fn map<T: Send>(
     }
     drop(sender);
     let mut files: Vec<_> = receiver.into_iter().collect();
-    files.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
-    files.dedup_by(|a, b| a.0.as_os_str() == b.0.as_os_str());
+    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
     files
+}
+
+/// Reads files in parallel. Each digest comes with its position in `paths`, in any order.
+pub fn read_each<T: Send>(
+    paths: &[&Path],
+    digest: impl Fn(&Path, &[u8]) -> T + Sync,
+) -> Vec<(usize, T)> {
+    let threads = thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(MAX_THREADS);
+    let (sender, receiver) = mpsc::channel();
+    thread::scope(|scope| {
+        for first in 0..threads {
+            let (sender, digest) = (sender.clone(), &digest);
+            scope.spawn(move || {
+                for (at, path) in paths.iter().enumerate().skip(first).step_by(threads) {
+                    if let Some(bytes) = read(path) {
+                        sender
+                            .send((at, digest(path, &bytes)))
+                            .expect("the receiver outlives the threads");
+                    }
+                }
+            });
+        }
+    });
+    receiver.try_iter().collect()
 }
 
 /// Judges only the part of the path that lies below the root.

@@ -20,6 +20,7 @@ pub enum Form {
 #[derive(Debug)]
 pub struct Shape {
     pub form: Form,
+    /// In source order.
     pub fields: Vec<Field>,
     /// The names of the shapes whose fields it inherits, embeds or spreads, as tokens.
     pub bases: Vec<usize>,

@@ -124,6 +124,10 @@ fn field(syntax: &Syntax, span: Span, shape: &mut Shape) -> Option<()> {
     let bare = syntax.bare(&span);
     let name = field_name(syntax, &span, &bare)?;
     let lead = span.start..name;
+    // The SDKs pass these in, and leave them out of the schema.
+    if shape.form == Form::Parameters && ["self", "cls", "ctx"].contains(&syntax.word(name)) {
+        return None;
+    }
     let has = |words: &[&str]| lead.clone().any(|at| words.contains(&syntax.word(at)));
     if has(&HIDES) || HIDES.contains(&syntax.word(name + 2)) {
         return None;
@@ -191,10 +195,7 @@ fn field_name(syntax: &Syntax, span: &Span, bare: &[usize]) -> Option<usize> {
         }
     }
     // A Python parameter needs no type.
-    name.filter(|&at| {
-        syntax.kind(syntax.entry(at).group) == Kind::Open(b'(')
-            && !matches!(syntax.word(at), "self" | "cls")
-    })
+    name.filter(|&at| syntax.kind(syntax.entry(at).group) == Kind::Open(b'('))
 }
 
 /// The strings in `word("…")`, `word = "…"` and `word(value = "…")`, for any of the words.

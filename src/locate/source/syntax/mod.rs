@@ -83,6 +83,7 @@ struct Token {
     entry: u32,
 }
 
+#[derive(Clone)]
 pub struct Entry {
     pub span: Span,
     /// The bracket that opens the group around it.

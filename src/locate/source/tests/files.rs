@@ -171,3 +171,21 @@ fn broken_files_do_not_hide_a_sound_one() {
     }
     assert_eq!(beds(&repository, &[""]), "field server/a.py: beds: int");
 }
+
+#[test]
+fn an_imported_type_is_found_far_from_the_tool() {
+    let repository = Repository::new(&[
+        (
+            "a/server.py",
+            "from z.types import Room\n@mcp.tool()\ndef room() -> Room:\n    pass\n",
+        ),
+        (
+            "z/types.py",
+            "\u{feff}class Room(TypedDict):\r\n    beds: int\r\n",
+        ),
+    ]);
+    for number in 0..2_100 {
+        repository.write(&format!("m/{number}.py"), "class Room:\n    beds: str\n");
+    }
+    assert_eq!(beds(&repository, &[""]), "field z/types.py: beds: int");
+}

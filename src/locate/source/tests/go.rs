@@ -186,3 +186,29 @@ func read(ctx context.Context, in any) (Reading, error) { return Reading{}, nil 
         r#"field main.go: "celsius": {"type": "number"}"#
     );
 }
+
+#[test]
+fn a_field_s_name_does_not_lead_to_a_type_of_that_name() {
+    let main = r#"package main
+
+type Span struct {
+	From int `json:"from"`
+}
+type Dates struct {
+	From string `json:"from"`
+}
+type Stay struct {
+	Span Dates `json:"span"`
+}
+
+var stay = mcp.NewTool("stay", mcp.WithOutputSchema[Stay]())
+"#;
+    assert_eq!(
+        Repository::new(&[("main.go", main)]).output(
+            "stay",
+            "/span/from",
+            &json!({"span": {"from": 0}})
+        ),
+        r#"field main.go: From string `json:"from"`"#
+    );
+}

@@ -87,3 +87,21 @@ fn the_parameter_type_is_the_input() {
 fn a_test_module_is_skipped() {
     assert_eq!(hotel().output("only_in_tests", "", &json!({})), NOTHING);
 }
+
+#[test]
+fn a_trait_s_getter_names_the_tool() {
+    let tool = |name: &str| {
+        format!(
+            "struct Out {{\n    n: u8, // {name}\n}}
+impl Handler for Thing {{
+    fn name(&self) -> &str {{\n        \"{name}\"\n    }}
+    fn output_schema(&self) -> Schema {{\n        schema_for!(Out)\n    }}
+}}"
+        )
+    };
+    let repository = Repository::new(&[("a.rs", &tool("one")), ("b.rs", &tool("two"))]);
+    assert_eq!(
+        repository.output("two", "/n", &json!({"n": 0})),
+        "field b.rs: n: u8, // two"
+    );
+}

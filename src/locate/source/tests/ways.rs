@@ -143,3 +143,13 @@ fn answers_keep_the_order_of_the_queries() {
         .collect();
     assert_eq!(lines, [None, Some(2), None, Some(2)]);
 }
+
+#[test]
+fn a_twin_does_not_stand_in_for_a_field_that_was_not_understood() {
+    let own = model("Room", &["x: int = Field(alias=KEY)", "b: int", "c: int"]);
+    let server = own + &model("Twin", &FIELDS) + "@mcp.tool()\ndef room() -> Room:\n    pass\n";
+    assert_eq!(
+        Repository::new(&[("server.py", &server)]).output("room", "/a", &abc()),
+        "tool server.py: def room() -> Room:"
+    );
+}
