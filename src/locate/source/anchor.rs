@@ -8,12 +8,14 @@ use super::outline::Outline;
 use super::project::{Place, Project, Region};
 use super::registration::{Rank, call_rank, is_returned, judge_key, judge_use, mentions_tool};
 use super::resolve::resolve;
-use super::syntax::{BLOCK, Kind, Span, Syntax, alike};
+use super::syntax::{BLOCK, Kind, MAX_HEAD, Span, Syntax, alike};
 
 /// How many files are opened for one name.
 const MAX_FILES: usize = 32;
 /// How many uses of one name are judged in a file.
 const MAX_USES: usize = 64;
+/// How many registrations in one file are searched from.
+const MAX_REPEATS: usize = 4;
 
 /// A place that defines the tool.
 pub struct Anchor {
@@ -69,6 +71,7 @@ pub fn anchors(project: &Project, tool: &str) -> Vec<Anchor> {
             place: places[0].1,
             seeds: places
                 .iter()
+                .take(MAX_REPEATS)
                 .flat_map(|(_, place)| seeds(project, *place))
                 .chain(tables.clone())
                 .collect(),
@@ -325,6 +328,6 @@ fn is_one_of_many(syntax: &Syntax, group: usize, span: &Span) -> bool {
         && syntax.children(group).nth(1).is_some())
         || syntax
             .children(group)
-            .take(64)
+            .take(MAX_HEAD)
             .any(|child| child != *span && own.is_some() && opening(&child) == own)
 }

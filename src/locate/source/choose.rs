@@ -46,6 +46,7 @@ struct Choice {
     score: i32,
     /// The part of the score that comes from the schema.
     agreement: i32,
+    credible: bool,
 }
 
 impl<'a> Tool<'a> {
@@ -205,7 +206,9 @@ impl<'a> Tool<'a> {
             let is_better = choices
                 .get(&found.name)
                 .is_none_or(|known| known.score < score);
-            if is_better && is_credible(&found, cost, side, anchored) {
+            let credible = is_credible(&found, cost, side, anchored);
+            // A shape that cannot win may still cast doubt on the winner, unless it is of the wrong kind.
+            if is_better && (credible || matches!(found.form, Form::Schema | Form::Type)) {
                 let agreement = found.agreement();
                 let Evidence { name, region, .. } = found;
                 choices.insert(
@@ -216,6 +219,7 @@ impl<'a> Tool<'a> {
                         cost,
                         score,
                         agreement,
+                        credible,
                     },
                 );
             }
@@ -226,7 +230,7 @@ impl<'a> Tool<'a> {
             best.cost.is_none_or(|best| best > cost + 1)
                 && evidence::resembles(self.project, shape, level)
         });
-        (!is_overruled).then_some(best)
+        (best.credible && !is_overruled).then_some(best)
     }
 
     fn score(&self, found: &Evidence, shape: Place, cost: Option<u32>) -> i32 {
@@ -258,7 +262,10 @@ fn is_credible(found: &Evidence, cost: Option<u32>, side: Side, anchored: bool) 
             side == Side::Input && cost.is_some_and(|cost| cost <= 2) && fit > 50
         }
         (Form::Erased, _) => cost.is_some_and(|cost| cost <= 3) && fit >= 80,
-        _ if near => fit > 50 || confirmed,
+        // A schema may be narrowed where it is used, as by zod's `pick`. A type may not.
+        (Form::Schema, _) if near => fit > 50 || confirmed,
+        (Form::Type, _) if near => fit >= 70 || confirmed,
+        (Form::Schema, Some(_)) if fit == 100 => true,
         (_, Some(_)) => (fit >= 85 && found.shared >= 2) || (fit >= 50 && confirmed),
         (_, None) if anchored => (fit >= 90 && found.shared >= 3) || (fit >= 60 && confirmed),
         (_, None) => fit >= 90 && found.shared >= 2 && confirmed,

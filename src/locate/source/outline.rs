@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::definitions::{self, Defines, Definition};
 use super::shapes::Shape;
-use super::syntax::{Entry, Kind, Language, Span, Syntax, alike, fold};
+use super::syntax::{Entry, Kind, Language, MAX_HEAD, Span, Syntax, alike, fold};
 use super::{Side, sides, words};
 
 pub struct Outline {
@@ -165,14 +165,22 @@ impl Outline {
         self.definitions.get(&self.syntax.entry(at).span.start)
     }
 
-    pub fn definitions(&self, name: &str) -> impl Iterator<Item = &Definition> + use<'_> {
-        let starts = self.by_name.get(name).into_iter().flatten();
-        starts.map(|start| &self.definitions[start])
+    /// The first definitions of a name, and those around a token. Generated code may have thousands.
+    fn definitions(&self, name: &str, at: usize) -> impl Iterator<Item = &Definition> + use<'_> {
+        let starts = self.by_name.get(name).map_or(&[][..], Vec::as_slice);
+        let (first, rest) = starts.split_at(starts.len().min(MAX_HEAD));
+        let near = rest
+            .partition_point(|&start| start < at)
+            .saturating_sub(MAX_HEAD / 2);
+        first
+            .iter()
+            .chain(rest[near..].iter().take(MAX_HEAD))
+            .map(|start| &self.definitions[start])
     }
 
     /// The definitions of a name that other functions can see.
     pub fn shared(&self, name: &str) -> impl Iterator<Item = &Definition> + use<'_> {
-        self.definitions(name).filter(|defined| {
+        self.definitions(name, 0).filter(|defined| {
             let mut groups = self.syntax.ancestors(defined.name);
             !groups.any(|group| self.bodies.contains(&group))
         })
@@ -181,7 +189,7 @@ impl Outline {
     /// The definition that the word at `at` refers to by lexical scope.
     pub fn in_scope(&self, at: usize) -> Option<&Definition> {
         let syntax = &self.syntax;
-        self.definitions(syntax.text(at))
+        self.definitions(syntax.text(at), at)
             .filter_map(|defined| {
                 let group = syntax.entry(defined.name).group;
                 // A field of a class does not hide the type or constant of the same name.
@@ -229,7 +237,7 @@ fn is_suite(syntax: &Syntax) -> bool {
             syntax.text(entry.span.start) == "tool"
                 && syntax
                     .children(entry.group)
-                    .take(16)
+                    .take(MAX_HEAD)
                     .any(|child| syntax.text(child.start) == "server")
         })
 }

@@ -2,7 +2,7 @@
 
 use super::index::TOOL;
 use super::outline::Outline;
-use super::syntax::{Entry, Kind, Language, Syntax, fold};
+use super::syntax::{Entry, Kind, Language, MAX_HEAD, Syntax, fold};
 
 /// Words in a call that mean it uses a tool, or registers something else.
 const NOT_REGISTERING: [&str; 14] = [
@@ -124,7 +124,7 @@ fn judge_group(outline: &Outline, group: usize) -> Option<Rank> {
     let syntax = &outline.syntax;
     let keys: Vec<_> = syntax
         .children(group)
-        .take(64)
+        .take(MAX_HEAD)
         .map(|child| {
             fold(
                 syntax.text(

@@ -1,7 +1,7 @@
 //! Reads the fields of schemas that are written as values.
 
 use super::super::definitions::Definition;
-use super::super::syntax::{Kind, Language, Span, Syntax, alike, fold};
+use super::super::syntax::{Kind, Language, MAX_HEAD, Span, Syntax, alike, fold};
 use super::{Field, Form, Shape};
 
 const JSON_TYPES: [&str; 7] = [
@@ -95,7 +95,7 @@ fn is_properties(syntax: &Syntax, group: usize) -> bool {
 
 /// Whether the group has a `type` that names a JSON type.
 fn is_schema_node(syntax: &Syntax, group: usize) -> bool {
-    syntax.children(group).take(32).any(|child| {
+    syntax.children(group).take(MAX_HEAD).any(|child| {
         let value = child.start + 2;
         let value = value + usize::from(syntax.kind(value) == Kind::Open(b'['));
         alike(syntax.text(child.start), "type")
@@ -118,7 +118,7 @@ fn map(syntax: &Syntax, group: usize, shape: &mut Shape) {
     let mut children = syntax.children(group);
     while let Some(span) = children.next() {
         match syntax.kind(span.start) {
-            Kind::Spread => shape.bases.push(span.start + 1),
+            Kind::Spread if span.len() > 1 => shape.bases.push(span.start + 1),
             // `Map.of("key", value)`
             Kind::Text if span.len() == 1 => {
                 let end = children.next().map_or(span.end, |value| value.end);
@@ -132,28 +132,30 @@ fn map(syntax: &Syntax, group: usize, shape: &mut Shape) {
             _ => {}
         }
     }
-    // `Base.extend({…})`, and `z.object({…}).merge(Other)`.
-    let call = syntax.entry(group).group;
-    if syntax.kind(call) == Kind::Open(b'(') && syntax.language == Language::Script {
-        let chain = &syntax.entry(call).span;
-        for at in syntax
-            .spine(chain)
-            .filter(|&at| syntax.kind(at) == Kind::Word)
-        {
-            match syntax.word(at) {
-                "merge" | "and" => shape.bases.push(at + 2),
-                "extend" | "safeExtend" => {
-                    let is_receiver = |&at: &usize| {
-                        syntax.kind(at) == Kind::Word && syntax.kind(at - 1) != Kind::Mark(b'.')
-                    };
-                    shape
-                        .bases
-                        .extend(syntax.spine(&(chain.start..at)).filter(is_receiver).last());
-                }
-                _ => {}
-            }
+    if syntax.language == Language::Script {
+        shape
+            .bases
+            .extend(chained_bases(syntax, syntax.entry(group).group));
+    }
+}
+
+/// The other shapes in `Base.extend({…})` and `z.object({…}).merge(Other)`.
+fn chained_bases(syntax: &Syntax, call: usize) -> Vec<usize> {
+    let mut bases = Vec::new();
+    if syntax.kind(call) != Kind::Open(b'(') {
+        return bases;
+    }
+    let mut receiver = None;
+    for at in syntax.spine(&syntax.entry(call).span).take(MAX_HEAD) {
+        match syntax.word(at) {
+            "" => {}
+            _ if syntax.kind(at - 1) != Kind::Mark(b'.') => receiver = Some(at),
+            "merge" | "and" if syntax.kind(at + 2) == Kind::Word => bases.push(at + 2),
+            "extend" | "safeExtend" => bases.extend(receiver.take()),
+            _ => {}
         }
     }
+    bases
 }
 
 /// Calls that add one field each: `WithString("key")`, `addProperty("key")`, `properties.put("key")`.

@@ -1,7 +1,7 @@
 //! Reads the fields of structs, classes, records and parameter lists.
 
 use super::super::definitions::{Defines, Definition, Signature};
-use super::super::syntax::{BLOCK, Kind, Language, Span, Syntax, fold};
+use super::super::syntax::{BLOCK, Kind, Language, MAX_HEAD, Span, Syntax, fold};
 use super::{Field, Form, Shape};
 
 /// Annotations and options, folded, whose string replaces a field's name.
@@ -60,7 +60,7 @@ fn form(
             let outer = syntax.entry(syntax.entry(group).group);
             let is_variant = syntax
                 .spine(&outer.span)
-                .take(32)
+                .take(MAX_HEAD)
                 .any(|at| syntax.word(at) == "enum");
             (keyword == Some("struct") || is_variant).then_some(Form::Type)
         }
@@ -88,6 +88,7 @@ fn bases(syntax: &Syntax, defined: &Definition, group: usize) -> Vec<usize> {
     };
     syntax
         .spine(&header)
+        .take(MAX_HEAD)
         .take_while(|&at| syntax.word(at) != "implements")
         .filter(|&at| syntax.word(at).starts_with(char::is_uppercase))
         .collect()

@@ -72,6 +72,9 @@ pub enum Kind {
 /// The bracket of a whole file and of an indented block.
 pub const BLOCK: u8 = b'\t';
 
+/// How many tokens or entries a rule reads from the start of something, so that it stays linear.
+pub const MAX_HEAD: usize = 64;
+
 /// A run of tokens.
 pub type Span = Range<usize>;
 

@@ -110,3 +110,32 @@ public class Reading
     assert!(at("/windSpeed").contains("double WindSpeed"));
     assert!(at("/temp").contains("double Celsius"));
 }
+
+#[test]
+fn a_helper_s_schema_outranks_a_nearer_type_with_other_fields() {
+    let server = r#"
+class Server {
+    static final String PLACE = """
+        {"properties": {"city": {"type": "string"}}}""";
+    record Reading(String city, double celsius, String sky) {}
+    static Tool tool(String name, Class<?> output) {
+        return Tool.builder(name, PLACE).outputSchema(generate(output)).build();
+    }
+    void register() {
+        server.add(tool("read", Reading.class));
+    }
+}
+"#;
+    let repository = Repository::new(&[("Server.java", server)]);
+    assert!(
+        repository
+            .input("read", "/city", &json!({"city": 0}))
+            .contains("properties")
+    );
+    let sketch = json!({"city": 0, "celsius": 0, "sky": 0});
+    assert!(
+        repository
+            .output("read", "/city", &sketch)
+            .contains("record Reading")
+    );
+}
