@@ -6,10 +6,13 @@ use super::definitions::{Defines, Definition};
 use super::index::{Role, TOOL};
 use super::outline::Outline;
 use super::project::{Place, Project, Region};
-use super::registration::{Rank, call_rank, is_returned, judge_key, judge_use, mentions_tool};
+use super::registration::{
+    Rank, call_rank, is_returned, is_value, judge_key, judge_use, mentions_tool,
+};
 use super::resolve::resolve;
 use super::syntax::{BLOCK, Kind, MAX_HEAD, Span, Syntax, alike};
 
+const SEPARATORS: [char; 2] = ['_', '-'];
 /// How many files are opened for one name.
 const MAX_FILES: usize = 32;
 /// How many uses of one name are judged in a file.
@@ -24,25 +27,33 @@ pub struct Anchor {
     pub seeds: Vec<(Region, u32)>,
 }
 
+/// The name without its first word, which a server may add when it starts. One word is too little
+/// to go by.
+pub fn unprefixed(tool: &str) -> Option<&str> {
+    let (_, rest) = tool.split_once(SEPARATORS)?;
+    Some(rest.trim_start_matches(SEPARATORS)).filter(|rest| rest.contains(SEPARATORS))
+}
+
 /// The best places, one a file. Several mean that the source leaves a doubt.
 pub fn anchors(project: &Project, tool: &str) -> Vec<Anchor> {
     let mut found = Vec::new();
     for file in files_naming(project, tool) {
         let outline = project.file(file);
         let syntax = &outline.syntax;
-        let is_name = |&at: &usize| syntax.kind(at) == Kind::Word || syntax.text(at) == tool;
+        let is_name = |&at: &usize| {
+            syntax.kind(at) == Kind::Word
+                || syntax.tail(at).trim_start_matches(SEPARATORS)
+                    == tool.trim_start_matches(SEPARATORS)
+        };
         for token in outline.occurrences(tool).filter(is_name).take(MAX_USES) {
             judge(project, Place { file, token }, tool, &mut found);
         }
     }
     // Code outranks a manifest that repeats it, and the server outranks its examples.
     let standing = |&(rank, place): &(Rank, Place)| {
-        (
-            rank >= Rank::Described,
-            !project.is_aside(place.file),
-            !project.language(place.file).is_data(),
-            rank,
-        )
+        let is_code = !project.language(place.file).is_data();
+        let is_sure = rank == Rank::Registered || (rank == Rank::Described && is_code);
+        (is_sure, !project.is_aside(place.file), is_code, rank)
     };
     let (keys, mut found): (Vec<_>, Vec<_>) =
         found.into_iter().partition(|(rank, _)| *rank == Rank::Key);
@@ -62,7 +73,7 @@ pub fn anchors(project: &Project, tool: &str) -> Vec<Anchor> {
                 file: place.file,
                 span,
             },
-            2,
+            0,
         )
     });
     found
@@ -113,19 +124,16 @@ fn judge(project: &Project, place: Place, tool: &str, found: &mut Vec<(Rank, Pla
         }
         return;
     }
-    if let Some(rank) = judge_use(outline, at) {
-        found.push((rank, place));
-        if rank == Rank::Registered {
-            return;
-        }
-    }
+    found.extend(judge_use(outline, at).map(|rank| (rank, place)));
     // A constant may hold the name, and stand for it in the registration.
     let entry = syntax.entry(at);
-    let is_value = matches!(syntax.kind(at - 1), Kind::Mark(b'=' | b':'));
-    let constant = defined
-        .map(|defined| defined.name)
-        .or(syntax.pair(&entry.span).map(|(key, _)| key));
-    if let Some(token) = constant.filter(|_| is_value && !syntax.language.is_data()) {
+
+    let key = syntax
+        .pair(&entry.span)
+        .map(|(key, _)| key)
+        .filter(|&key| !alike(syntax.text(key), "name"));
+    let constant = defined.map(|defined| defined.name).or(key);
+    if let Some(token) = constant.filter(|_| is_value(syntax, at) && !syntax.language.is_data()) {
         let owner = outline
             .definition_at(entry.group)
             .map_or(token, |owner| owner.name);

@@ -18,7 +18,7 @@ use super::{Query, Side};
 const LINK: i32 = 70;
 const STEP: i32 = 5;
 /// Where a tool has both a written schema and a type, the schema is the declaration.
-const WRITTEN: i32 = 12;
+const WRITTEN: i32 = 20;
 const ERASED: i32 = -40;
 /// An example or a data file that no name leads to is more likely a copy.
 const ASIDE: i32 = -20;
@@ -26,8 +26,10 @@ const ASIDE: i32 = -20;
 const DETOUR: u32 = NEAR + 1;
 /// A route this cheap is trusted even when the shape has too few fields to be recognised.
 const NEAR: u32 = 5;
+/// The agreement that a place with only a part of the name needs.
+const GUESS: i32 = 85;
 /// How far the best shape has to be ahead.
-const MARGIN: i32 = 5;
+const MARGIN: i32 = 3;
 /// If more files than this hold a schema's keys, the keys are too common to go by.
 const MAX_FILES: usize = 24;
 
@@ -35,6 +37,8 @@ pub struct Tool<'a> {
     project: &'a Project,
     /// Each place that may define the tool, with what it reaches on either side.
     sites: Vec<(Anchor, [OnceCell<Reach>; 2])>,
+    /// Whether they have only a part of the name, so that the schema has to bear them out.
+    is_guess: bool,
 }
 
 /// A field, and how well it answers a level.
@@ -51,9 +55,14 @@ struct Choice {
 
 impl<'a> Tool<'a> {
     pub fn new(project: &'a Project, name: &str) -> Self {
-        let anchors = anchor::anchors(project, name);
+        let mut anchors = anchor::anchors(project, name);
+        let is_guess = anchors.is_empty();
+        if is_guess && let Some(name) = anchor::unprefixed(name) {
+            anchors = anchor::anchors(project, name);
+        }
         Self {
             project,
+            is_guess,
             sites: anchors
                 .into_iter()
                 .map(|anchor| (anchor, Default::default()))
@@ -64,7 +73,7 @@ impl<'a> Tool<'a> {
     /// The place that names the tool.
     pub fn name(&self, query: &Query<'_>) -> Option<Place> {
         let site = match self.sites.len() {
-            1 => 0,
+            1 if !self.is_guess => 0,
             _ => {
                 self.site(query.side, &[listed::outermost(query.schema?)?])?
                     .0
@@ -75,12 +84,15 @@ impl<'a> Tool<'a> {
 
     /// The place that declares the last level.
     pub fn field(&self, side: Side, levels: &[Level<'_>]) -> Option<Place> {
-        if self.sites.len() <= 1 {
+        if self.sites.is_empty() || (self.sites.len() == 1 && !self.is_guess) {
             let site = (!self.sites.is_empty()).then_some(0);
             return Some(self.follow(site, side, levels, true)?.name);
         }
         if let Some((_, choice)) = self.site(side, levels) {
             return Some(choice.name);
+        }
+        if self.is_guess {
+            return None;
         }
         // Rival registrations may still share one declaration.
         let mut names = (0..self.sites.len())
@@ -95,6 +107,7 @@ impl<'a> Tool<'a> {
         let choices = (0..self.sites.len())
             .filter_map(|site| Some((site, self.follow(Some(site), side, levels, false)?)));
         clear_best(choices.collect(), |(_, choice)| choice.agreement)
+            .filter(|(_, choice)| !self.is_guess || choice.agreement >= GUESS)
     }
 
     fn reach(&self, site: usize, side: Side) -> &Reach {

@@ -83,7 +83,7 @@ pub fn gather(project: &Project, shape: Place, level: &Level<'_>, side: Side) ->
                 .titles
                 .iter()
                 .any(|title| owner.is_some_and(|owner| alike(owner, title))),
-        hints: suggested.map_or(0, |suggested| if suggested == side { 3 } else { -3 }),
+        hints: suggested.map_or(0, |suggested| if suggested == side { 2 } else { -2 }),
     })
 }
 

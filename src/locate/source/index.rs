@@ -228,6 +228,13 @@ fn defined_name(line: &[u8]) -> Option<&[u8]> {
             }
             _ if is_modifier(word) => {}
             _ => {
+                // In a Go group, a type may stand between a constant's name and its value.
+                if is_outermost
+                    && let Some(end) = rest.iter().position(|&byte| !words::is_word(byte))
+                    && rest[end..].starts_with(b" = ")
+                {
+                    return Some(word);
+                }
                 let is_assigned =
                     rest.starts_with(b"=") || (rest.starts_with(b":") && line.starts_with(word));
                 return (is_shared && (is_assigned || rest.starts_with(b"struct"))).then_some(word);

@@ -79,7 +79,11 @@ pub fn find(roots: &[PathBuf], queries: &[Query<'_>]) -> Vec<Option<Found>> {
     }
     let levels: Vec<_> = queries.iter().map(listed::levels).collect();
     let keys = levels.iter().flatten().flat_map(listed::Level::keys);
-    let names: Vec<_> = queries.iter().map(|query| query.tool).collect();
+    let names: Vec<_> = queries
+        .iter()
+        .flat_map(|query| [Some(query.tool), anchor::unprefixed(query.tool)])
+        .flatten()
+        .collect();
     let project = Project::scan(roots, &names, keys);
     let mut tools = HashMap::new();
     queries

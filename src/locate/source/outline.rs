@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::definitions::{self, Defines, Definition};
-use super::shapes::Shape;
+use super::shapes::{Form, Shape};
 use super::syntax::{Entry, Kind, Language, MAX_HEAD, Span, Syntax, alike, fold};
 use super::{Side, sides, words};
 
@@ -54,7 +54,29 @@ impl Outline {
                 outline.read(&entry);
             }
         }
+        outline.add_constant_keys();
         outline
+    }
+
+    /// A written schema may give a key as the name of a constant.
+    fn add_constant_keys(&mut self) {
+        let mut shapes = std::mem::take(&mut self.shapes);
+        let syntax = &self.syntax;
+        let written = shapes
+            .values_mut()
+            .filter(|shape| shape.form == Form::Schema);
+        for field in written.flat_map(|shape| &mut shape.fields) {
+            let is_literal = syntax.kind(field.name) == Kind::Text
+                || (syntax.language == Language::Script
+                    && syntax.entry(field.name).span == field.span);
+            if !is_literal && let Some(constant) = self.in_scope(field.name) {
+                let last = constant.span.end - 1;
+                field.keys.extend(
+                    (syntax.kind(last) == Kind::Text).then(|| syntax.text(last).to_owned()),
+                );
+            }
+        }
+        self.shapes = shapes;
     }
 
     fn read(&mut self, entry: &Entry) {
@@ -99,7 +121,7 @@ impl Outline {
         let name = defined.map(|defined| defined.name);
         // A field may be called `input` without being the tool's, and so may a variable.
         let is_schema = |&at: &usize| {
-            ["schema", "shape"]
+            ["schema", "schemas", "shape"]
                 .iter()
                 .any(|end| fold(syntax.text(at)).ends_with(end))
         };
@@ -132,7 +154,7 @@ impl Outline {
                 .filter(|&at| {
                     matches!(syntax.kind(at), Kind::Word | Kind::Text) && !self.is_test(at)
                 })
-                .map(|at| (words::hash(syntax.text(at).as_bytes()), at))
+                .map(|at| (words::hash(syntax.tail(at).as_bytes()), at))
                 .collect();
             all.sort_unstable();
             all
@@ -142,7 +164,7 @@ impl Outline {
             .iter()
             .take_while(move |(other, _)| *other == hash)
             .map(|(_, at)| *at)
-            .filter(move |&at| alike(syntax.text(at), name))
+            .filter(move |&at| alike(syntax.tail(at), name))
     }
 
     fn is_test(&self, at: usize) -> bool {

@@ -45,11 +45,17 @@ pub fn reach(project: &Project, seeds: &[(Region, u32)], side: Option<Side>) -> 
         shapes: Reach::new(),
     };
     for (region, cost) in seeds {
-        let route = Route {
-            cost: *cost,
-            sided: side.is_none(),
-        };
-        search.visit(region.file, &region.span, route, true);
+        // A seed may be one entry of a table of output schemas.
+        let outline = project.file(region.file);
+        let mut around = outline.syntax.ancestors(region.span.start);
+        let within = side.and(around.find_map(|group| outline.sides.get(&group).copied()));
+        if within.is_none() || within == side {
+            let route = Route {
+                cost: *cost,
+                sided: within == side,
+            };
+            search.visit(region.file, &region.span, route, true);
+        }
     }
     let (mut followed, mut visited) = (HashSet::new(), HashSet::new());
     while let Some((route, place)) = search.names.pop_first()

@@ -5,9 +5,9 @@ use super::outline::Outline;
 use super::syntax::{Entry, Kind, Language, MAX_HEAD, Syntax, fold};
 
 /// Words in a call that mean it uses a tool, or registers something else.
-const NOT_REGISTERING: [&str; 14] = [
-    "call", "invoke", "execute", "run", "remove", "disable", "enable", "find", "has", "log",
-    "track", "prompt", "resource", "error",
+const NOT_REGISTERING: [&str; 15] = [
+    "call", "invoke", "execute", "suggest", "run", "remove", "disable", "enable", "find", "has",
+    "log", "track", "prompt", "resource", "error",
 ];
 
 /// How surely a place defines the tool.
@@ -41,6 +41,12 @@ pub fn judge_use(outline: &Outline, at: usize) -> Option<Rank> {
         return matches!(getter.as_str(), "name" | "getname" | "toolname")
             .then_some(Rank::Described);
     }
+    if syntax.kind(start - 1) == Kind::Mark(b'+')
+        && syntax.pair(&entry.span).is_none()
+        && syntax.kind(entry.group) == Kind::Open(b'(')
+    {
+        start = entry.span.start;
+    }
     if start == entry.span.start {
         if syntax.kind(at + 1) == Kind::Mark(b':') {
             return judge_key(syntax, at);
@@ -54,11 +60,16 @@ pub fn judge_use(outline: &Outline, at: usize) -> Option<Rank> {
     }
     let defined = outline.definition_at(at).map(|defined| defined.name);
     let key = syntax.pair(&entry.span).map(|(key, _)| key).or(defined)?;
-    let is_value = matches!(
-        syntax.kind(start - 1),
-        Kind::Mark(b':' | b'=') | Kind::Arrow
-    );
-    (is_value && is_name(key)).then(|| judge_group(outline, entry.group))?
+    (is_value(syntax, start) && is_name(key)).then(|| judge_group(outline, entry.group))?
+}
+
+/// Whether the token starts a value, or is appended to one.
+pub fn is_value(syntax: &Syntax, at: usize) -> bool {
+    let before = at - 1 - usize::from(syntax.word(at - 1) == "f");
+    matches!(
+        syntax.kind(before),
+        Kind::Mark(b':' | b'=' | b'+') | Kind::Arrow
+    )
 }
 
 /// Whether the token's statement is a `return`, or the only expression of a Rust block.
@@ -88,6 +99,8 @@ fn judge_argument(outline: &Outline, call: usize, argument: usize) -> Option<Ran
                 .any(|at| mentions_tool(syntax.word(at)));
             is_tool.then_some(Rank::Registered)
         }
+        // So does a helper that may add a prefix.
+        callee if callee.ends_with("name") => judge_use(outline, call - 1),
         _ => call_rank(syntax, call),
     }
 }

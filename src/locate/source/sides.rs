@@ -15,7 +15,7 @@ impl Side {
 /// The side that a key or a call introduces, as `outputSchema:` and `WithInputSchema[…]` do.
 pub fn introduced_by(word: &str) -> Option<Side> {
     let word = fold(word);
-    let stem = ["schema", "shape", "type", "model"]
+    let stem = ["schema", "schemas", "shape", "type", "model"]
         .iter()
         .find_map(|suffix| word.strip_suffix(suffix))
         .unwrap_or(&word);

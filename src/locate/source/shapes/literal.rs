@@ -69,6 +69,16 @@ fn is_map_of_fields(syntax: &Syntax, group: usize, defined: Option<&Definition>)
     {
         return true;
     }
+    // Inside a function, these names are more often those of values.
+    if syntax.language == Language::Script
+        && is_assigned
+        && entry.group == 0
+        && ["args", "params", "fields"]
+            .iter()
+            .any(|end| label.ends_with(end))
+    {
+        return true;
+    }
     syntax
         .children(group)
         .filter_map(|child| syntax.pair(&child))
@@ -161,7 +171,8 @@ fn chained_bases(syntax: &Syntax, call: usize) -> Vec<usize> {
 /// Calls that add one field each: `WithString("key")`, `addProperty("key")`, `properties.put("key")`.
 fn calls(syntax: &Syntax, span: &Span, shape: &mut Shape) {
     for at in syntax.spine(span) {
-        if !matches!(syntax.kind(at), Kind::Open(b'(' | b'[')) || syntax.kind(at + 1) != Kind::Text
+        if !matches!(syntax.kind(at), Kind::Open(b'(' | b'['))
+            || !matches!(syntax.kind(at + 1), Kind::Text | Kind::Word)
         {
             continue;
         }

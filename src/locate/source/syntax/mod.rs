@@ -133,6 +133,11 @@ impl Syntax {
             .map_or("", |token| token.text(&self.text))
     }
 
+    /// The token's text after the last placeholder, as in `${prefix}_name`.
+    pub fn tail(&self, at: usize) -> &str {
+        self.text(at).rsplit('}').next().unwrap_or_default()
+    }
+
     /// The token's text if it is a word, else nothing.
     pub fn word(&self, at: usize) -> &str {
         if self.kind(at) == Kind::Word {

@@ -212,3 +212,44 @@ var stay = mcp.NewTool("stay", mcp.WithOutputSchema[Stay]())
         r#"field main.go: From string `json:"from"`"#
     );
 }
+
+#[test]
+fn a_table_of_schemas_is_joined_to_the_registration_by_a_constant() {
+    let main = r#"package main
+
+const keySize = "size"
+
+var outputSchemas = map[Name]any{
+	Stat: map[string]any{"type": "object", "properties": map[string]any{
+		keySize: map[string]any{"type": "integer"},
+	}},
+}
+
+type Sized struct {
+	Size int `json:"size"`
+}
+
+func register() {
+	mcp.AddTool(s, &mcp.Tool{Name: kit.fullName(Stat), OutputSchema: kit.schemaOf(Stat)},
+		func(ctx context.Context, in Sized) (Sized, error) { return in, nil })
+}
+"#;
+    let manifest = r#"{"tools": [{"name": "stat", "description": "Measures"}]}"#;
+    let repository = Repository::new(&[
+        ("main.go", main),
+        ("manifest.json", manifest),
+        ("names.go", "const (\n\tStat Name = \"stat\"\n)"),
+    ]);
+    let sketch = json!({"size": 0});
+    assert!(
+        repository
+            .output("stat", "/size", &sketch)
+            .contains("keySize: map")
+    );
+    assert!(
+        repository
+            .input("stat", "/size", &sketch)
+            .contains("Size int")
+    );
+    assert!(repository.output("stat", "", &sketch).contains("fullName"));
+}

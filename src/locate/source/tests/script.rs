@@ -170,3 +170,18 @@ export const list = {
     );
     assert_eq!(repository.output("get-room", "/total", &sketch), NOTHING);
 }
+
+#[test]
+fn the_registered_shape_outranks_the_one_that_types_the_handler() {
+    let server = r#"
+const CopyArgsSchema = z.object({ path: z.string().min(1) });
+const SharedArgs = { depth: Checks.depth() };
+server.registerTool("copy", {
+  inputSchema: { path: z.string(), ...SharedArgs },
+}, async (args: z.infer<typeof CopyArgsSchema>) => copy(args));
+"#;
+    let sketch = json!({"path": 0, "depth": 0});
+    let at = |pointer| Repository::new(&[("a.ts", server)]).input("copy", pointer, &sketch);
+    assert!(at("/path").contains("inputSchema"));
+    assert!(at("/depth").contains("Checks.depth()"));
+}

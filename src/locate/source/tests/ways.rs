@@ -153,3 +153,37 @@ fn a_twin_does_not_stand_in_for_a_field_that_was_not_understood() {
         "tool server.py: def room() -> Room:"
     );
 }
+
+#[test]
+fn a_prefix_from_run_time_is_allowed_when_the_schema_agrees() {
+    let python = model("Room", &FIELDS) + "@inn.tool()\ndef get_room() -> Room:\n    pass\n";
+    let shape = "{ outputSchema: {\na: z.int(),\nb: z.int(), c: z.int() } }";
+    for (file, text, line) in [
+        ("a.py", python, "a: int  # Room"),
+        (
+            "a.ts",
+            format!("registerTool(`${{prefix}}_get_room`, {shape})"),
+            "a: z.int(),",
+        ),
+        (
+            "a.js",
+            format!("registerTool(prefix + '_get_room', {shape})"),
+            "a: z.int(),",
+        ),
+    ] {
+        let repository = Repository::new(&[(file, &text)]);
+        assert_eq!(
+            repository.output("inn_get_room", "/a", &abc()),
+            format!("field {file}: {line}")
+        );
+        assert!(
+            repository
+                .output("inn_get_room", "", &abc())
+                .starts_with("tool")
+        );
+        assert_eq!(
+            repository.output("inn_get_room", "/a", &json!({"a": 0, "b": 0, "x": 0})),
+            NOTHING
+        );
+    }
+}
