@@ -21,7 +21,7 @@ pub struct Outline {
     pub sides: HashMap<usize, Side>,
     /// For each name in an import, its statement.
     imports: HashMap<String, Span>,
-    /// Rust's test modules, or the whole of a suite.
+    /// Rust's test modules, or the whole of a suite or a snapshot.
     tests: Vec<Span>,
     /// The words and strings outside tests, by their hash.
     occurrences: OnceCell<Vec<(u32, usize)>>,
@@ -40,7 +40,7 @@ impl Outline {
             tests: Vec::new(),
             occurrences: OnceCell::new(),
         };
-        if is_suite(&outline.syntax) {
+        if is_suite(&outline.syntax) || is_snapshot(&outline.syntax) {
             outline.tests.push(outline.syntax.all());
         }
         for index in 0..outline.syntax.entries().len() {
@@ -262,4 +262,12 @@ fn is_suite(syntax: &Syntax) -> bool {
                     .take(MAX_HEAD)
                     .any(|child| syntax.text(child.start) == "server")
         })
+}
+
+/// A snapshot records what a server listed. Editing it changes nothing in the server.
+fn is_snapshot(syntax: &Syntax) -> bool {
+    let keys = || syntax.children(1).map(|child| syntax.text(child.start));
+    syntax.language == Language::Json
+        && syntax.kind(1) == Kind::Open(b'{')
+        && keys().eq(["version", "servers"])
 }

@@ -121,7 +121,7 @@ pub fn call_rank(syntax: &Syntax, call: usize) -> Option<Rank> {
     {
         return None;
     }
-    if callee.ends_with(TOOL) {
+    if callee.trim_end_matches("builder").ends_with(TOOL) {
         return Some(Rank::Registered);
     }
     let has_more = syntax.children(call).nth(1).is_some();

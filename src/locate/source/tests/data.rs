@@ -91,3 +91,11 @@ fn json_schema_in_ruby_and_php_is_read() {
         "field b.php: 'id' => ['type' => 'string'],"
     );
 }
+
+#[test]
+fn a_snapshot_is_not_source() {
+    let tools = json!({"room": {"name": "room", "outputSchema": schema(&json!({"id": 0}))}});
+    let snapshot = json!({"version": 1, "servers": {"hotel": {"tools": tools}}});
+    let repository = Repository::new(&[("tools.json", &snapshot.to_string())]);
+    assert_eq!(repository.output("room", "/id", &json!({"id": 0})), NOTHING);
+}

@@ -105,3 +105,13 @@ impl Handler for Thing {{
         "field b.rs: n: u8, // two"
     );
 }
+
+#[test]
+fn a_builder_names_the_tool() {
+    let code = "struct Out {\n    n: u8,\n}\nfn build() -> Tool {\n    ToolBuilder::new(\"count\").output_schema(of::<Out>()).build()\n}";
+    let repository = Repository::new(&[("a.rs", code)]);
+    assert_eq!(
+        repository.output("count", "/n", &json!({"n": 0})),
+        "field a.rs: n: u8,"
+    );
+}
