@@ -4,19 +4,13 @@ use std::cmp::Reverse;
 
 use super::definitions::{Defines, Definition};
 use super::index::{Role, TOOL};
-use super::outline::Outline;
 use super::project::{Place, Project, Region};
-use super::registration::{
-    Rank, call_rank, is_returned, is_value, judge_key, judge_use, mentions_tool,
-};
-use super::resolve::resolve;
-use super::syntax::{BLOCK, Kind, MAX_HEAD, Span, Syntax, alike};
+use super::registration::{Rank, call_rank, is_value, judge_key, judge_use, mentions_tool};
+use super::seeds::seeds;
+use super::syntax::{Kind, alike};
+use super::uses::{MAX_FILES, MAX_USES, uses};
 
 const SEPARATORS: [char; 2] = ['_', '-'];
-/// How many files are opened for one name.
-const MAX_FILES: usize = 32;
-/// How many uses of one name are judged in a file.
-const MAX_USES: usize = 64;
 /// How many registrations in one file are searched from.
 const MAX_REPEATS: usize = 4;
 
@@ -61,20 +55,9 @@ pub fn anchors(project: &Project, tool: &str) -> Vec<Anchor> {
     found.retain(|candidate| Some(standing(candidate)) == best);
     found.sort();
     found.dedup();
-    let tables = keys.iter().map(|(_, place)| {
-        let span = project
-            .file(place.file)
-            .syntax
-            .entry(place.token)
-            .span
-            .clone();
-        (
-            Region {
-                file: place.file,
-                span,
-            },
-            0,
-        )
+    let tables = keys.iter().map(|&(_, Place { file, token })| {
+        let span = project.file(file).syntax.entry(token).span.clone();
+        (Region { file, span }, 0)
     });
     found
         .chunk_by(|a, b| a.1.file == b.1.file)
@@ -127,7 +110,6 @@ fn judge(project: &Project, place: Place, tool: &str, found: &mut Vec<(Rank, Pla
     found.extend(judge_use(outline, at).map(|rank| (rank, place)));
     // A constant may hold the name, and stand for it in the registration.
     let entry = syntax.entry(at);
-
     let key = syntax
         .pair(&entry.span)
         .map(|(key, _)| key)
@@ -188,154 +170,4 @@ fn judge_function(
     let about_tools = project.files(TOOL, Role::Registered).contains(place.file)
         || project.files(tool, Role::Registered).len() > 0;
     (is_exact && about_tools).then_some((Rank::Named, place))
-}
-
-/// The places that refer to the definition with this name.
-fn uses(project: &Project, name: Place) -> Vec<Place> {
-    let word = project.file(name.file).syntax.text(name.token);
-    let mut files: Vec<_> = project
-        .files(word, Role::Registered)
-        .around(name.file, MAX_FILES / 2)
-        .iter()
-        .collect();
-    // A name such as `NAME` is in too many files to open them all for every tool.
-    if project.files(word, Role::Defined).len() > MAX_FILES / 4 || alike(word, "name") {
-        files.retain(|file| file.abs_diff(name.file) <= 2);
-    }
-    files
-        .retain(|&file| file != name.file && project.language(file) == project.language(name.file));
-    files.push(name.file);
-    let refers = |place: Place| {
-        let syntax = &project.file(place.file).syntax;
-        let owner = (syntax.kind(place.token - 1) == Kind::Mark(b'.')).then(|| place.token - 2);
-        let is_it = |region: &Region| {
-            region.file == name.file
-                && region.span == project.file(name.file).syntax.entry(name.token).span
-        };
-        owner
-            .into_iter()
-            .chain([place.token])
-            .any(|token| resolve(project, Place { token, ..place }).iter().any(is_it))
-    };
-    files
-        .into_iter()
-        .flat_map(|file| {
-            let outline = project.file(file);
-            let tokens = outline
-                .occurrences(word)
-                .filter(move |&at| outline.syntax.word(at) == word);
-            tokens
-                .take(MAX_USES)
-                .map(move |token| Place { file, token })
-        })
-        .filter(|&place| place != name && refers(place))
-        .collect()
-}
-
-/// The code around the name, and around each use of the variable that it is stored in.
-fn seeds(project: &Project, place: Place) -> Vec<(Region, u32)> {
-    let outline = project.file(place.file);
-    let spans = surroundings(outline, place.token);
-    let variable = spans
-        .last()
-        .and_then(|span| outline.definition_at(span.start));
-    let mut seeds = regions(place.file, spans, 0);
-    if let Some(variable) = variable.filter(|variable| variable.defines == Defines::Value) {
-        for used in uses(
-            project,
-            Place {
-                token: variable.name,
-                ..place
-            },
-        ) {
-            let outline = project.file(used.file);
-            let statement = &outline.syntax.entry(used.token).span;
-            if outline.import(outline.syntax.text(used.token)) != Some(statement) {
-                seeds.extend(regions(used.file, surroundings(outline, used.token), 1));
-            }
-        }
-    }
-    seeds
-}
-
-fn regions(file: usize, spans: Vec<Span>, base: u32) -> Vec<(Region, u32)> {
-    let last = spans.len().saturating_sub(1);
-    let costs = spans
-        .into_iter()
-        .enumerate()
-        .filter(|(step, _)| *step <= 1 || *step == last);
-    costs
-        .map(|(step, span)| (Region { file, span }, base + u32::from(step > 1)))
-        .collect()
-}
-
-/// Ever wider spans around a token, up to its statement or its item in a list of tools.
-fn surroundings(outline: &Outline, at: usize) -> Vec<Span> {
-    let syntax = &outline.syntax;
-    let mut entry = syntax.entry(at);
-    let is_function = outline
-        .definition_at(at)
-        .is_some_and(|defined| defined.defines == Defines::Function);
-    let is_key = entry.span.start == at && syntax.kind(at + 1) == Kind::Mark(b':');
-    let mut spans = vec![entry.span.clone()];
-    if is_function || is_key {
-        return spans;
-    }
-    if let Some(class) = owning_class(outline, at) {
-        spans.push(class);
-        return spans;
-    }
-    while entry.group != 0 {
-        let group = entry.group;
-        let is_first = spans.len() == 1;
-        let is_statement = outline.bodies.contains(&group)
-            || syntax.kind(group) == Kind::Open(BLOCK)
-            || outline.definition_at(entry.span.start).is_some();
-        if is_statement || (!is_first && is_one_of_many(syntax, group, &entry.span)) {
-            break;
-        }
-        // In a chain of calls, the call's own arguments come first.
-        if is_first {
-            spans.push(group..syntax.partner(group) + 1);
-        }
-        entry = syntax.entry(group);
-        spans.push(entry.span.clone());
-    }
-    spans
-}
-
-/// The class or `impl` block that has the token as a member's value, or as a getter's.
-fn owning_class(outline: &Outline, at: usize) -> Option<Span> {
-    let syntax = &outline.syntax;
-    let mut group = syntax.entry(at).group;
-    if is_returned(syntax, at) && outline.bodies.contains(&group) {
-        group = syntax.entry(group).group;
-    }
-    let span = &syntax.entry(group).span;
-    let is_class = outline
-        .definition_at(group)
-        .is_some_and(|owner| owner.defines == Defines::Type)
-        || syntax.spine(span).any(|at| syntax.word(at) == "impl");
-    (is_class && group != 0 && syntax.kind(group) != Kind::Open(b'(')).then(|| span.clone())
-}
-
-/// Whether another entry of the group starts as this one does.
-fn is_one_of_many(syntax: &Syntax, group: usize, span: &Span) -> bool {
-    let opening = |span: &Span| {
-        let first = syntax
-            .pair(span)
-            .map_or(span.start, |(_, value)| value.start);
-        let end = syntax
-            .spine(&(first..span.end))
-            .find(|&at| matches!(syntax.kind(at), Kind::Open(_)))?;
-        Some((first..=end).map(|at| syntax.text(at)).collect::<Vec<_>>())
-    };
-    let own = opening(span);
-    (syntax.kind(group) == Kind::Open(b'[')
-        && syntax.kind(group - 1) != Kind::Mark(b'#')
-        && syntax.children(group).nth(1).is_some())
-        || syntax
-            .children(group)
-            .take(MAX_HEAD)
-            .any(|child| child != *span && own.is_some() && opening(&child) == own)
 }

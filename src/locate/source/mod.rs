@@ -16,11 +16,13 @@ mod project;
 mod reach;
 mod registration;
 mod resolve;
+mod seeds;
 mod shapes;
 mod sides;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod uses;
 mod walk;
 mod words;
 
