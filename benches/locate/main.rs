@@ -1,0 +1,26 @@
+//! Measures the search for source lines. `docs/source-lines.md` has the method and the results.
+
+mod accuracy;
+// Cargo sets `cfg(test)` for a benchmark but drops its tests, which leaves their helpers unused.
+#[allow(dead_code, unused_imports)]
+#[path = "../../src/locate/source/mod.rs"]
+mod source;
+mod speed;
+
+use std::error::Error;
+use std::path::Path;
+
+const USAGE: &str = "usage: cargo bench --bench locate [-- LABELS CHECKOUTS]";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    // Cargo adds `--bench`.
+    let arguments: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| argument != "--bench")
+        .collect();
+    match arguments.as_slice() {
+        [] => speed::measure(),
+        [labels, checkouts] => accuracy::measure(Path::new(labels), Path::new(checkouts)),
+        _ => Err(USAGE.into()),
+    }
+}
