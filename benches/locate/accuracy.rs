@@ -31,10 +31,7 @@ pub fn measure(labels: &Path, checkouts: &Path) -> Result<(), Box<dyn Error>> {
     let mut all = Vec::new();
     for file in files {
         let lines = fs::read_to_string(&file)?;
-        let lines: Vec<Value> = lines
-            .lines()
-            .map(serde_json::from_str)
-            .collect::<Result<_, _>>()?;
+        let lines: Vec<Value> = lines.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
         let (server, labels) = lines.split_first().ok_or("a file of labels is empty")?;
         let repository = text(server, "repository")?;
         let root = std::path::absolute(checkouts.join(repository.replace('/', "+")))?;
@@ -48,17 +45,11 @@ pub fn measure(labels: &Path, checkouts: &Path) -> Result<(), Box<dyn Error>> {
 }
 
 fn text<'a>(line: &'a Value, key: &str) -> Result<&'a str, String> {
-    line[key]
-        .as_str()
-        .ok_or_else(|| format!("no `{key}` in {line}"))
+    line[key].as_str().ok_or_else(|| format!("no `{key}` in {line}"))
 }
 
 fn check_commit(root: &Path, commit: &str) -> Result<(), Box<dyn Error>> {
-    let head = Command::new("git")
-        .arg("-C")
-        .arg(root)
-        .args(["rev-parse", "HEAD"])
-        .output()?;
+    let head = Command::new("git").arg("-C").arg(root).args(["rev-parse", "HEAD"]).output()?;
     if head.stdout.trim_ascii() != commit.as_bytes() {
         return Err(format!("{} is not a checkout of {commit}", root.display()).into());
     }
@@ -67,32 +58,13 @@ fn check_commit(root: &Path, commit: &str) -> Result<(), Box<dyn Error>> {
 
 /// Every answer but a right one is also listed on stderr.
 fn judge(root: &Path, labels: &[Value]) -> Result<Vec<Verdict>, Box<dyn Error>> {
-    let step = |step: &Value| {
-        step.as_str()
-            .map_or(Step::Item, |key| Step::Key(key.to_owned()))
-    };
-    let steps = |label: &Value| {
-        label["path"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(step)
-            .collect()
-    };
+    let step = |step: &Value| step.as_str().map_or(Step::Item, |key| Step::Key(key.to_owned()));
+    let steps = |label: &Value| label["path"].as_array().into_iter().flatten().map(step).collect();
     let paths: Vec<Vec<Step>> = labels.iter().map(steps).collect();
     let mut queries = Vec::new();
     for (label, path) in labels.iter().zip(&paths) {
-        let side = if label["side"] == "input" {
-            Side::Input
-        } else {
-            Side::Output
-        };
-        queries.push(Query {
-            tool: text(label, "tool")?,
-            side,
-            path,
-            schema: label.get("schema"),
-        });
+        let side = if label["side"] == "input" { Side::Input } else { Side::Output };
+        queries.push(Query { tool: text(label, "tool")?, side, path, schema: label.get("schema") });
     }
     let start = Instant::now();
     let answers = find(&[root.to_owned()], &queries);
@@ -103,18 +75,13 @@ fn judge(root: &Path, labels: &[Value]) -> Result<Vec<Verdict>, Box<dyn Error>> 
         let verdict = match &answer {
             None => Verdict::Nothing,
             Some(found) if found.precision == Precision::Tool => Verdict::Tool,
-            Some(found) if found.file == root.join(file) && label["line"] == found.line => {
-                Verdict::Right
-            }
+            Some(found) if found.file == root.join(file) && label["line"] == found.line => Verdict::Right,
             Some(_) => Verdict::Wrong,
         };
         if verdict != Verdict::Right {
             let place = answer.map(|found| format!("{}:{}", found.file.display(), found.line));
             let [tool, side, path, line] = ["tool", "side", "path", "line"].map(|key| &label[key]);
-            eprintln!(
-                "  {verdict:?}: {tool} {side} {path} is at {file}:{line}, got {}",
-                place.unwrap_or_default()
-            );
+            eprintln!("  {verdict:?}: {tool} {side} {path} is at {file}:{line}, got {}", place.unwrap_or_default());
         }
         verdicts.push(verdict);
     }
@@ -122,22 +89,7 @@ fn judge(root: &Path, labels: &[Value]) -> Result<Vec<Verdict>, Box<dyn Error>> 
 }
 
 fn print_row(name: &str, language: &str, verdicts: &[Verdict]) {
-    let counts = [
-        Verdict::Right,
-        Verdict::Tool,
-        Verdict::Nothing,
-        Verdict::Wrong,
-    ]
-    .map(|wanted| {
-        verdicts
-            .iter()
-            .filter(|&&verdict| verdict == wanted)
-            .count()
-            .to_string()
-    });
-    println!(
-        "| {name} | {language} | {} | {} |",
-        verdicts.len(),
-        counts.join(" | ")
-    );
+    let counts = [Verdict::Right, Verdict::Tool, Verdict::Nothing, Verdict::Wrong]
+        .map(|wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count().to_string());
+    println!("| {name} | {language} | {} | {} |", verdicts.len(), counts.join(" | "));
 }

@@ -60,24 +60,14 @@ impl<'a> Tool<'a> {
         if is_guess && let Some(name) = anchor::unprefixed(name) {
             anchors = anchor::anchors(project, name);
         }
-        Self {
-            project,
-            is_guess,
-            sites: anchors
-                .into_iter()
-                .map(|anchor| (anchor, Default::default()))
-                .collect(),
-        }
+        Self { project, is_guess, sites: anchors.into_iter().map(|anchor| (anchor, Default::default())).collect() }
     }
 
     /// The place that names the tool.
     pub fn name(&self, query: &Query<'_>) -> Option<Place> {
         let site = match self.sites.len() {
             1 if !self.is_guess => 0,
-            _ => {
-                self.site(query.side, &[listed::outermost(query.schema?)?])?
-                    .0
-            }
+            _ => self.site(query.side, &[listed::outermost(query.schema?)?])?.0,
         };
         Some(self.sites[site].0.place)
     }
@@ -95,8 +85,8 @@ impl<'a> Tool<'a> {
             return None;
         }
         // Rival registrations may still share one declaration.
-        let mut names = (0..self.sites.len())
-            .filter_map(|site| Some(self.follow(Some(site), side, levels, true)?.name));
+        let mut names =
+            (0..self.sites.len()).filter_map(|site| Some(self.follow(Some(site), side, levels, true)?.name));
         let first = names.next()?;
         names.all(|name| name == first).then_some(first)
     }
@@ -104,8 +94,8 @@ impl<'a> Tool<'a> {
     /// Among rival places, the one whose own code agrees best with the schema. Routes from
     /// different servers cannot be compared, so they do not count.
     fn site(&self, side: Side, levels: &[Level<'_>]) -> Option<(usize, Choice)> {
-        let choices = (0..self.sites.len())
-            .filter_map(|site| Some((site, self.follow(Some(site), side, levels, false)?)));
+        let choices =
+            (0..self.sites.len()).filter_map(|site| Some((site, self.follow(Some(site), side, levels, false)?)));
         clear_best(choices.collect(), |(_, choice)| choice.agreement)
             .filter(|(_, choice)| !self.is_guess || choice.agreement >= GUESS)
     }
@@ -116,23 +106,13 @@ impl<'a> Tool<'a> {
     }
 
     /// Goes down the path. A level that is not found is skipped, as an SDK may add a wrapper.
-    fn follow(
-        &self,
-        site: Option<usize>,
-        side: Side,
-        levels: &[Level<'_>],
-        anywhere: bool,
-    ) -> Option<Choice> {
+    fn follow(&self, site: Option<usize>, side: Side, levels: &[Level<'_>], anywhere: bool) -> Option<Choice> {
         let mut parent: Option<Choice> = None;
         for level in levels {
             let mut routes = Reach::new();
             if let Some(site) = site {
                 let detour = if parent.is_some() { DETOUR } else { 0 };
-                routes.extend(
-                    self.reach(site, side)
-                        .iter()
-                        .map(|(shape, cost)| (*shape, cost + detour)),
-                );
+                routes.extend(self.reach(site, side).iter().map(|(shape, cost)| (*shape, cost + detour)));
             }
             if let Some(parent) = &parent {
                 for (shape, cost) in reach(self.project, &[(parent.region.clone(), 0)], None) {
@@ -140,18 +120,12 @@ impl<'a> Tool<'a> {
                     *known = cost.min(*known);
                 }
             }
-            let mut shapes: BTreeMap<_, _> = routes
-                .into_iter()
-                .map(|(shape, cost)| (shape, Some(cost)))
-                .collect();
+            let mut shapes: BTreeMap<_, _> = routes.into_iter().map(|(shape, cost)| (shape, Some(cost))).collect();
             if anywhere {
                 let other_side = site.map(|site| self.reach(site, side.opposite()));
                 for shape in self.shapes_with(level) {
                     // Both sides may use a type, but one that the other side starts with is its own.
-                    if other_side
-                        .and_then(|other| other.get(&shape))
-                        .is_none_or(|cost| *cost > 2)
-                    {
+                    if other_side.and_then(|other| other.get(&shape)).is_none_or(|cost| *cost > 2) {
                         shapes.entry(shape).or_insert(None);
                     }
                 }
@@ -167,10 +141,7 @@ impl<'a> Tool<'a> {
         let Some(siblings) = level.siblings.first() else {
             return Vec::new();
         };
-        let mut holders: Vec<_> = siblings
-            .iter()
-            .map(|key| self.project.files(key, Role::Mentioned))
-            .collect();
+        let mut holders: Vec<_> = siblings.iter().map(|key| self.project.files(key, Role::Mentioned)).collect();
         holders.retain(|files| files.len() > 0);
         holders.sort_by_key(|files| files.len());
         holders.truncate(8);
@@ -178,25 +149,13 @@ impl<'a> Tool<'a> {
             return Vec::new();
         };
         let holds_most = |&file: &usize| {
-            own.contains(file)
-                && 4 * holders.iter().filter(|files| files.contains(file)).count()
-                    >= 3 * holders.len()
+            own.contains(file) && 4 * holders.iter().filter(|files| files.contains(file)).count() >= 3 * holders.len()
         };
-        let files: Vec<_> = rarest
-            .iter()
-            .filter(holds_most)
-            .take(MAX_FILES + 1)
-            .collect();
+        let files: Vec<_> = rarest.iter().filter(holds_most).take(MAX_FILES + 1).collect();
         if files.len() > MAX_FILES {
             return Vec::new();
         }
-        let shapes = |file| {
-            self.project
-                .file(file)
-                .shapes
-                .keys()
-                .map(move |&token| Place { file, token })
-        };
+        let shapes = |file| self.project.file(file).shapes.keys().map(move |&token| Place { file, token });
         files.into_iter().flat_map(shapes).collect()
     }
 
@@ -216,39 +175,25 @@ impl<'a> Tool<'a> {
             };
             let score = self.score(&found, shape, cost);
             // Several shapes may inherit one field.
-            let is_better = choices
-                .get(&found.name)
-                .is_none_or(|known| known.score < score);
+            let is_better = choices.get(&found.name).is_none_or(|known| known.score < score);
             let credible = is_credible(&found, cost, side, anchored);
             // A shape that cannot win may still cast doubt on the winner, unless it is of the wrong kind.
             if is_better && (credible || matches!(found.form, Form::Schema | Form::Type)) {
                 let agreement = found.agreement();
                 let Evidence { name, region, .. } = found;
-                choices.insert(
-                    name,
-                    Choice {
-                        name,
-                        region,
-                        cost,
-                        score,
-                        agreement,
-                        credible,
-                    },
-                );
+                choices.insert(name, Choice { name, region, cost, score, agreement, credible });
             }
         }
         let best = clear_best(choices.into_values().collect(), |choice| choice.score)?;
         // A nearer shape with the other keys declares this one in a way that was not understood.
         let is_overruled = keyless.into_iter().any(|(shape, cost)| {
-            best.cost.is_none_or(|best| best > cost + 1)
-                && evidence::resembles(self.project, shape, level)
+            best.cost.is_none_or(|best| best > cost + 1) && evidence::resembles(self.project, shape, level)
         });
         (best.credible && !is_overruled).then_some(best)
     }
 
     fn score(&self, found: &Evidence, shape: Place, cost: Option<u32>) -> i32 {
-        let is_aside =
-            || self.project.is_aside(shape.file) || self.project.language(shape.file).is_data();
+        let is_aside = || self.project.is_aside(shape.file) || self.project.language(shape.file).is_data();
         let route = match cost {
             Some(cost) => (LINK - STEP * cost as i32).max(2 * STEP),
             None if is_aside() => ASIDE,
@@ -271,9 +216,7 @@ fn is_credible(found: &Evidence, cost: Option<u32>, side: Side, anchored: bool) 
         return near && (found.form != Form::Parameters || side == Side::Input);
     };
     match (found.form, cost) {
-        (Form::Parameters, _) => {
-            side == Side::Input && cost.is_some_and(|cost| cost <= 2) && fit > 50
-        }
+        (Form::Parameters, _) => side == Side::Input && cost.is_some_and(|cost| cost <= 2) && fit > 50,
         (Form::Erased, _) => cost.is_some_and(|cost| cost <= 3) && fit >= 80,
         // A schema may be narrowed where it is used, as by zod's `pick`. A type may not.
         (Form::Schema, _) if near => fit > 50 || confirmed,
@@ -288,8 +231,6 @@ fn is_credible(found: &Evidence, cost: Option<u32>, side: Side, anchored: bool) 
 fn clear_best<T>(mut candidates: Vec<T>, score: impl Fn(&T) -> i32) -> Option<T> {
     candidates.sort_by_key(&score);
     let best = candidates.pop()?;
-    let is_clear = candidates
-        .last()
-        .is_none_or(|second| score(&best) - score(second) >= MARGIN);
+    let is_clear = candidates.last().is_none_or(|second| score(&best) - score(second) >= MARGIN);
     is_clear.then_some(best)
 }

@@ -10,9 +10,7 @@ pub enum Defines {
 }
 
 /// Words that make `word (…) {…}` a statement and not a method.
-const STATEMENTS: [&str; 10] = [
-    "if", "else", "for", "foreach", "while", "switch", "try", "catch", "return", "new",
-];
+const STATEMENTS: [&str; 10] = ["if", "else", "for", "foreach", "while", "switch", "try", "catch", "return", "new"];
 
 #[derive(Clone, Debug)]
 pub struct Definition {
@@ -35,21 +33,14 @@ pub fn keyword(word: &[u8]) -> Option<Defines> {
 pub fn read(syntax: &Syntax, entry: &Entry) -> Option<Definition> {
     let holds_statements = match syntax.kind(entry.group) {
         Kind::Open(b'{' | BLOCK) => true,
-        _ => {
-            syntax.language == Language::Go
-                && matches!(syntax.callee(entry.group), "var" | "const" | "type")
-        }
+        _ => syntax.language == Language::Go && matches!(syntax.callee(entry.group), "var" | "const" | "type"),
     };
     if !holds_statements || syntax.language.is_data() {
         return None;
     }
     let bare = syntax.bare(&entry.span);
     let (defines, name) = by_keyword(syntax, &bare).or_else(|| by_form(syntax, entry, &bare))?;
-    Some(Definition {
-        defines,
-        name,
-        span: entry.span.clone(),
-    })
+    Some(Definition { defines, name, span: entry.span.clone() })
 }
 
 fn by_keyword(syntax: &Syntax, bare: &[usize]) -> Option<(Defines, usize)> {
@@ -90,10 +81,9 @@ fn by_form(syntax: &Syntax, entry: &Entry, bare: &[usize]) -> Option<(Defines, u
                 return assigns.then_some((Defines::Value, name));
             }
             Kind::Open(b'(') => {
-                let has_methods =
-                    syntax.language.is_type_first() || syntax.language == Language::Script;
-                let has_body = syntax.kind(last) == Kind::Open(b'{')
-                    || bare.iter().any(|&at| syntax.kind(at) == Kind::Arrow);
+                let has_methods = syntax.language.is_type_first() || syntax.language == Language::Script;
+                let has_body =
+                    syntax.kind(last) == Kind::Open(b'{') || bare.iter().any(|&at| syntax.kind(at) == Kind::Arrow);
                 return (has_methods && has_body).then_some((Defines::Function, name));
             }
             _ => break,
@@ -109,11 +99,7 @@ pub struct Signature {
     pub body: Option<usize>,
 }
 
-pub fn signature(
-    syntax: &Syntax,
-    entry: &Entry,
-    defined: Option<&Definition>,
-) -> Option<Signature> {
+pub fn signature(syntax: &Syntax, entry: &Entry, defined: Option<&Definition>) -> Option<Signature> {
     let named = defined.filter(|defined| defined.defines == Defines::Function);
     let is_parameters = |&at: &usize| {
         syntax.kind(at) == Kind::Open(b'(')
@@ -130,20 +116,12 @@ pub fn signature(
     let is_body = |&at: &usize| matches!(syntax.kind(at), Kind::Open(b'{' | BLOCK));
     let body = syntax.spine(&after).filter(is_body).last();
     let result = match named {
-        Some(function) if syntax.language.is_type_first() => {
-            syntax.bare(&entry.span)[0]..function.name
-        }
+        Some(function) if syntax.language.is_type_first() => syntax.bare(&entry.span)[0]..function.name,
         Some(_) => after.start..body.unwrap_or(after.start),
         None => {
-            let arrow = syntax
-                .spine(&after)
-                .find(|&at| syntax.kind(at) == Kind::Arrow);
+            let arrow = syntax.spine(&after).find(|&at| syntax.kind(at) == Kind::Arrow);
             after.start..arrow.or(body).unwrap_or(after.start)
         }
     };
-    Some(Signature {
-        parameters,
-        result,
-        body,
-    })
+    Some(Signature { parameters, result, body })
 }

@@ -43,46 +43,24 @@ impl Evidence {
 pub fn gather(project: &Project, shape: Place, level: &Level<'_>, side: Side) -> Option<Evidence> {
     let fields = inherited_fields(project, shape);
     let matching = || fields.iter().filter(|(_, field)| field.matches(level.key));
-    let &(file, field) = matching()
-        .find(|(_, field)| field.spells(level.key))
-        .or(matching().next())?;
+    let &(file, field) = matching().find(|(_, field)| field.spells(level.key)).or(matching().next())?;
     let best = level.siblings.iter().map(|keys| fit(&fields, keys)).max();
     let outline = project.file(shape.file);
     let syntax = &outline.syntax;
-    let mut owners = [shape.token]
-        .into_iter()
-        .chain(syntax.ancestors(shape.token));
-    let owner = owners
-        .find_map(|at| outline.definition_at(at))
-        .map(|owner| syntax.text(owner.name));
-    let stem = project
-        .path(shape.file)
-        .file_stem()
-        .unwrap_or_default()
-        .to_string_lossy();
+    let mut owners = [shape.token].into_iter().chain(syntax.ancestors(shape.token));
+    let owner = owners.find_map(|at| outline.definition_at(at)).map(|owner| syntax.text(owner.name));
+    let stem = project.path(shape.file).file_stem().unwrap_or_default().to_string_lossy();
     let suggested = sides::suggested_by(owner.unwrap_or(&stem));
     let source = project.file(file).syntax.source(&field.span);
     let form = outline.shapes[&shape.token].form;
     Some(Evidence {
-        name: Place {
-            file,
-            token: field.name,
-        },
-        region: Region {
-            file,
-            span: field.span.clone(),
-        },
+        name: Place { file, token: field.name },
+        region: Region { file, span: field.span.clone() },
         form,
         fit: best.map(|(fit, _)| fit),
         shared: best.map_or(0, |(_, shared)| shared),
-        described: level
-            .description
-            .is_some_and(|description| describes(source, description)),
-        titled: form == Form::Type
-            && level
-                .titles
-                .iter()
-                .any(|title| owner.is_some_and(|owner| alike(owner, title))),
+        described: level.description.is_some_and(|description| describes(source, description)),
+        titled: form == Form::Type && level.titles.iter().any(|title| owner.is_some_and(|owner| alike(owner, title))),
         hints: suggested.map_or(0, |suggested| if suggested == side { 2 } else { -2 }),
     })
 }
@@ -90,11 +68,7 @@ pub fn gather(project: &Project, shape: Place, level: &Level<'_>, side: Side) ->
 /// Whether the shape has most of the level's keys, so that it may be the level's own.
 pub fn resembles(project: &Project, shape: Place, level: &Level<'_>) -> bool {
     let fields = inherited_fields(project, shape);
-    !fields.is_empty()
-        && level
-            .siblings
-            .iter()
-            .any(|keys| fit(&fields, keys).0 >= RESEMBLANCE)
+    !fields.is_empty() && level.siblings.iter().any(|keys| fit(&fields, keys).0 >= RESEMBLANCE)
 }
 
 /// The mean of the share of keys that have a field and of fields that have a key, as a percentage,
@@ -106,11 +80,7 @@ fn fit(fields: &[(usize, &Field)], keys: &[&str]) -> (i32, usize) {
     }
     let (mut shared, mut listed) = (HashSet::<&&str>::new(), 0);
     for (_, field) in fields {
-        let similar = field
-            .keys
-            .iter()
-            .filter_map(|key| by_fold.get(&fold(key)))
-            .flatten();
+        let similar = field.keys.iter().filter_map(|key| by_fold.get(&fold(key))).flatten();
         let matched: Vec<_> = similar.filter(|key| field.matches(key)).collect();
         listed += usize::from(!matched.is_empty());
         shared.extend(matched);
@@ -121,16 +91,8 @@ fn fit(fields: &[(usize, &Field)], keys: &[&str]) -> (i32, usize) {
 
 /// Compares letters and digits only, since source wraps, quotes and escapes its text.
 fn describes(source: &str, description: &str) -> bool {
-    let letters = |text: &str, count| -> String {
-        text.chars()
-            .filter(|c| c.is_alphanumeric())
-            .take(count)
-            .collect()
-    };
-    let wanted = letters(
-        description.lines().next().unwrap_or_default(),
-        DESCRIPTION_BYTES.end,
-    );
+    let letters = |text: &str, count| -> String { text.chars().filter(|c| c.is_alphanumeric()).take(count).collect() };
+    let wanted = letters(description.lines().next().unwrap_or_default(), DESCRIPTION_BYTES.end);
     wanted.len() >= DESCRIPTION_BYTES.start && letters(source, 20_000).contains(&wanted)
 }
 
@@ -157,28 +119,14 @@ fn inherited_fields(project: &Project, shape: Place) -> Vec<(usize, &Field)> {
 
 /// The first shape in the definition of a name, through at most `aliases` further names.
 fn shape_named(project: &Project, name: Place, aliases: usize) -> Option<Place> {
-    let last = Place {
-        token: project.file(name.file).syntax.path_end(name.token),
-        ..name
-    };
-    let Region { file, span } = [name, last]
-        .into_iter()
-        .find_map(|name| resolve(project, name).into_iter().next())?;
+    let last = Place { token: project.file(name.file).syntax.path_end(name.token), ..name };
+    let Region { file, span } = [name, last].into_iter().find_map(|name| resolve(project, name).into_iter().next())?;
     let outline = project.file(file);
 
     if let Some((&token, _)) = outline.shapes.range(span.clone()).next() {
         return Some(Place { file, token });
     }
     let syntax = &outline.syntax;
-    let equals = syntax
-        .spine(&span)
-        .find(|&at| syntax.kind(at) == Kind::Mark(b'='))?;
-    shape_named(
-        project,
-        Place {
-            file,
-            token: equals + 1,
-        },
-        aliases.checked_sub(1)?,
-    )
+    let equals = syntax.spine(&span).find(|&at| syntax.kind(at) == Kind::Mark(b'='))?;
+    shape_named(project, Place { file, token: equals + 1 }, aliases.checked_sub(1)?)
 }

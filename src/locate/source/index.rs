@@ -45,16 +45,9 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn build<'a>(
-        roots: &[PathBuf],
-        tools: &[&'a str],
-        keys: impl Iterator<Item = &'a str>,
-    ) -> Self {
+    pub fn build<'a>(roots: &[PathBuf], tools: &[&'a str], keys: impl Iterator<Item = &'a str>) -> Self {
         let wanted = words::Set::new(tools.iter().copied().chain(keys).map(words::longest));
-        let mut index = Self {
-            paths: walk::list(roots),
-            postings: Vec::new(),
-        };
+        let mut index = Self { paths: walk::list(roots), postings: Vec::new() };
         let all: Vec<_> = (0..index.paths.len()).collect();
         index.add(&all, |path, bytes, terms| {
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
@@ -67,17 +60,12 @@ impl Index {
             }
         });
         let neighbours = index.neighbours(tools);
-        index.add(&neighbours, |_, bytes, terms| {
-            add_mentioned(bytes, &wanted, terms)
-        });
+        index.add(&neighbours, |_, bytes, terms| add_mentioned(bytes, &wanted, terms));
         index
     }
 
     fn add(&mut self, files: &[usize], find_terms: impl Fn(&Path, &[u8], &mut Vec<u32>) + Sync) {
-        let paths: Vec<_> = files
-            .iter()
-            .map(|&file| self.paths[file].as_path())
-            .collect();
+        let paths: Vec<_> = files.iter().map(|&file| self.paths[file].as_path()).collect();
         let found = walk::read_each(&paths, |path, bytes| {
             let mut terms = Vec::new();
             find_terms(path, bytes, &mut terms);
@@ -86,8 +74,7 @@ impl Index {
             terms
         });
         for (at, terms) in found {
-            self.postings
-                .extend(terms.into_iter().map(|term| (term, files[at] as u32)));
+            self.postings.extend(terms.into_iter().map(|term| (term, files[at] as u32)));
         }
         // The stable sort makes use of the part that is sorted already.
         self.postings.sort();
@@ -96,17 +83,12 @@ impl Index {
     /// The files that do not speak of tools, and are nearest to one that names these tools.
     fn neighbours(&self, tools: &[&str]) -> Vec<usize> {
         let about_tools = self.files(TOOL, Role::Registered);
-        let mut centres: Vec<_> = tools
-            .iter()
-            .flat_map(|tool| self.files(tool, Role::Mentioned).iter())
-            .collect();
+        let mut centres: Vec<_> = tools.iter().flat_map(|tool| self.files(tool, Role::Mentioned).iter()).collect();
         if centres.is_empty() {
             centres.extend(about_tools.iter());
         }
         centres.sort_unstable();
-        let mut files: Vec<_> = (0..self.paths.len())
-            .filter(|&file| !about_tools.contains(file))
-            .collect();
+        let mut files: Vec<_> = (0..self.paths.len()).filter(|&file| !about_tools.contains(file)).collect();
         files.sort_by_cached_key(|&file| {
             let next = centres.partition_point(|&centre| centre < file);
             let around = centres[next.saturating_sub(1)..].iter().take(2);
@@ -138,16 +120,12 @@ impl Files<'_> {
     }
 
     pub fn contains(self, file: usize) -> bool {
-        self.0
-            .binary_search_by_key(&file, |posting| posting.1 as usize)
-            .is_ok()
+        self.0.binary_search_by_key(&file, |posting| posting.1 as usize).is_ok()
     }
 
     /// At most `count` files on each side of `file`. Path order keeps a folder's files together.
     pub fn around(self, file: usize, count: usize) -> Self {
-        let middle = self
-            .0
-            .partition_point(|posting| (posting.1 as usize) < file);
+        let middle = self.0.partition_point(|posting| (posting.1 as usize) < file);
         Self(&self.0[middle.saturating_sub(count)..self.0.len().min(middle + count)])
     }
 }
@@ -171,32 +149,17 @@ fn add_registered(bytes: &[u8], terms: &mut Vec<u32>) {
         if end <= done {
             continue;
         }
-        let start = done
-            + bytes[done..found.start().max(done)]
-                .iter()
-                .rposition(is_edge)
-                .unwrap_or(0);
-        done = bytes[end..]
-            .iter()
-            .position(is_edge)
-            .map_or(bytes.len(), |rest| end + rest);
+        let start = done + bytes[done..found.start().max(done)].iter().rposition(is_edge).unwrap_or(0);
+        done = bytes[end..].iter().position(is_edge).map_or(bytes.len(), |rest| end + rest);
         let near = &bytes[start..done];
-        terms.extend(
-            words::spans(near).map(|word| term(words::hash(&near[word]), Role::Registered)),
-        );
+        terms.extend(words::spans(near).map(|word| term(words::hash(&near[word]), Role::Registered)));
     }
 }
 
 fn add_defined(bytes: &[u8], terms: &mut Vec<u32>) {
-    let mut start = if bytes.starts_with("\u{feff}".as_bytes()) {
-        3
-    } else {
-        0
-    };
+    let mut start = if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
     for end in memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]) {
-        terms.extend(
-            defined_name(&bytes[start..end]).map(|name| term(words::hash(name), Role::Defined)),
-        );
+        terms.extend(defined_name(&bytes[start..end]).map(|name| term(words::hash(name), Role::Defined)));
         start = end + 1;
     }
 }
@@ -208,11 +171,7 @@ fn defined_name(line: &[u8]) -> Option<&[u8]> {
     let is_outermost = matches!(line[..line.len() - rest.len()], [] | [b'\t']);
     let mut defines = None;
     loop {
-        let (word, after) = rest.split_at(
-            rest.iter()
-                .take_while(|&&byte| words::is_word(byte))
-                .count(),
-        );
+        let (word, after) = rest.split_at(rest.iter().take_while(|&&byte| words::is_word(byte)).count());
         let is_shared = is_outermost || word.first().is_some_and(u8::is_ascii_uppercase);
         rest = after.trim_ascii_start();
         match (word, keyword(word), defines) {
@@ -235,8 +194,7 @@ fn defined_name(line: &[u8]) -> Option<&[u8]> {
                 {
                     return Some(word);
                 }
-                let is_assigned =
-                    rest.starts_with(b"=") || (rest.starts_with(b":") && line.starts_with(word));
+                let is_assigned = rest.starts_with(b"=") || (rest.starts_with(b":") && line.starts_with(word));
                 return (is_shared && (is_assigned || rest.starts_with(b"struct"))).then_some(word);
             }
         }

@@ -33,13 +33,7 @@ pub fn levels<'a>(query: &Query<'a>) -> Vec<Level<'a>> {
         Step::Item => None,
     });
     let Some(root) = query.schema else {
-        return keys
-            .flatten()
-            .map(|key| Level {
-                key,
-                ..Level::default()
-            })
-            .collect();
+        return keys.flatten().map(|key| Level { key, ..Level::default() }).collect();
     };
     let mut levels = Vec::new();
     let mut values = vec![root];
@@ -47,10 +41,7 @@ pub fn levels<'a>(query: &Query<'a>) -> Vec<Level<'a>> {
         let nodes = expand(root, values);
         let (level, declared) = key.map(|key| declare(&nodes, key)).unwrap_or_default();
         values = if declared.is_empty() {
-            nodes
-                .iter()
-                .flat_map(|(node, _)| elements(node, key.is_some()))
-                .collect()
+            nodes.iter().flat_map(|(node, _)| elements(node, key.is_some())).collect()
         } else {
             levels.push(level);
             declared
@@ -62,9 +53,7 @@ pub fn levels<'a>(query: &Query<'a>) -> Vec<Level<'a>> {
 /// The first declared key of the schema, by which its outermost shape can be found.
 pub fn outermost(schema: &Value) -> Option<Level<'_>> {
     let nodes = expand(schema, vec![schema]);
-    let key = nodes
-        .iter()
-        .find_map(|(node, _)| properties(node)?.keys().next())?;
+    let key = nodes.iter().find_map(|(node, _)| properties(node)?.keys().next())?;
     Some(declare(&nodes, key).0)
 }
 
@@ -73,25 +62,16 @@ fn properties(node: &Node) -> Option<&Node> {
 }
 
 fn declare<'a>(nodes: &[(&'a Node, Option<&'a str>)], key: &'a str) -> (Level<'a>, Vec<&'a Value>) {
-    let mut level = Level {
-        key,
-        ..Level::default()
-    };
+    let mut level = Level { key, ..Level::default() };
     let mut declared = Vec::new();
     for (node, name) in nodes {
         if let Some(properties) = properties(node)
             && let Some(value) = properties.get(key)
         {
-            level
-                .siblings
-                .push(properties.keys().map(String::as_str).collect());
-            level
-                .titles
-                .extend(node.get("title").and_then(Value::as_str));
+            level.siblings.push(properties.keys().map(String::as_str).collect());
+            level.titles.extend(node.get("title").and_then(Value::as_str));
             level.titles.extend(name);
-            level.description = level
-                .description
-                .or(value.get("description").and_then(Value::as_str));
+            level.description = level.description.or(value.get("description").and_then(Value::as_str));
             declared.push(value);
         }
     }
@@ -102,16 +82,9 @@ fn declare<'a>(nodes: &[(&'a Node, Option<&'a str>)], key: &'a str) -> (Level<'a
 fn elements(node: &Node, of_map: bool) -> Vec<&Value> {
     if of_map {
         let patterns = node.get("patternProperties").and_then(Value::as_object);
-        patterns
-            .into_iter()
-            .flat_map(Map::values)
-            .chain(node.get("additionalProperties"))
-            .collect()
+        patterns.into_iter().flat_map(Map::values).chain(node.get("additionalProperties")).collect()
     } else {
-        ["items", "prefixItems"]
-            .iter()
-            .flat_map(|keyword| listed(node.get(*keyword)))
-            .collect()
+        ["items", "prefixItems"].iter().flat_map(|keyword| listed(node.get(*keyword))).collect()
     }
 }
 
@@ -124,11 +97,7 @@ fn listed(value: Option<&Value>) -> &[Value] {
 
 /// Every schema that applies in the same place, with the name that it was referred to by.
 fn expand<'a>(root: &'a Value, values: Vec<&'a Value>) -> Vec<(&'a Node, Option<&'a str>)> {
-    let mut pending: Vec<_> = values
-        .into_iter()
-        .rev()
-        .map(|value| (value, None))
-        .collect();
+    let mut pending: Vec<_> = values.into_iter().rev().map(|value| (value, None)).collect();
     let mut nodes: Vec<(&Node, _)> = Vec::new();
     while let Some((value, name)) = pending.pop()
         && nodes.len() < MAX_NODES
@@ -140,22 +109,11 @@ fn expand<'a>(root: &'a Value, values: Vec<&'a Value>) -> Vec<(&'a Node, Option<
             continue;
         }
         nodes.push((node, name));
-        if let Some(pointer) = node
-            .get("$ref")
-            .and_then(|target| target.as_str()?.strip_prefix('#'))
-        {
-            pending.extend(
-                root.pointer(pointer)
-                    .map(|target| (target, pointer.rsplit('/').next())),
-            );
+        if let Some(pointer) = node.get("$ref").and_then(|target| target.as_str()?.strip_prefix('#')) {
+            pending.extend(root.pointer(pointer).map(|target| (target, pointer.rsplit('/').next())));
         }
         for keyword in ["allOf", "anyOf", "oneOf", "then", "else"] {
-            pending.extend(
-                listed(node.get(keyword))
-                    .iter()
-                    .rev()
-                    .map(|branch| (branch, None)),
-            );
+            pending.extend(listed(node.get(keyword)).iter().rev().map(|branch| (branch, None)));
         }
     }
     nodes

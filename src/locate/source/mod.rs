@@ -81,20 +81,15 @@ pub fn find(roots: &[PathBuf], queries: &[Query<'_>]) -> Vec<Option<Found>> {
     }
     let levels: Vec<_> = queries.iter().map(listed::levels).collect();
     let keys = levels.iter().flatten().flat_map(listed::Level::keys);
-    let names: Vec<_> = queries
-        .iter()
-        .flat_map(|query| [Some(query.tool), anchor::unprefixed(query.tool)])
-        .flatten()
-        .collect();
+    let names: Vec<_> =
+        queries.iter().flat_map(|query| [Some(query.tool), anchor::unprefixed(query.tool)]).flatten().collect();
     let project = Project::scan(roots, &names, keys);
     let mut tools = HashMap::new();
     queries
         .iter()
         .zip(&levels)
         .map(|(query, levels)| {
-            let tool = tools
-                .entry(query.tool)
-                .or_insert_with(|| Tool::new(&project, query.tool));
+            let tool = tools.entry(query.tool).or_insert_with(|| Tool::new(&project, query.tool));
             let (place, precision) = match tool.field(query.side, levels) {
                 Some(place) => (place, Precision::Field),
                 None => (tool.name(query)?, Precision::Tool),

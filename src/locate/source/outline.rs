@@ -62,18 +62,13 @@ impl Outline {
     fn add_constant_keys(&mut self) {
         let mut shapes = std::mem::take(&mut self.shapes);
         let syntax = &self.syntax;
-        let written = shapes
-            .values_mut()
-            .filter(|shape| shape.form == Form::Schema);
+        let written = shapes.values_mut().filter(|shape| shape.form == Form::Schema);
         for field in written.flat_map(|shape| &mut shape.fields) {
             let is_literal = syntax.kind(field.name) == Kind::Text
-                || (syntax.language == Language::Script
-                    && syntax.entry(field.name).span == field.span);
+                || (syntax.language == Language::Script && syntax.entry(field.name).span == field.span);
             if !is_literal && let Some(constant) = self.in_scope(field.name) {
                 let last = constant.span.end - 1;
-                field.keys.extend(
-                    (syntax.kind(last) == Kind::Text).then(|| syntax.text(last).to_owned()),
-                );
+                field.keys.extend((syntax.kind(last) == Kind::Text).then(|| syntax.text(last).to_owned()));
             }
         }
         self.shapes = shapes;
@@ -84,9 +79,7 @@ impl Outline {
         let span = &entry.span;
         if is_import(syntax, span) {
             for at in span.clone().filter(|&at| syntax.kind(at) == Kind::Word) {
-                self.imports
-                    .entry(syntax.text(at).to_owned())
-                    .or_insert(span.clone());
+                self.imports.entry(syntax.text(at).to_owned()).or_insert(span.clone());
             }
             return;
         }
@@ -94,10 +87,7 @@ impl Outline {
         let signature = definitions::signature(syntax, entry, defined.as_ref());
         let sides = self.sides_in(entry, defined.as_ref());
         self.sides.extend(sides);
-        for at in syntax
-            .spine(span)
-            .filter(|&at| matches!(syntax.kind(at), Kind::Open(_)))
-        {
+        for at in syntax.spine(span).filter(|&at| matches!(syntax.kind(at), Kind::Open(_))) {
             let shape = Shape::read(syntax, at, defined.as_ref(), signature.as_ref());
             self.shapes.extend(shape.map(|shape| (at, shape)));
         }
@@ -120,15 +110,10 @@ impl Outline {
         let mut marks = Vec::new();
         let name = defined.map(|defined| defined.name);
         // A field may be called `input` without being the tool's, and so may a variable.
-        let is_schema = |&at: &usize| {
-            ["schema", "schemas", "shape"]
-                .iter()
-                .any(|end| fold(syntax.text(at)).ends_with(end))
-        };
+        let is_schema =
+            |&at: &usize| ["schema", "schemas", "shape"].iter().any(|end| fold(syntax.text(at)).ends_with(end));
         let key = syntax.pair(&entry.span).map(|(key, _)| key);
-        let label = key
-            .filter(|&key| !self.is_field_name(key) && name.is_none())
-            .or(name.filter(is_schema));
+        let label = key.filter(|&key| !self.is_field_name(key) && name.is_none()).or(name.filter(is_schema));
         let mut side = label.and_then(|at| sides::introduced_by(syntax.text(at)));
         for at in syntax.spine(&entry.span) {
             let called = match syntax.kind(at) {
@@ -151,9 +136,7 @@ impl Outline {
         let all = self.occurrences.get_or_init(|| {
             let mut all: Vec<_> = syntax
                 .all()
-                .filter(|&at| {
-                    matches!(syntax.kind(at), Kind::Word | Kind::Text) && !self.is_test(at)
-                })
+                .filter(|&at| matches!(syntax.kind(at), Kind::Word | Kind::Text) && !self.is_test(at))
                 .map(|at| (words::hash(syntax.tail(at).as_bytes()), at))
                 .collect();
             all.sort_unstable();
@@ -175,10 +158,7 @@ impl Outline {
     /// Whether the token names a field that has a type or a value beside it.
     pub fn is_field_name(&self, at: usize) -> bool {
         let entry = self.syntax.entry(at);
-        let fields = self
-            .shapes
-            .get(&entry.group)
-            .map_or(&[][..], |shape| &shape.fields);
+        let fields = self.shapes.get(&entry.group).map_or(&[][..], |shape| &shape.fields);
         entry.span.len() > 1 && fields.binary_search_by_key(&at, |field| field.name).is_ok()
     }
 
@@ -191,13 +171,8 @@ impl Outline {
     fn definitions(&self, name: &str, at: usize) -> impl Iterator<Item = &Definition> + use<'_> {
         let starts = self.by_name.get(name).map_or(&[][..], Vec::as_slice);
         let (first, rest) = starts.split_at(starts.len().min(MAX_HEAD));
-        let near = rest
-            .partition_point(|&start| start < at)
-            .saturating_sub(MAX_HEAD / 2);
-        first
-            .iter()
-            .chain(rest[near..].iter().take(MAX_HEAD))
-            .map(|start| &self.definitions[start])
+        let near = rest.partition_point(|&start| start < at).saturating_sub(MAX_HEAD / 2);
+        first.iter().chain(rest[near..].iter().take(MAX_HEAD)).map(|start| &self.definitions[start])
     }
 
     /// The definitions of a name that other functions can see.
@@ -219,10 +194,7 @@ impl Outline {
                     && syntax.language == Language::Python
                     && self.shapes.contains_key(&group);
                 let sees = (group..syntax.partner(group)).contains(&at) && !is_field;
-                sees.then_some((
-                    (group, defined.defines == Defines::Type, defined.name <= at),
-                    defined,
-                ))
+                sees.then_some(((group, defined.defines == Defines::Type, defined.name <= at), defined))
             })
             .max_by_key(|(rank, _)| *rank)
             .map(|(_, defined)| defined)
@@ -247,9 +219,7 @@ fn is_import(syntax: &Syntax, span: &Span) -> bool {
 }
 
 fn is_test_item(syntax: &Syntax, span: &Span) -> bool {
-    syntax.language == Language::Rust
-        && syntax.word(span.start + 2) == "cfg"
-        && syntax.word(span.start + 4) == "test"
+    syntax.language == Language::Rust && syntax.word(span.start + 2) == "cfg" && syntax.word(span.start + 4) == "test"
 }
 
 /// A suite names tools and may hold schemas, but it is a test.
@@ -257,17 +227,12 @@ fn is_suite(syntax: &Syntax) -> bool {
     syntax.language.is_data()
         && syntax.entries().iter().any(|entry| {
             syntax.text(entry.span.start) == "tool"
-                && syntax
-                    .children(entry.group)
-                    .take(MAX_HEAD)
-                    .any(|child| syntax.text(child.start) == "server")
+                && syntax.children(entry.group).take(MAX_HEAD).any(|child| syntax.text(child.start) == "server")
         })
 }
 
 /// A snapshot records what a server listed. Editing it changes nothing in the server.
 fn is_snapshot(syntax: &Syntax) -> bool {
     let keys = || syntax.children(1).map(|child| syntax.text(child.start));
-    syntax.language == Language::Json
-        && syntax.kind(1) == Kind::Open(b'{')
-        && keys().eq(["version", "servers"])
+    syntax.language == Language::Json && syntax.kind(1) == Kind::Open(b'{') && keys().eq(["version", "servers"])
 }

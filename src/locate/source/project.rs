@@ -33,23 +33,11 @@ pub struct Project {
 
 impl Project {
     /// Only `tools` and `keys` can be looked up as mentioned or quoted.
-    pub fn scan<'a>(
-        roots: &[PathBuf],
-        tools: &[&'a str],
-        keys: impl Iterator<Item = &'a str>,
-    ) -> Self {
-        let roots: Vec<_> = roots
-            .iter()
-            .filter_map(|root| std::path::absolute(root).ok())
-            .collect();
+    pub fn scan<'a>(roots: &[PathBuf], tools: &[&'a str], keys: impl Iterator<Item = &'a str>) -> Self {
+        let roots: Vec<_> = roots.iter().filter_map(|root| std::path::absolute(root).ok()).collect();
         let index = Index::build(&roots, tools, keys);
         let outlines = index.paths.iter().map(|_| OnceCell::new()).collect();
-        Self {
-            roots,
-            index,
-            outlines,
-            resolved: RefCell::default(),
-        }
+        Self { roots, index, outlines, resolved: RefCell::default() }
     }
 
     pub fn files(&self, name: &str, role: Role) -> Files<'_> {
@@ -75,13 +63,7 @@ impl Project {
     /// Whether the file is in a folder of examples or scripts, below every root that holds it.
     pub fn is_aside(&self, file: usize) -> bool {
         const ASIDE: [&str; 5] = ["examples", "samples", "demos", "scripts", "evals"];
-        let mut below = self
-            .roots
-            .iter()
-            .filter_map(|root| self.path(file).strip_prefix(root).ok());
-        below.all(|path| {
-            path.iter()
-                .any(|folder| ASIDE.iter().any(|aside| folder == *aside))
-        })
+        let mut below = self.roots.iter().filter_map(|root| self.path(file).strip_prefix(root).ok());
+        below.all(|path| path.iter().any(|folder| ASIDE.iter().any(|aside| folder == *aside)))
     }
 }

@@ -38,22 +38,14 @@ struct Search<'a> {
 
 /// Searches from regions that have a cost each. With a side, routes to the other side are closed.
 pub fn reach(project: &Project, seeds: &[(Region, u32)], side: Option<Side>) -> Reach {
-    let mut search = Search {
-        project,
-        side,
-        names: BTreeSet::new(),
-        shapes: Reach::new(),
-    };
+    let mut search = Search { project, side, names: BTreeSet::new(), shapes: Reach::new() };
     for (region, cost) in seeds {
         // A seed may be one entry of a table of output schemas.
         let outline = project.file(region.file);
         let mut around = outline.syntax.ancestors(region.span.start);
         let within = side.and(around.find_map(|group| outline.sides.get(&group).copied()));
         if within.is_none() || within == side {
-            let route = Route {
-                cost: *cost,
-                sided: within == side,
-            };
+            let route = Route { cost: *cost, sided: within == side };
             search.visit(region.file, &region.span, route, true);
         }
     }
@@ -63,9 +55,7 @@ pub fn reach(project: &Project, seeds: &[(Region, u32)], side: Option<Side>) -> 
     {
         let syntax = &project.file(place.file).syntax;
         let context = [place.token.saturating_sub(2), place.token, place.token + 2];
-        let dotted = |at: usize| {
-            at == place.token || syntax.kind(at.midpoint(place.token)) == Kind::Mark(b'.')
-        };
+        let dotted = |at: usize| at == place.token || syntax.kind(at.midpoint(place.token)) == Kind::Mark(b'.');
         let name = context.map(|at| if dotted(at) { syntax.text(at) } else { "" });
         if !followed.insert((place.file, name, route.sided)) {
             continue;
@@ -118,27 +108,14 @@ impl Search<'_> {
                     if let Some(shape) = shape {
                         self.arrive(place, route);
                         // What a shape inherits is as near as the shape itself.
-                        let route = Route {
-                            cost: route.cost + HOP,
-                            ..route
-                        };
-                        self.names.extend(
-                            shape
-                                .bases
-                                .iter()
-                                .map(|&token| (route, Place { file, token })),
-                        );
+                        let route = Route { cost: route.cost + HOP, ..route };
+                        self.names.extend(shape.bases.iter().map(|&token| (route, Place { file, token })));
                     }
                     if is_body || shape.is_some_and(|shape| shape.form != Form::Parameters) {
                         route.cost += INSIDE;
                     }
                     if route.cost <= MAX_COST {
-                        self.visit(
-                            file,
-                            &(token + 1..syntax.partner(token)),
-                            route,
-                            with_bodies,
-                        );
+                        self.visit(file, &(token + 1..syntax.partner(token)), route, with_bodies);
                     }
                 }
                 _ => {}

@@ -6,8 +6,8 @@ use super::syntax::{Entry, Kind, Language, MAX_HEAD, Syntax, fold};
 
 /// Words in a call that mean it uses a tool, or registers something else.
 const NOT_REGISTERING: [&str; 15] = [
-    "call", "invoke", "execute", "suggest", "run", "remove", "disable", "enable", "find", "has",
-    "log", "track", "prompt", "resource", "error",
+    "call", "invoke", "execute", "suggest", "run", "remove", "disable", "enable", "find", "has", "log", "track",
+    "prompt", "resource", "error",
 ];
 
 /// How surely a place defines the tool.
@@ -34,12 +34,10 @@ pub fn judge_use(outline: &Outline, at: usize) -> Option<Rank> {
     while syntax.kind(start - 1) == Kind::Mark(b'.') && syntax.kind(start - 2) == Kind::Word {
         start -= 2;
     }
-    let is_name =
-        |key: usize| matches!(fold(syntax.text(key)).as_str(), "name" | "toolname" | "id");
+    let is_name = |key: usize| matches!(fold(syntax.text(key)).as_str(), "name" | "toolname" | "id");
     if is_returned(syntax, at) && outline.bodies.contains(&entry.group) {
         let getter = fold(syntax.text(outline.definition_at(entry.group)?.name));
-        return matches!(getter.as_str(), "name" | "getname" | "toolname")
-            .then_some(Rank::Described);
+        return matches!(getter.as_str(), "name" | "getname" | "toolname").then_some(Rank::Described);
     }
     if syntax.kind(start - 1) == Kind::Mark(b'+')
         && syntax.pair(&entry.span).is_none()
@@ -66,10 +64,7 @@ pub fn judge_use(outline: &Outline, at: usize) -> Option<Rank> {
 /// Whether the token starts a value, or is appended to one.
 pub fn is_value(syntax: &Syntax, at: usize) -> bool {
     let before = at - 1 - usize::from(syntax.word(at - 1) == "f");
-    matches!(
-        syntax.kind(before),
-        Kind::Mark(b':' | b'=' | b'+') | Kind::Arrow
-    )
+    matches!(syntax.kind(before), Kind::Mark(b':' | b'=' | b'+') | Kind::Arrow)
 }
 
 /// Whether the token's statement is a `return`, or the only expression of a Rust block.
@@ -82,11 +77,7 @@ pub fn is_returned(syntax: &Syntax, at: usize) -> bool {
 fn judge_argument(outline: &Outline, call: usize, argument: usize) -> Option<Rank> {
     let syntax = &outline.syntax;
     // The server or a context may come first.
-    if !syntax
-        .children(call)
-        .take(2)
-        .any(|child| child.start == argument)
-    {
+    if !syntax.children(call).take(2).any(|child| child.start == argument) {
         return None;
     }
     match fold(syntax.callee(call)).as_str() {
@@ -94,9 +85,7 @@ fn judge_argument(outline: &Outline, call: usize, argument: usize) -> Option<Ran
         "string" | "str" | "from" | "borrowed" => judge_use(outline, call - 1),
         "name" | "setname" | "withname" => {
             let chain = syntax.entry(call).span.start..call;
-            let is_tool = syntax
-                .spine(&chain)
-                .any(|at| mentions_tool(syntax.word(at)));
+            let is_tool = syntax.spine(&chain).any(|at| mentions_tool(syntax.word(at)));
             is_tool.then_some(Rank::Registered)
         }
         // So does a helper that may add a prefix.
@@ -107,15 +96,10 @@ fn judge_argument(outline: &Outline, call: usize, argument: usize) -> Option<Ran
 
 pub fn call_rank(syntax: &Syntax, call: usize) -> Option<Rank> {
     let mut callee = fold(syntax.callee(call));
-    if matches!(
-        callee.as_str(),
-        "new" | "builder" | "define" | "create" | "fromfunction"
-    ) {
+    if matches!(callee.as_str(), "new" | "builder" | "define" | "create" | "fromfunction") {
         callee = fold(syntax.word(call.saturating_sub(3)));
     }
-    if NOT_REGISTERING
-        .iter()
-        .any(|word| callee.starts_with(word) || callee.ends_with(word))
+    if NOT_REGISTERING.iter().any(|word| callee.starts_with(word) || callee.ends_with(word))
         || callee.contains("result")
         || callee.starts_with("get")
     {
@@ -125,10 +109,8 @@ pub fn call_rank(syntax: &Syntax, call: usize) -> Option<Rank> {
         return Some(Rank::Registered);
     }
     let has_more = syntax.children(call).nth(1).is_some();
-    let registers = callee.contains(TOOL)
-        || ["register", "define", "super"]
-            .iter()
-            .any(|word| callee.starts_with(word));
+    let registers =
+        callee.contains(TOOL) || ["register", "define", "super"].iter().any(|word| callee.starts_with(word));
     (has_more && registers).then_some(Rank::Described)
 }
 
@@ -138,15 +120,7 @@ fn judge_group(outline: &Outline, group: usize) -> Option<Rank> {
     let keys: Vec<_> = syntax
         .children(group)
         .take(MAX_HEAD)
-        .map(|child| {
-            fold(
-                syntax.text(
-                    outline
-                        .definition_at(child.start)
-                        .map_or(child.start, |defined| defined.name),
-                ),
-            )
-        })
+        .map(|child| fold(syntax.text(outline.definition_at(child.start).map_or(child.start, |defined| defined.name))))
         .collect();
     let has = |wanted: &[&str]| keys.iter().any(|key| wanted.contains(&key.as_str()));
     if has(&["inputschema", "outputschema"]) {
@@ -166,11 +140,8 @@ fn judge_group(outline: &Outline, group: usize) -> Option<Rank> {
         return None;
     }
     let header = syntax.entry(group).span.start..group;
-    let in_tool = group != 0
-        && (syntax
-            .spine(&header)
-            .any(|at| mentions_tool(syntax.text(at)))
-            || mentions_tool(&callees[1]));
+    let in_tool =
+        group != 0 && (syntax.spine(&header).any(|at| mentions_tool(syntax.text(at))) || mentions_tool(&callees[1]));
     if in_tool && (keys.len() > 1 || mentions_tool(&callees[0])) {
         return Some(Rank::Registered);
     }
@@ -180,17 +151,9 @@ fn judge_group(outline: &Outline, group: usize) -> Option<Rank> {
 
 /// `name: {description, inputSchema}` defines a tool, and any other value may lead to its schema.
 pub fn judge_key(syntax: &Syntax, at: usize) -> Option<Rank> {
-    let (_, value) = syntax
-        .pair(&syntax.entry(at).span)
-        .filter(|(key, _)| *key == at)?;
+    let (_, value) = syntax.pair(&syntax.entry(at).span).filter(|(key, _)| *key == at)?;
     let group = syntax.partner(value.end - 1);
     let has = |key| syntax.kind(group) == Kind::Open(b'{') && syntax.value(group, key).is_some();
-    let has_schema = ["inputSchema", "outputSchema", "parameters", "handler"]
-        .into_iter()
-        .any(has);
-    Some(if has_schema {
-        Rank::Described
-    } else {
-        Rank::Key
-    })
+    let has_schema = ["inputSchema", "outputSchema", "parameters", "handler"].into_iter().any(has);
+    Some(if has_schema { Rank::Described } else { Rank::Key })
 }

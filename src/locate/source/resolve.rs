@@ -20,24 +20,15 @@ pub fn resolve(project: &Project, place: Place) -> Vec<Region> {
     let syntax = &outline.syntax;
     let found = match syntax.kind(token) {
         Kind::Text => return by_text(project, place),
-        Kind::Word => match outline
-            .in_scope(token)
-            .filter(|_| qualifier(syntax, token).is_none())
-        {
-            Some(defined) => vec![Region {
-                file,
-                span: defined.span.clone(),
-            }],
+        Kind::Word => match outline.in_scope(token).filter(|_| qualifier(syntax, token).is_none()) {
+            Some(defined) => vec![Region { file, span: defined.span.clone() }],
             None => {
                 let name = match qualifier(syntax, token) {
                     Some(qualifier) => format!("{qualifier}.{}", syntax.text(token)),
                     None => syntax.text(token).to_owned(),
                 };
                 let mut resolved = project.resolved.borrow_mut();
-                resolved
-                    .entry((file, name))
-                    .or_insert_with(|| elsewhere(project, place))
-                    .clone()
+                resolved.entry((file, name)).or_insert_with(|| elsewhere(project, place)).clone()
             }
         },
         _ => Vec::new(),
@@ -67,25 +58,18 @@ pub fn may_refer(syntax: &Syntax, at: usize) -> bool {
 /// The word before the dot, unless it stands for the current object.
 fn qualifier(syntax: &Syntax, at: usize) -> Option<&str> {
     let word = syntax.word(at.saturating_sub(2));
-    (syntax.kind(at - 1) == Kind::Mark(b'.') && !matches!(word, "self" | "this" | "Self"))
-        .then_some(word)
+    (syntax.kind(at - 1) == Kind::Mark(b'.') && !matches!(word, "self" | "this" | "Self")).then_some(word)
 }
 
 /// `Owner.member` refers to one entry of its owner.
 fn member_of(outline: &Outline, owner: &Span, member: &str) -> Option<Span> {
     let syntax = &outline.syntax;
-    let groups = syntax
-        .spine(owner)
-        .filter(|&at| matches!(syntax.kind(at), Kind::Open(_)));
-    groups
-        .flat_map(|group| syntax.children(group))
-        .find(|child| {
-            let key = syntax.pair(child).map(|(key, _)| key);
-            let name = key.or(outline
-                .definition_at(child.start)
-                .map(|defined| defined.name));
-            name.is_some_and(|name| syntax.text(name) == member)
-        })
+    let groups = syntax.spine(owner).filter(|&at| matches!(syntax.kind(at), Kind::Open(_)));
+    groups.flat_map(|group| syntax.children(group)).find(|child| {
+        let key = syntax.pair(child).map(|(key, _)| key);
+        let name = key.or(outline.definition_at(child.start).map(|defined| defined.name));
+        name.is_some_and(|name| syntax.text(name) == member)
+    })
 }
 
 fn elsewhere(project: &Project, place: Place) -> Vec<Region> {
@@ -96,9 +80,7 @@ fn elsewhere(project: &Project, place: Place) -> Vec<Region> {
     let import = outline.import(qualifier.unwrap_or(name));
     let mut clues: Vec<_> = qualifier.map(fold).into_iter().collect();
     if let Some(import) = import {
-        let renamed = import
-            .clone()
-            .find(|&at| syntax.word(at) == name && syntax.word(at - 1) == "as");
+        let renamed = import.clone().find(|&at| syntax.word(at) == name && syntax.word(at - 1) == "as");
         name = renamed.map_or(name, |at| syntax.text(at.saturating_sub(2)));
         clues.extend(module_path(syntax, import));
     }
@@ -113,11 +95,7 @@ fn elsewhere(project: &Project, place: Place) -> Vec<Region> {
     // The module that the import names may lie further away.
     for clue in &clues {
         let modules = project.files(clue, Role::Defined).iter();
-        files.extend(
-            modules
-                .filter(|&file| defining.contains(file))
-                .take(NEIGHBOURS),
-        );
+        files.extend(modules.filter(|&file| defining.contains(file)).take(NEIGHBOURS));
     }
     let mut ranked: Vec<_> = files
         .into_iter()
@@ -135,10 +113,7 @@ fn elsewhere(project: &Project, place: Place) -> Vec<Region> {
             break;
         }
         for defined in project.file(file).shared(name).take(MAX_OPENED) {
-            found.push(Region {
-                file,
-                span: defined.span.clone(),
-            });
+            found.push(Region { file, span: defined.span.clone() });
             best = Some(rank);
         }
     }
@@ -172,23 +147,12 @@ struct Closeness {
 fn closeness(here: &Path, there: &Path, clues: &[String]) -> Closeness {
     let is_named = |name: &&str| clues.contains(&fold(name));
     let file = there.file_stem().and_then(|stem| stem.to_str());
-    let folders = there
-        .iter()
-        .rev()
-        .skip(1)
-        .map_while(|folder| folder.to_str());
+    let folders = there.iter().rev().skip(1).map_while(|folder| folder.to_str());
     Closeness {
-        named: 2 * usize::from(
-            file.is_some_and(|stem| stem.split('.').all(|part| is_named(&part))),
-        ) + folders.take_while(is_named).count(),
+        named: 2 * usize::from(file.is_some_and(|stem| stem.split('.').all(|part| is_named(&part))))
+            + folders.take_while(is_named).count(),
         beside: here.parent() == there.parent(),
-        shared_folders: here
-            .parent()
-            .into_iter()
-            .flatten()
-            .zip(there)
-            .take_while(|(a, b)| a == b)
-            .count(),
+        shared_folders: here.parent().into_iter().flatten().zip(there).take_while(|(a, b)| a == b).count(),
         same_file: here == there,
     }
 }
@@ -202,27 +166,18 @@ fn by_text(project: &Project, place: Place) -> Vec<Region> {
     let files = match Language::of(Path::new(path)) {
         Some(language) if language.is_data() => data_files(project, place.file, path),
         _ if path.is_empty() && !pointer.is_empty() => vec![place.file],
-        _ if outline.syntax.language == Language::Python
-            && text.starts_with(char::is_uppercase) =>
-        {
+        _ if outline.syntax.language == Language::Python && text.starts_with(char::is_uppercase) => {
             let defined = outline.in_scope(place.token);
-            return Vec::from_iter(defined.map(|defined| Region {
-                file: place.file,
-                span: defined.span.clone(),
-            }));
+            return Vec::from_iter(defined.map(|defined| Region { file: place.file, span: defined.span.clone() }));
         }
         _ => Vec::new(),
     };
     let regions = files.into_iter().filter_map(|file| {
         let syntax = &project.file(file).syntax;
         let Some((_, key)) = pointer.rsplit_once('/') else {
-            return Some(Region {
-                file,
-                span: syntax.all(),
-            });
+            return Some(Region { file, span: syntax.all() });
         };
-        let is_target =
-            |&at: &usize| syntax.text(at) == key && syntax.kind(at + 1) == Kind::Mark(b':');
+        let is_target = |&at: &usize| syntax.text(at) == key && syntax.kind(at + 1) == Kind::Mark(b':');
         let targets = project.file(file).occurrences(key).filter(is_target);
         // One file may hold several schemas, each with definitions of its own.
         let target = targets.min_by_key(|at| at.abs_diff(place.token))?;
@@ -236,9 +191,5 @@ fn data_files(project: &Project, from: usize, path: &str) -> Vec<usize> {
     let path = Path::new(path.trim_start_matches(['.', '/']));
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let files = project.files(&stem, Role::Defined).around(from, NEIGHBOURS);
-    files
-        .iter()
-        .filter(|&file| project.path(file).ends_with(path))
-        .take(MAX_OPENED)
-        .collect()
+    files.iter().filter(|&file| project.path(file).ends_with(path)).take(MAX_OPENED).collect()
 }

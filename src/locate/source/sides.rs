@@ -40,8 +40,6 @@ pub fn suggested_by(name: &str) -> Option<Side> {
         ("args", Side::Input),
     ];
     let name = fold(name);
-    let found = HINTS
-        .iter()
-        .filter_map(|(hint, side)| Some((name.rfind(hint)?, *side)));
+    let found = HINTS.iter().filter_map(|(hint, side)| Some((name.rfind(hint)?, *side)));
     found.max_by_key(|(at, _)| *at).map(|(_, side)| side)
 }

@@ -26,9 +26,8 @@ static FOREIGN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Folders of built files and documents. Below a source folder, these name a group of tools.
-static BUILT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("(?i)^(dist|build|out|target|obj|coverage|docs?|documentation|website|benches)$")
-});
+static BUILT: LazyLock<Regex> =
+    LazyLock::new(|| pattern("(?i)^(dist|build|out|target|obj|coverage|docs?|documentation|website|benches)$"));
 static SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern("^(src|pkg|internal|tools)$"));
 
 static SKIPPED_FILE: LazyLock<Regex> = LazyLock::new(|| {
@@ -60,9 +59,7 @@ pub fn list(roots: &[PathBuf]) -> Vec<PathBuf> {
                         && entry.file_type().is_some_and(|kind| kind.is_file())
                         && Language::of(entry.path()).is_some()
                     {
-                        sender
-                            .send(entry.into_path())
-                            .expect("the receiver outlives the walk");
+                        sender.send(entry.into_path()).expect("the receiver outlives the walk");
                     }
                     WalkState::Continue
                 })
@@ -76,13 +73,8 @@ pub fn list(roots: &[PathBuf]) -> Vec<PathBuf> {
 }
 
 /// Reads files in parallel. Each digest comes with its position in `paths`, in any order.
-pub fn read_each<T: Send>(
-    paths: &[&Path],
-    digest: impl Fn(&Path, &[u8]) -> T + Sync,
-) -> Vec<(usize, T)> {
-    let threads = thread::available_parallelism()
-        .map_or(1, usize::from)
-        .min(MAX_THREADS);
+pub fn read_each<T: Send>(paths: &[&Path], digest: impl Fn(&Path, &[u8]) -> T + Sync) -> Vec<(usize, T)> {
+    let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let (sender, receiver) = mpsc::channel();
     thread::scope(|scope| {
         for first in 0..threads {
@@ -90,9 +82,7 @@ pub fn read_each<T: Send>(
             scope.spawn(move || {
                 for (at, path) in paths.iter().enumerate().skip(first).step_by(threads) {
                     if let Some(bytes) = read(path) {
-                        sender
-                            .send((at, digest(path, &bytes)))
-                            .expect("the receiver outlives the threads");
+                        sender.send((at, digest(path, &bytes))).expect("the receiver outlives the threads");
                     }
                 }
             });

@@ -14,26 +14,18 @@ pub fn spans(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let mut end = 0;
     std::iter::from_fn(move || {
         let start = end + bytes[end..].iter().position(|&byte| is_word(byte))?;
-        end = start
-            + bytes[start..]
-                .iter()
-                .take_while(|&&byte| is_word(byte))
-                .count();
+        end = start + bytes[start..].iter().take_while(|&&byte| is_word(byte)).count();
         Some(start..end)
     })
 }
 
 fn letters(word: &[u8]) -> impl DoubleEndedIterator<Item = u8> {
-    word.iter()
-        .filter(|&&byte| !is_joiner(byte))
-        .map(u8::to_ascii_lowercase)
+    word.iter().filter(|&&byte| !is_joiner(byte)).map(u8::to_ascii_lowercase)
 }
 
 /// FNV-1a, the same for `get-room`, `get_room` and `GetRoom`.
 pub fn hash(word: &[u8]) -> u32 {
-    letters(word).fold(0x811c_9dc5, |hash, byte| {
-        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
-    })
+    letters(word).fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
 /// A name such as `rooms.list` is looked up by its longest word.
@@ -50,10 +42,7 @@ pub struct Set {
 
 impl Set {
     pub fn new<'a>(words: impl Iterator<Item = &'a [u8]>) -> Self {
-        let mut set = Self {
-            ends: vec![false; 1 << 16],
-            hashes: Vec::new(),
-        };
+        let mut set = Self { ends: vec![false; 1 << 16], hashes: Vec::new() };
         for word in words {
             set.ends[ends(word)] = true;
             set.hashes.push(hash(word));

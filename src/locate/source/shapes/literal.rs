@@ -4,20 +4,11 @@ use super::super::definitions::Definition;
 use super::super::syntax::{Kind, Language, MAX_HEAD, Span, Syntax, alike, fold};
 use super::{Field, Form, Shape};
 
-const JSON_TYPES: [&str; 7] = [
-    "string", "number", "integer", "boolean", "array", "object", "any",
-];
+const JSON_TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "any"];
 /// The usual names of zod, Valibot and TypeBox.
 const LIBRARIES: [&str; 4] = ["z", "zod", "v", "Type"];
 /// Calls, folded, that take a map of fields.
-const OBJECT_CALLS: [&str; 6] = [
-    "object",
-    "strictobject",
-    "looseobject",
-    "extend",
-    "safeextend",
-    "typeddict",
-];
+const OBJECT_CALLS: [&str; 6] = ["object", "strictobject", "looseobject", "extend", "safeextend", "typeddict"];
 
 pub fn read(syntax: &Syntax, group: usize, defined: Option<&Definition>) -> Option<Shape> {
     if syntax.kind(group) == Kind::Open(b'<') {
@@ -55,40 +46,29 @@ fn is_map_of_fields(syntax: &Syntax, group: usize, defined: Option<&Definition>)
         }
     }
     let key = syntax.pair(&entry.span).map(|(key, _)| key);
-    let label = fold(
-        key.or(defined.map(|defined| defined.name))
-            .map_or("", |at| syntax.text(at)),
-    );
+    let label = fold(key.or(defined.map(|defined| defined.name)).map_or("", |at| syntax.text(at)));
     if matches!(label.as_str(), "$defs" | "definitions" | "schemas") {
         return false;
     }
     let is_assigned = matches!(syntax.kind(group - 1), Kind::Mark(b':' | b'='));
-    if syntax.language == Language::Script
-        && is_assigned
-        && (label.ends_with("schema") || label.ends_with("shape"))
-    {
+    if syntax.language == Language::Script && is_assigned && (label.ends_with("schema") || label.ends_with("shape")) {
         return true;
     }
     // Inside a function, these names are more often those of values.
     if syntax.language == Language::Script
         && is_assigned
         && entry.group == 0
-        && ["args", "params", "fields"]
-            .iter()
-            .any(|end| label.ends_with(end))
+        && ["args", "params", "fields"].iter().any(|end| label.ends_with(end))
     {
         return true;
     }
-    syntax
-        .children(group)
-        .filter_map(|child| syntax.pair(&child))
-        .any(|(key, value)| {
-            let key = fold(syntax.text(key));
-            syntax.kind(value.start - 1) != Kind::Mark(b'=')
-                && !key.ends_with("schema")
-                && key != "parameters"
-                && is_schema(syntax, &value)
-        })
+    syntax.children(group).filter_map(|child| syntax.pair(&child)).any(|(key, value)| {
+        let key = fold(syntax.text(key));
+        syntax.kind(value.start - 1) != Kind::Mark(b'=')
+            && !key.ends_with("schema")
+            && key != "parameters"
+            && is_schema(syntax, &value)
+    })
 }
 
 /// Whether the group is the value of a `properties` keyword, and not of a field with that name.
@@ -118,10 +98,7 @@ fn is_schema(syntax: &Syntax, value: &Span) -> bool {
     let is_call = LIBRARIES.contains(&syntax.word(value.start))
         && syntax.language == Language::Script
         && syntax.kind(syntax.path_end(value.start) + 1) == Kind::Open(b'(');
-    is_call
-        || syntax
-            .spine(value)
-            .any(|at| syntax.kind(at) == Kind::Open(b'{') && is_schema_node(syntax, at))
+    is_call || syntax.spine(value).any(|at| syntax.kind(at) == Kind::Open(b'{') && is_schema_node(syntax, at))
 }
 
 fn map(syntax: &Syntax, group: usize, shape: &mut Shape) {
@@ -132,9 +109,7 @@ fn map(syntax: &Syntax, group: usize, shape: &mut Shape) {
             // `Map.of("key", value)`
             Kind::Text if span.len() == 1 => {
                 let end = children.next().map_or(span.end, |value| value.end);
-                shape
-                    .fields
-                    .push(Field::exact(syntax, span.start, span.start..end));
+                shape.fields.push(Field::exact(syntax, span.start, span.start..end));
             }
             Kind::Word | Kind::Text if span.len() == 1 || syntax.pair(&span).is_some() => {
                 shape.fields.push(Field::exact(syntax, span.start, span));
@@ -143,9 +118,7 @@ fn map(syntax: &Syntax, group: usize, shape: &mut Shape) {
         }
     }
     if syntax.language == Language::Script {
-        shape
-            .bases
-            .extend(chained_bases(syntax, syntax.entry(group).group));
+        shape.bases.extend(chained_bases(syntax, syntax.entry(group).group));
     }
 }
 
@@ -179,15 +152,10 @@ fn calls(syntax: &Syntax, span: &Span, shape: &mut Shape) {
         let callee = fold(syntax.callee(at));
         let holds_fields = |word: &str| word.ends_with("properties") || word.ends_with("props");
         let (adds, end) = if syntax.kind(at) == Kind::Open(b'[') {
-            (
-                holds_fields(&callee) && syntax.kind(at + 3) == Kind::Mark(b'='),
-                span.end,
-            )
+            (holds_fields(&callee) && syntax.kind(at + 3) == Kind::Mark(b'='), span.end)
         } else {
             let receiver = fold(syntax.word(at.saturating_sub(3)));
-            let adds = callee
-                .strip_prefix("with")
-                .is_some_and(|rest| JSON_TYPES.contains(&rest))
+            let adds = callee.strip_prefix("with").is_some_and(|rest| JSON_TYPES.contains(&rest))
                 || (callee.starts_with("add") && callee.ends_with("property"))
                 || ((callee.starts_with("put") || callee == "set") && holds_fields(&receiver));
             (adds, syntax.partner(at) + 1)

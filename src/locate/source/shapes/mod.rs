@@ -39,12 +39,7 @@ pub struct Field {
 
 impl Field {
     fn exact(syntax: &Syntax, name: usize, span: Span) -> Self {
-        Self {
-            keys: vec![syntax.text(name).to_owned()],
-            respelled: false,
-            name,
-            span,
-        }
+        Self { keys: vec![syntax.text(name).to_owned()], respelled: false, name, span }
     }
 
     pub fn spells(&self, key: &str) -> bool {
@@ -58,11 +53,7 @@ impl Field {
 
 impl Shape {
     fn new(form: Form) -> Self {
-        Self {
-            form,
-            fields: Vec::new(),
-            bases: Vec::new(),
-        }
+        Self { form, fields: Vec::new(), bases: Vec::new() }
     }
 
     /// Reads a group, given what the entry around it defines.

@@ -41,12 +41,7 @@ pub fn read(
     Some(shape)
 }
 
-fn form(
-    syntax: &Syntax,
-    group: usize,
-    defined: Option<&Definition>,
-    signature: Option<&Signature>,
-) -> Option<Form> {
+fn form(syntax: &Syntax, group: usize, defined: Option<&Definition>, signature: Option<&Signature>) -> Option<Form> {
     let is_body = matches!(syntax.kind(group), Kind::Open(b'{' | BLOCK));
     let owner = defined.filter(|defined| defined.defines == Defines::Type && defined.name < group);
     let keyword = owner.map(|owner| syntax.word(owner.name - 1));
@@ -58,18 +53,14 @@ fn form(
         },
         Language::Rust if is_body => {
             let outer = syntax.entry(syntax.entry(group).group);
-            let is_variant = syntax
-                .spine(&outer.span)
-                .take(MAX_HEAD)
-                .any(|at| syntax.word(at) == "enum");
+            let is_variant = syntax.spine(&outer.span).take(MAX_HEAD).any(|at| syntax.word(at) == "enum");
             (keyword == Some("struct") || is_variant).then_some(Form::Type)
         }
         Language::Python | Language::Java | Language::CSharp | Language::Kotlin => {
             if signature.is_some_and(|signature| signature.parameters == group) {
                 return defined.map(|_| Form::Parameters);
             }
-            let is_record =
-                syntax.language != Language::Python && syntax.kind(group) == Kind::Open(b'(');
+            let is_record = syntax.language != Language::Python && syntax.kind(group) == Kind::Open(b'(');
             (keyword? != "enum" && (is_body || is_record)).then_some(Form::Type)
         }
         _ => None,
@@ -81,9 +72,7 @@ fn bases(syntax: &Syntax, defined: &Definition, group: usize) -> Vec<usize> {
     let after = defined.name + 1;
     let header = match syntax.language {
         Language::Go | Language::Rust => return Vec::new(),
-        Language::Python if syntax.kind(after) == Kind::Open(b'(') => {
-            after + 1..syntax.partner(after)
-        }
+        Language::Python if syntax.kind(after) == Kind::Open(b'(') => after + 1..syntax.partner(after),
         _ => after..group,
     };
     syntax
@@ -98,21 +87,14 @@ fn go_field(syntax: &Syntax, span: Span, shape: &mut Shape) {
     let last = span.end - 1;
     let tagged = syntax.kind(last) == Kind::Text;
     let tag = syntax.text(last).split_once("json:\"").filter(|_| tagged);
-    let key = tag
-        .and_then(|(_, rest)| rest.split([',', '"']).next())
-        .filter(|key| !key.is_empty());
+    let key = tag.and_then(|(_, rest)| rest.split([',', '"']).next()).filter(|key| !key.is_empty());
     let first = span.start + usize::from(syntax.kind(span.start) == Kind::Mark(b'*'));
     let name = syntax.path_end(first);
     // In `X, Y int`, the first name looks like an embedded type.
     let embedded = name + usize::from(tagged) == last && syntax.kind(span.end) != Kind::Mark(b',');
     match key {
         Some("-") => {}
-        Some(key) => shape.fields.push(Field {
-            keys: vec![key.to_owned()],
-            respelled: false,
-            name,
-            span,
-        }),
+        Some(key) => shape.fields.push(Field { keys: vec![key.to_owned()], respelled: false, name, span }),
         None if embedded => shape.bases.push(name),
         None if syntax.word(name).starts_with(char::is_uppercase) => {
             shape.fields.push(Field::exact(syntax, name, span));
@@ -135,9 +117,7 @@ fn field(syntax: &Syntax, span: Span, shape: &mut Shape) -> Option<()> {
     }
     if has(&INLINES) {
         let words = bare.iter().flat_map(|&at| at..=syntax.partner(at));
-        shape
-            .bases
-            .extend(words.filter(|&at| syntax.word(at).starts_with(char::is_uppercase)));
+        shape.bases.extend(words.filter(|&at| syntax.word(at).starts_with(char::is_uppercase)));
         return None;
     }
     let mut field = Field::exact(syntax, name, span.clone());
@@ -157,32 +137,22 @@ fn field(syntax: &Syntax, span: Span, shape: &mut Shape) -> Option<()> {
 
 fn field_name(syntax: &Syntax, span: &Span, bare: &[usize]) -> Option<usize> {
     if syntax.language.is_type_first() {
-        let ends = |&at: &usize| {
-            matches!(
-                syntax.kind(at),
-                Kind::Mark(b'=') | Kind::Open(b'{' | b'(') | Kind::Arrow
-            )
-        };
+        let ends = |&at: &usize| matches!(syntax.kind(at), Kind::Mark(b'=') | Kind::Open(b'{' | b'(') | Kind::Arrow);
         let end = bare.iter().position(ends).unwrap_or(bare.len());
         let [_, .., name] = bare[..end] else {
             return None;
         };
-        let is_type =
-            |&at: &usize| matches!(syntax.word(at), "class" | "record" | "enum" | "interface");
+        let is_type = |&at: &usize| matches!(syntax.word(at), "class" | "record" | "enum" | "interface");
         // A getter counts when it is annotated with a key.
         let is_method = syntax.kind(name + 1) == Kind::Open(b'(')
-            && options(syntax, span.start..name, &RENAMES[..RENAMES.len() - 1])
-                .next()
-                .is_none();
+            && options(syntax, span.start..name, &RENAMES[..RENAMES.len() - 1]).next().is_none();
         let is_field = !is_method && !bare[..end - 1].iter().any(is_type);
         return (is_field && syntax.kind(name) == Kind::Word).then_some(name);
     }
     if syntax.language == Language::Python
         && let Some(def) = bare.iter().find(|&&at| syntax.word(at) == "def")
     {
-        return (span.start..*def)
-            .any(|at| syntax.word(at) == "computed_field")
-            .then_some(def + 1);
+        return (span.start..*def).any(|at| syntax.word(at) == "computed_field").then_some(def + 1);
     }
     let mut name = None;
     for &at in bare {

@@ -19,13 +19,7 @@ struct Lexer<'a> {
 
 pub fn lex(source: &str, range: Range<usize>, language: Language, out: &mut Builder) {
     let bytes = &source.as_bytes()[..range.end];
-    let mut lexer = Lexer {
-        source,
-        bytes,
-        language,
-        out,
-        indents: Vec::new(),
-    };
+    let mut lexer = Lexer { source, bytes, language, out, indents: Vec::new() };
     let mut line_start = None;
     let mut at = range.start;
     while at < range.end {
@@ -66,10 +60,7 @@ impl Lexer<'_> {
     }
 
     fn word_end(&self, at: usize) -> usize {
-        at + self.bytes[at..]
-            .iter()
-            .take_while(|&&byte| is_word(byte))
-            .count()
+        at + self.bytes[at..].iter().take_while(|&&byte| is_word(byte)).count()
     }
 
     /// Writes out the brackets and the separator that a line break stands for.
@@ -82,10 +73,7 @@ impl Lexer<'_> {
             }
             return;
         }
-        let ends = matches!(
-            kind,
-            Kind::Word | Kind::Text | Kind::Close | Kind::Mark(b'?')
-        );
+        let ends = matches!(kind, Kind::Word | Kind::Text | Kind::Close | Kind::Mark(b'?'));
         let next = &self.source[at..self.word_end(at)];
         let begins = (!next.is_empty() && !CONTINUATIONS.contains(&next))
             || matches!(self.bytes[at], b'@' | b'#' | b'"' | b'\'')
@@ -130,9 +118,7 @@ impl Lexer<'_> {
         }
         let (kind, end) = match *rest {
             [first, ..] if is_word(first) => (Kind::Word, self.word_end(at)),
-            [b'/', ..] if self.expects_regex() => {
-                (Kind::Mark(b'/'), strings::regex_end(self.bytes, at))
-            }
+            [b'/', ..] if self.expects_regex() => (Kind::Mark(b'/'), strings::regex_end(self.bytes, at)),
             [b'.', b'.', b'.', ..] => (Kind::Spread, at + 3),
             [b'*', b'*', ..] => (Kind::Spread, at + 2),
             [b'=' | b'-', b'>', ..] => (Kind::Arrow, at + 2),
@@ -189,11 +175,7 @@ impl Lexer<'_> {
 
     /// Formatters put a space before a comparison, and none before type arguments.
     fn opens_generics(&self, at: usize) -> bool {
-        !matches!(
-            self.language,
-            Language::Go | Language::Python | Language::Dynamic
-        ) && self.bytes[..at]
-            .last()
-            .is_some_and(|&byte| is_word(byte) || byte == b':')
+        !matches!(self.language, Language::Go | Language::Python | Language::Dynamic)
+            && self.bytes[..at].last().is_some_and(|&byte| is_word(byte) || byte == b':')
     }
 }

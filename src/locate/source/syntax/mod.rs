@@ -110,12 +110,7 @@ impl Syntax {
             _ => lexer::lex(&text, 0..text.len(), language, &mut builder),
         }
         let (tokens, entries) = builder.finish(&text);
-        Self {
-            language,
-            text,
-            tokens,
-            entries,
-        }
+        Self { language, text, tokens, entries }
     }
 
     pub fn all(&self) -> Span {
@@ -128,9 +123,7 @@ impl Syntax {
     }
 
     pub fn text(&self, at: usize) -> &str {
-        self.tokens
-            .get(at)
-            .map_or("", |token| token.text(&self.text))
+        self.tokens.get(at).map_or("", |token| token.text(&self.text))
     }
 
     /// The token's text after the last placeholder, as in `${prefix}_name`.
@@ -140,11 +133,7 @@ impl Syntax {
 
     /// The token's text if it is a word, else nothing.
     pub fn word(&self, at: usize) -> &str {
-        if self.kind(at) == Kind::Word {
-            self.text(at)
-        } else {
-            ""
-        }
+        if self.kind(at) == Kind::Word { self.text(at) } else { "" }
     }
 
     pub fn line(&self, at: usize) -> usize {
@@ -156,9 +145,7 @@ impl Syntax {
     pub fn source(&self, span: &Span) -> &str {
         let start = self.tokens[span.start.saturating_sub(1)].bytes.end;
         let end = self.tokens[span.end - 1].bytes.end;
-        self.text
-            .get(start as usize..end as usize)
-            .unwrap_or_default()
+        self.text.get(start as usize..end as usize).unwrap_or_default()
     }
 
     pub fn partner(&self, at: usize) -> usize {
@@ -177,8 +164,7 @@ impl Syntax {
     /// The groups around a token, from the inside out, without the file itself.
     pub fn ancestors(&self, at: usize) -> impl Iterator<Item = usize> {
         let first = self.entry(at).group;
-        std::iter::successors(Some(first), |&group| Some(self.entry(group).group))
-            .take_while(|&group| group != 0)
+        std::iter::successors(Some(first), |&group| Some(self.entry(group).group)).take_while(|&group| group != 0)
     }
 
     pub fn children(&self, group: usize) -> impl Iterator<Item = Span> {
@@ -259,16 +245,12 @@ impl Syntax {
 
 impl Token {
     fn text<'a>(&self, source: &'a str) -> &'a str {
-        source
-            .get(self.bytes.start as usize..self.bytes.end as usize)
-            .unwrap_or_default()
+        source.get(self.bytes.start as usize..self.bytes.end as usize).unwrap_or_default()
     }
 }
 
 fn folded(name: &str) -> impl Iterator<Item = char> {
-    name.chars()
-        .filter(|&c| c != '_' && c != '-')
-        .map(|c| c.to_ascii_lowercase())
+    name.chars().filter(|&c| c != '_' && c != '-').map(|c| c.to_ascii_lowercase())
 }
 
 /// A name without its case and separators, which is what renaming conventions change.

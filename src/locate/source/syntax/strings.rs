@@ -23,14 +23,10 @@ pub fn string(bytes: &[u8], at: usize, language: Language) -> Option<Literal> {
             raw(bytes, at + hashes + 2, &close)
         }
         // A lifetime.
-        [b'\'', first, second, ..]
-            if rust && first.is_ascii() && *first != b'\\' && *second != b'\'' =>
-        {
+        [b'\'', first, second, ..] if rust && first.is_ascii() && *first != b'\\' && *second != b'\'' => {
             return None;
         }
-        [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => {
-            escaped(bytes, at + 3, &rest[..3], true)
-        }
+        [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => escaped(bytes, at + 3, &rest[..3], true),
         [b'"', ..] => escaped(bytes, at + 1, b"\"", rust),
         [b'\'', ..] => escaped(bytes, at + 1, b"'", false),
         [b'`', ..] if language == Language::Script => template(bytes, at + 1),
@@ -40,10 +36,7 @@ pub fn string(bytes: &[u8], at: usize, language: Language) -> Option<Literal> {
 }
 
 fn literal(bytes: &[u8], start: usize, stop: usize, close: usize) -> Literal {
-    Literal {
-        content: start..stop.min(bytes.len()),
-        end: (stop + close).min(bytes.len()),
-    }
+    Literal { content: start..stop.min(bytes.len()), end: (stop + close).min(bytes.len()) }
 }
 
 fn raw(bytes: &[u8], start: usize, close: &[u8]) -> Literal {
@@ -73,9 +66,7 @@ fn template(bytes: &[u8], start: usize) -> Literal {
             (Some(b'`'), b'`') | (Some(b'{'), b'}') => drop(open.pop()),
             (Some(b'`'), b'{') if bytes[at - 1] == b'$' => open.push(b'{'),
             (Some(b'{'), byte @ (b'{' | b'`')) => open.push(byte),
-            (Some(b'{'), b'"' | b'\'') => {
-                at = escaped(bytes, at + 1, &bytes[at..=at], false).end - 1
-            }
+            (Some(b'{'), b'"' | b'\'') => at = escaped(bytes, at + 1, &bytes[at..=at], false).end - 1,
             _ => {}
         }
         if open.is_empty() {

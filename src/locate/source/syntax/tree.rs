@@ -17,10 +17,7 @@ pub struct Builder {
 
 impl Builder {
     pub fn new() -> Self {
-        let mut builder = Self {
-            tokens: Vec::new(),
-            open: Vec::new(),
-        };
+        let mut builder = Self { tokens: Vec::new(), open: Vec::new() };
         builder.open(BLOCK, 0..0);
         builder
     }
@@ -36,10 +33,7 @@ impl Builder {
 
     /// Adds a token that the layout implies. It sits at the end of the one before.
     pub fn imply(&mut self, kind: Kind) {
-        let at = self
-            .tokens
-            .last()
-            .map_or(0, |token| token.bytes.end as usize);
+        let at = self.tokens.last().map_or(0, |token| token.bytes.end as usize);
         match kind {
             Kind::Open(bracket) => self.open(bracket, at..at),
             Kind::Close if self.open.len() > 1 => self.pop(at..at),
@@ -121,10 +115,7 @@ impl Builder {
         while !self.open.is_empty() {
             self.pop(source.len()..source.len());
         }
-        let mut entries = vec![Entry {
-            span: 0..self.tokens.len(),
-            group: 0,
-        }];
+        let mut entries = vec![Entry { span: 0..self.tokens.len(), group: 0 }];
         self.split(0, source, &mut entries);
         (self.tokens, entries)
     }
@@ -144,10 +135,7 @@ impl Builder {
                     && self.tokens[group].kind != Kind::Open(b'(')
                     && HEADERS.contains(&token.text(source));
                 let entry = *current.get_or_insert_with(|| {
-                    entries.push(Entry {
-                        span: at..at,
-                        group,
-                    });
+                    entries.push(Entry { span: at..at, group });
                     entries.len() - 1
                 });
                 entries[entry].span.end = last + 1;

@@ -15,12 +15,7 @@ struct Reader<'a> {
 }
 
 pub fn lex(source: &str, out: &mut Builder) {
-    let mut reader = Reader {
-        source,
-        out,
-        open: Vec::new(),
-        scalar: None,
-    };
+    let mut reader = Reader { source, out, open: Vec::new(), scalar: None };
     let mut start = 0;
     for line in source.split_inclusive('\n') {
         reader.line(start, start + line.trim_ascii_end().len());
@@ -68,9 +63,7 @@ impl Reader<'_> {
         if matches!(bytes.get(range.start), Some(b'{' | b'[')) {
             return None;
         }
-        let colon = range
-            .clone()
-            .find(|&at| matches!(bytes[at..], [b':'] | [b':', b' ', ..]))?;
+        let colon = range.clone().find(|&at| matches!(bytes[at..], [b':'] | [b':', b' ', ..]))?;
         Some((range.start..colon, colon))
     }
 
@@ -83,8 +76,7 @@ impl Reader<'_> {
                 let comment = self.source[range.clone()].find(" #");
                 let plain = range.start..comment.map_or(range.end, |at| range.start + at);
                 let quoted = strings::string(bytes, range.start, Language::Yaml);
-                self.out
-                    .push(Kind::Text, quoted.map_or(plain, |quoted| quoted.content));
+                self.out.push(Kind::Text, quoted.map_or(plain, |quoted| quoted.content));
                 self.scalar = self.open.last().map(|open| open.0);
             }
         }
@@ -92,9 +84,7 @@ impl Reader<'_> {
 
     /// Starts an entry of the collection at this column. A list may share its key's column.
     fn enter(&mut self, column: usize, bracket: u8) {
-        let is_over = |open: &mut (usize, u8)| {
-            open.0 > column || (*open == (column, b'[') && bracket == b'{')
-        };
+        let is_over = |open: &mut (usize, u8)| open.0 > column || (*open == (column, b'[') && bracket == b'{');
         while self.open.pop_if(is_over).is_some() {
             self.out.imply(Kind::Close);
         }

@@ -69,14 +69,8 @@ fn a_tag_is_found_in_the_type_of_that_tool() {
 #[test]
 fn embedded_anonymous_and_untagged_fields_are_found() {
     let at = |pointer| mcp_go().output("list_rooms", pointer, &rooms());
-    assert_eq!(
-        at("/next"),
-        r#"field hotel/types.go: Next string `json:"next,omitempty"`"#
-    );
-    assert_eq!(
-        at("/stats/free"),
-        r#"field hotel/types.go: Free int `json:"free"`"#
-    );
+    assert_eq!(at("/next"), r#"field hotel/types.go: Next string `json:"next,omitempty"`"#);
+    assert_eq!(at("/stats/free"), r#"field hotel/types.go: Free int `json:"free"`"#);
     assert_eq!(at("/rooms/0/Floor"), "field hotel/types.go: Floor  int");
 }
 
@@ -87,10 +81,7 @@ fn an_undeclared_key_goes_to_the_nearest_declared_field() {
     assert!(at("/by_wing/tags").contains(r#"json:"by_wing""#));
     assert!(at("/by_wing/east/id").ends_with("// room"));
     for pointer in ["/tags", ""] {
-        assert_eq!(
-            at(pointer),
-            r#"tool main.go: s.AddTool(mcp.NewTool("list_rooms","#
-        );
+        assert_eq!(at(pointer), r#"tool main.go: s.AddTool(mcp.NewTool("list_rooms","#);
     }
 }
 
@@ -137,27 +128,11 @@ func duplicate(ctx context.Context, r *mcp.CallToolRequest, in B) (*mcp.CallTool
 "#;
     let repository = Repository::new(&[("main.go", main), ("handlers.go", handlers)]);
     let sketch = json!({"path": 0});
-    assert!(
-        repository
-            .input("rename", "/path", &sketch)
-            .ends_with("// a")
-    );
-    assert!(
-        repository
-            .output("rename", "/path", &sketch)
-            .ends_with("// b")
-    );
+    assert!(repository.input("rename", "/path", &sketch).ends_with("// a"));
+    assert!(repository.output("rename", "/path", &sketch).ends_with("// b"));
     assert!(repository.input("copy", "/path", &sketch).ends_with("// b"));
-    assert!(
-        repository
-            .output("copy", "/path", &sketch)
-            .ends_with("// c")
-    );
-    assert!(
-        repository
-            .output("rename", "", &sketch)
-            .contains("Name: renameTool")
-    );
+    assert!(repository.output("copy", "/path", &sketch).ends_with("// c"));
+    assert!(repository.output("rename", "", &sketch).contains("Name: renameTool"));
 }
 
 #[test]
@@ -204,11 +179,7 @@ type Stay struct {
 var stay = mcp.NewTool("stay", mcp.WithOutputSchema[Stay]())
 "#;
     assert_eq!(
-        Repository::new(&[("main.go", main)]).output(
-            "stay",
-            "/span/from",
-            &json!({"span": {"from": 0}})
-        ),
+        Repository::new(&[("main.go", main)]).output("stay", "/span/from", &json!({"span": {"from": 0}})),
         r#"field main.go: From string `json:"from"`"#
     );
 }
@@ -241,15 +212,7 @@ func register() {
         ("names.go", "const (\n\tStat Name = \"stat\"\n)"),
     ]);
     let sketch = json!({"size": 0});
-    assert!(
-        repository
-            .output("stat", "/size", &sketch)
-            .contains("keySize: map")
-    );
-    assert!(
-        repository
-            .input("stat", "/size", &sketch)
-            .contains("Size int")
-    );
+    assert!(repository.output("stat", "/size", &sketch).contains("keySize: map"));
+    assert!(repository.input("stat", "/size", &sketch).contains("Size int"));
     assert!(repository.output("stat", "", &sketch).contains("fullName"));
 }

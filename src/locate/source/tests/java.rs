@@ -37,25 +37,15 @@ public class Room extends Thing {
     ]);
     let sketch = json!({"all_rooms": [{"id": 0, "sq_m": 0, "free": 0}], "wing": 0});
     for (pointer, line) in [
-        (
-            "/all_rooms",
-            r#"Rooms.java: @JsonProperty("all_rooms") List<Room> rooms,"#,
-        ),
+        ("/all_rooms", r#"Rooms.java: @JsonProperty("all_rooms") List<Room> rooms,"#),
         ("/wing", "Rooms.java: Map<String, Integer> wing) {"),
         ("/all_rooms/0/sq_m", "Room.java: private int size = 0;"),
         ("/all_rooms/0/free", "Room.java: private boolean free;"),
         ("/all_rooms/0/id", "Thing.java: long id;"),
     ] {
-        assert_eq!(
-            repository.output("list-rooms", pointer, &sketch),
-            format!("field src/main/java/{line}")
-        );
+        assert_eq!(repository.output("list-rooms", pointer, &sketch), format!("field src/main/java/{line}"));
     }
-    assert!(
-        repository
-            .input("list-rooms", "/wing", &json!({"wing": 0}))
-            .contains("@McpToolParam")
-    );
+    assert!(repository.input("list-rooms", "/wing", &json!({"wing": 0})).contains("@McpToolParam"));
 }
 
 #[test]
@@ -76,13 +66,8 @@ class Server {
     }
 }
 "#;
-    let at = |pointer| {
-        Repository::new(&[("Server.java", server)]).output("ping", pointer, &json!({"millis": 0}))
-    };
-    assert_eq!(
-        at("/millis"),
-        r#"field Server.java: "millis": {"type": "integer"}"#
-    );
+    let at = |pointer| Repository::new(&[("Server.java", server)]).output("ping", pointer, &json!({"millis": 0}));
+    assert_eq!(at("/millis"), r#"field Server.java: "millis": {"type": "integer"}"#);
     assert_eq!(at(""), "tool Server.java: .name(NAME)");
 }
 
@@ -105,8 +90,7 @@ public class Reading
 }
 "#;
     let sketch = json!({"windSpeed": 0, "temp": 0});
-    let at =
-        |pointer| Repository::new(&[("Tools.cs", tools)]).output("get_reading", pointer, &sketch);
+    let at = |pointer| Repository::new(&[("Tools.cs", tools)]).output("get_reading", pointer, &sketch);
     assert!(at("/windSpeed").contains("double WindSpeed"));
     assert!(at("/temp").contains("double Celsius"));
 }
@@ -127,15 +111,7 @@ class Server {
 }
 "#;
     let repository = Repository::new(&[("Server.java", server)]);
-    assert!(
-        repository
-            .input("read", "/city", &json!({"city": 0}))
-            .contains("properties")
-    );
+    assert!(repository.input("read", "/city", &json!({"city": 0})).contains("properties"));
     let sketch = json!({"city": 0, "celsius": 0, "sky": 0});
-    assert!(
-        repository
-            .output("read", "/city", &sketch)
-            .contains("record Reading")
-    );
+    assert!(repository.output("read", "/city", &sketch).contains("record Reading"));
 }

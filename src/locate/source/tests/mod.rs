@@ -44,45 +44,19 @@ impl Repository {
     }
 
     /// The answer as `field FILE: TEXT` or `tool FILE: TEXT`, with the text of the line.
-    fn ask(
-        &self,
-        roots: &[&str],
-        tool: &str,
-        side: Side,
-        pointer: &str,
-        schema: Option<&Value>,
-    ) -> String {
+    fn ask(&self, roots: &[&str], tool: &str, side: Side, pointer: &str, schema: Option<&Value>) -> String {
         let step = |key: &str| {
-            if key == "0" {
-                Step::Item
-            } else {
-                Step::Key(key.to_owned())
-            }
+            if key == "0" { Step::Item } else { Step::Key(key.to_owned()) }
         };
         let path: Vec<_> = pointer.split('/').skip(1).map(step).collect();
         let roots: Vec<_> = roots.iter().map(|root| self.0.path().join(root)).collect();
-        let Some(found) = find(
-            &roots,
-            &[Query {
-                tool,
-                side,
-                path: &path,
-                schema,
-            }],
-        )
-        .remove(0) else {
+        let Some(found) = find(&roots, &[Query { tool, side, path: &path, schema }]).remove(0) else {
             return NOTHING.to_owned();
         };
         let bytes = fs::read(&found.file).unwrap();
         let text = String::from_utf8_lossy(&bytes);
         let line = text.lines().nth(found.line - 1).unwrap().trim();
-        let file = found
-            .file
-            .strip_prefix(self.0.path())
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .replace('\\', "/");
+        let file = found.file.strip_prefix(self.0.path()).unwrap().to_str().unwrap().replace('\\', "/");
         match found.precision {
             Precision::Field => format!("field {file}: {line}"),
             Precision::Tool => format!("tool {file}: {line}"),
@@ -98,10 +72,7 @@ fn schema(sketch: &Value) -> Value {
             json!({"additionalProperties": schema(&map["*"])})
         }
         Value::Object(map) => {
-            let properties: Map<_, _> = map
-                .iter()
-                .map(|(key, value)| (key.clone(), schema(value)))
-                .collect();
+            let properties: Map<_, _> = map.iter().map(|(key, value)| (key.clone(), schema(value))).collect();
             json!({"type": "object", "properties": properties})
         }
         _ => json!({}),

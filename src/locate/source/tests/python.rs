@@ -71,46 +71,27 @@ fn aliases_bases_and_computed_fields_are_found() {
         ("/allRooms/0/beds", "bed_count: int = Field("),
         ("/total", "def total(self) -> int:"),
     ] {
-        assert_eq!(
-            hotel().output("list_rooms", pointer, &sketch),
-            format!("field hotel/models.py: {line}")
-        );
+        assert_eq!(hotel().output("list_rooms", pointer, &sketch), format!("field hotel/models.py: {line}"));
     }
 }
 
 #[test]
 fn the_wrapper_of_the_sdk_is_passed_through() {
     let sketch = json!({"result": [{"ok": 0, "name": 0}]});
-    assert!(
-        hotel()
-            .output("guests", "/result/0/name", &sketch)
-            .ends_with("# guest")
-    );
-    assert_eq!(
-        hotel().output("guests", "/result", &sketch),
-        r#"tool hotel/server.py: @mcp.tool(name="guests")"#
-    );
+    assert!(hotel().output("guests", "/result/0/name", &sketch).ends_with("# guest"));
+    assert_eq!(hotel().output("guests", "/result", &sketch), r#"tool hotel/server.py: @mcp.tool(name="guests")"#);
 }
 
 #[test]
 fn parameters_are_the_input_only() {
     let sketch = json!({"name": 0});
-    assert_eq!(
-        hotel().input("list_rooms", "/name", &sketch),
-        "field hotel/server.py: name: str | None = None,"
-    );
-    assert_eq!(
-        hotel().output("list_rooms", "", &sketch),
-        "tool hotel/server.py: async def list_rooms("
-    );
+    assert_eq!(hotel().input("list_rooms", "/name", &sketch), "field hotel/server.py: name: str | None = None,");
+    assert_eq!(hotel().output("list_rooms", "", &sketch), "tool hotel/server.py: async def list_rooms(");
 }
 
 #[test]
 fn a_function_that_is_registered_later_is_the_tool() {
-    assert_eq!(
-        hotel().output("stay", "/from", &json!({"from": 0})),
-        r#"field hotel/models.py: "from": str,"#
-    );
+    assert_eq!(hotel().output("stay", "/from", &json!({"from": 0})), r#"field hotel/models.py: "from": str,"#);
 }
 
 #[test]
@@ -132,14 +113,6 @@ async def list_tools():
     ]
 "#;
     let repository = Repository::new(&[("server.py", server)]);
-    assert!(
-        repository
-            .output("add", "/n", &json!({"n": 0}))
-            .contains("integer")
-    );
-    assert!(
-        repository
-            .output("halve", "/n", &json!({"n": 0}))
-            .contains("number")
-    );
+    assert!(repository.output("add", "/n", &json!({"n": 0})).contains("integer"));
+    assert!(repository.output("halve", "/n", &json!({"n": 0})).contains("number"));
 }

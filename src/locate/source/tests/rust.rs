@@ -58,8 +58,7 @@ pub enum Style {
 
 #[test]
 fn serde_attributes_are_applied() {
-    let sketch =
-        json!({"byWing": {"*": {"type": 0, "kind": {"lounges": 0}, "ref": 0}}, "nextPage": 0});
+    let sketch = json!({"byWing": {"*": {"type": 0, "kind": {"lounges": 0}, "ref": 0}}, "nextPage": 0});
     for (pointer, line) in [
         ("/byWing", "pub(crate) by_wing: HashMap<String, Room>,"),
         ("/nextPage", "pub next_page: Option<u32>,"),
@@ -68,10 +67,7 @@ fn serde_attributes_are_applied() {
         ("/byWing/east/ref", "pub r#ref: String,"),
         ("/byWing/east/kind/lounges", "lounges: u8,"),
     ] {
-        assert_eq!(
-            hotel().output("list_rooms", pointer, &sketch),
-            format!("field src/model.rs: {line}")
-        );
+        assert_eq!(hotel().output("list_rooms", pointer, &sketch), format!("field src/model.rs: {line}"));
     }
 }
 
@@ -100,18 +96,12 @@ impl Handler for Thing {{
         )
     };
     let repository = Repository::new(&[("a.rs", &tool("one")), ("b.rs", &tool("two"))]);
-    assert_eq!(
-        repository.output("two", "/n", &json!({"n": 0})),
-        "field b.rs: n: u8, // two"
-    );
+    assert_eq!(repository.output("two", "/n", &json!({"n": 0})), "field b.rs: n: u8, // two");
 }
 
 #[test]
 fn a_builder_names_the_tool() {
     let code = "struct Out {\n    n: u8,\n}\nfn build() -> Tool {\n    ToolBuilder::new(\"count\").output_schema(of::<Out>()).build()\n}";
     let repository = Repository::new(&[("a.rs", code)]);
-    assert_eq!(
-        repository.output("count", "/n", &json!({"n": 0})),
-        "field a.rs: n: u8,"
-    );
+    assert_eq!(repository.output("count", "/n", &json!({"n": 0})), "field a.rs: n: u8,");
 }

@@ -32,15 +32,8 @@ server.registerTool(
         repository.output("weather", "/temperature", &sketch),
         "field server.ts: temperature: z.number().min(2),"
     );
-    assert!(
-        repository
-            .input("weather", "/temperature", &sketch)
-            .contains("inputSchema")
-    );
-    assert_eq!(
-        repository.output("weather", "/wind", &sketch),
-        r#"tool server.ts: "weather","#
-    );
+    assert!(repository.input("weather", "/temperature", &sketch).contains("inputSchema"));
+    assert_eq!(repository.output("weather", "/wind", &sketch), r#"tool server.ts: "weather","#);
 }
 
 #[test]
@@ -68,11 +61,7 @@ export const Result = z.object({{
         ("src/schemas/rooms.ts", &schemas("rooms")),
     ]);
     let sketch = json!({"next": 0, "items": [{"id": 0, "type": 0}]});
-    for (pointer, key) in [
-        ("/next", "next"),
-        ("/items/0/id", "id"),
-        ("/items/0/type", "type"),
-    ] {
+    for (pointer, key) in [("/next", "next"), ("/items/0/id", "id"), ("/items/0/type", "type")] {
         assert_eq!(
             repository.output("rooms", pointer, &sketch),
             format!("field src/schemas/rooms.ts: {key}: z.string(), // rooms")
@@ -106,10 +95,7 @@ const tools = [
     let at = |pointer| Repository::new(&[("a.mjs", server)]).output("feature", pointer, &sketch);
     assert_eq!(at("/type"), r#"field a.mjs: type: { type: "string" },"#);
     assert_eq!(at("/properties"), "field a.mjs: properties: { // the field");
-    assert_eq!(
-        at("/properties/input"),
-        r#"field a.mjs: input: { type: "boolean" },"#
-    );
+    assert_eq!(at("/properties/input"), r#"field a.mjs: input: { type: "boolean" },"#);
 }
 
 #[test]
@@ -136,10 +122,7 @@ server.registerPrompt("weather", { description: "Asks" });
 server.registerTool("weather_now", {});
 const server = new McpServer({ name: "weather", version: "1" });
 "#;
-    assert_eq!(
-        Repository::new(&[("a.ts", client)]).output("weather", "", &json!({})),
-        NOTHING
-    );
+    assert_eq!(Repository::new(&[("a.ts", client)]).output("weather", "", &json!({})), NOTHING);
 }
 
 #[test]
@@ -152,22 +135,12 @@ export const list = {
 };
 "#;
     let repository = Repository::new(&[
-        (
-            "names.ts",
-            "export enum Names {\n  Get = 'get-room',\n  List = 'list-rooms',\n}",
-        ),
+        ("names.ts", "export enum Names {\n  Get = 'get-room',\n  List = 'list-rooms',\n}"),
         ("list.ts", tool),
     ]);
     let sketch = json!({"total": 0});
-    assert_eq!(
-        repository.output("list-rooms", "", &sketch),
-        "tool list.ts: name: Names.List,"
-    );
-    assert!(
-        repository
-            .output("list-rooms", "/total", &sketch)
-            .starts_with("field list.ts")
-    );
+    assert_eq!(repository.output("list-rooms", "", &sketch), "tool list.ts: name: Names.List,");
+    assert!(repository.output("list-rooms", "/total", &sketch).starts_with("field list.ts"));
     assert_eq!(repository.output("get-room", "/total", &sketch), NOTHING);
 }
 

@@ -3,10 +3,7 @@
 use super::*;
 
 fn model(name: &str, fields: &[&str]) -> String {
-    let lines: String = fields
-        .iter()
-        .map(|field| format!("    {field}  # {name}\n"))
-        .collect();
+    let lines: String = fields.iter().map(|field| format!("    {field}  # {name}\n")).collect();
     format!("class {name}(BaseModel):\n{lines}\n")
 }
 
@@ -22,43 +19,26 @@ fn abc() -> Value {
 fn siblings_identify_a_type_that_no_name_leads_to() {
     let models = model("Other", &["a: int", "x: int"]) + &model("Room", &FIELDS);
     let repository = Repository::new(&[("server.py", UNTYPED), ("models.py", &models)]);
-    assert_eq!(
-        repository.output("room", "/a", &abc()),
-        "field models.py: a: int  # Room"
-    );
-    assert_eq!(
-        repository.output("room", "/x", &json!({"a": 0, "x": 0})),
-        TOOL_LINE
-    );
+    assert_eq!(repository.output("room", "/a", &abc()), "field models.py: a: int  # Room");
+    assert_eq!(repository.output("room", "/x", &json!({"a": 0, "x": 0})), TOOL_LINE);
     assert_eq!(repository.output("foreign", "/a", &abc()), NOTHING);
 }
 
 #[test]
 fn twins_fall_back_unless_a_title_or_a_description_decides() {
-    let models = model("One", &FIELDS)
-        + &model(
-            "Two",
-            &[
-                "a: int = Field(description='How many beds')",
-                "b: int",
-                "c: int",
-            ],
-        );
+    let models =
+        model("One", &FIELDS) + &model("Two", &["a: int = Field(description='How many beds')", "b: int", "c: int"]);
     let repository = Repository::new(&[("server.py", UNTYPED), ("models.py", &models)]);
     let ask = |schema: &Value| repository.ask(&[""], "room", Side::Output, "/a", Some(schema));
     assert_eq!(ask(&schema(&abc())), TOOL_LINE);
-    assert!(
-        ask(&json!({"$ref": "#/$defs/One", "$defs": {"One": schema(&abc())}})).ends_with("# One")
-    );
-    let described =
-        json!({"properties": {"a": {"description": "How many beds"}, "b": {}, "c": {}}});
+    assert!(ask(&json!({"$ref": "#/$defs/One", "$defs": {"One": schema(&abc())}})).ends_with("# One"));
+    let described = json!({"properties": {"a": {"description": "How many beds"}, "b": {}, "c": {}}});
     assert!(ask(&described).ends_with("# Two"));
 }
 
 #[test]
 fn a_field_of_a_library_s_type_falls_back_to_the_tool() {
-    let server = model("Room", &["id: int", "owner: library.User"])
-        + "@mcp.tool()\ndef room() -> Room:\n    pass\n";
+    let server = model("Room", &["id: int", "owner: library.User"]) + "@mcp.tool()\ndef room() -> Room:\n    pass\n";
     let sketch = json!({"id": 0, "owner": {"id": 0, "login": 0}});
     assert_eq!(
         Repository::new(&[("server.py", &server)]).output("room", "/owner/id", &sketch),
@@ -68,15 +48,9 @@ fn a_field_of_a_library_s_type_falls_back_to_the_tool() {
 
 #[test]
 fn names_alone_suffice_without_a_schema() {
-    let server = model("Other", &FIELDS)
-        + &model("Room", &FIELDS)
-        + "@mcp.tool()\ndef room() -> Room:\n    pass\n";
+    let server = model("Other", &FIELDS) + &model("Room", &FIELDS) + "@mcp.tool()\ndef room() -> Room:\n    pass\n";
     let repository = Repository::new(&[("server.py", &server)]);
-    assert!(
-        repository
-            .ask(&[""], "room", Side::Output, "/b", None)
-            .ends_with("b: int  # Room")
-    );
+    assert!(repository.ask(&[""], "room", Side::Output, "/b", None).ends_with("b: int  # Room"));
 }
 
 #[test]
@@ -84,13 +58,7 @@ fn cycles_in_types_and_schemas_end() {
     let server = "class Node(Tree):\n    next: 'Node'\nclass Tree(Node):\n    pass\n@mcp.tool()\ndef room() -> Node:\n    pass\n";
     let schema = json!({"anyOf": [{"$ref": "#"}, {"properties": {"next": {"$ref": "#"}}}]});
     assert_eq!(
-        Repository::new(&[("a.py", server)]).ask(
-            &[""],
-            "room",
-            Side::Output,
-            "/next/next/next",
-            Some(&schema)
-        ),
+        Repository::new(&[("a.py", server)]).ask(&[""], "room", Side::Output, "/next/next/next", Some(&schema)),
         "field a.py: next: 'Node'"
     );
 }
@@ -102,18 +70,9 @@ fn two_servers_with_one_tool_are_told_apart_by_the_schema_or_not_at_all() {
         let fields = keys.map(|key| format!("{key}: z.number(),\n")).concat();
         format!("server.registerTool('room', {{ outputSchema: {{\n{fields}}} }});")
     };
-    let repository = Repository::new(&[
-        ("a/server.py", &python),
-        ("b/server.ts", &script(["a", "x", "y"])),
-    ]);
-    assert_eq!(
-        repository.output("room", "/a", &abc()),
-        "field a/server.py: a: int  # Room"
-    );
-    assert_eq!(
-        repository.output("room", "", &abc()),
-        "tool a/server.py: def room() -> Room:"
-    );
+    let repository = Repository::new(&[("a/server.py", &python), ("b/server.ts", &script(["a", "x", "y"]))]);
+    assert_eq!(repository.output("room", "/a", &abc()), "field a/server.py: a: int  # Room");
+    assert_eq!(repository.output("room", "", &abc()), "tool a/server.py: def room() -> Room:");
     repository.write("b/server.ts", script(["a", "b", "c"]));
     assert_eq!(repository.output("room", "/a", &abc()), NOTHING);
 }
@@ -127,20 +86,9 @@ fn the_server_outranks_its_examples() {
 #[test]
 fn answers_keep_the_order_of_the_queries() {
     let repository = Repository::new(&[("server.py", UNTYPED)]);
-    let query = |tool| Query {
-        tool,
-        side: Side::Output,
-        path: &[],
-        schema: None,
-    };
-    let found = find(
-        &[repository.0.path().to_owned()],
-        &["", "room", "é.", "room"].map(query),
-    );
-    let lines: Vec<_> = found
-        .iter()
-        .map(|found| found.as_ref().map(|found| found.line))
-        .collect();
+    let query = |tool| Query { tool, side: Side::Output, path: &[], schema: None };
+    let found = find(&[repository.0.path().to_owned()], &["", "room", "é.", "room"].map(query));
+    let lines: Vec<_> = found.iter().map(|found| found.as_ref().map(|found| found.line)).collect();
     assert_eq!(lines, [None, Some(2), None, Some(2)]);
 }
 
@@ -160,30 +108,12 @@ fn a_prefix_from_run_time_is_allowed_when_the_schema_agrees() {
     let shape = "{ outputSchema: {\na: z.int(),\nb: z.int(), c: z.int() } }";
     for (file, text, line) in [
         ("a.py", python, "a: int  # Room"),
-        (
-            "a.ts",
-            format!("registerTool(`${{prefix}}_get_room`, {shape})"),
-            "a: z.int(),",
-        ),
-        (
-            "a.js",
-            format!("registerTool(prefix + '_get_room', {shape})"),
-            "a: z.int(),",
-        ),
+        ("a.ts", format!("registerTool(`${{prefix}}_get_room`, {shape})"), "a: z.int(),"),
+        ("a.js", format!("registerTool(prefix + '_get_room', {shape})"), "a: z.int(),"),
     ] {
         let repository = Repository::new(&[(file, &text)]);
-        assert_eq!(
-            repository.output("inn_get_room", "/a", &abc()),
-            format!("field {file}: {line}")
-        );
-        assert!(
-            repository
-                .output("inn_get_room", "", &abc())
-                .starts_with("tool")
-        );
-        assert_eq!(
-            repository.output("inn_get_room", "/a", &json!({"a": 0, "b": 0, "x": 0})),
-            NOTHING
-        );
+        assert_eq!(repository.output("inn_get_room", "/a", &abc()), format!("field {file}: {line}"));
+        assert!(repository.output("inn_get_room", "", &abc()).starts_with("tool"));
+        assert_eq!(repository.output("inn_get_room", "/a", &json!({"a": 0, "b": 0, "x": 0})), NOTHING);
     }
 }

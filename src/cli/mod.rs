@@ -1,0 +1,128 @@
+//! The command line: one file for each subcommand.
+
+mod check;
+mod diff;
+mod explain;
+mod init;
+mod merge;
+mod reports;
+mod run;
+mod snapshot;
+mod target;
+
+use std::ffi::OsString;
+use std::io::Write as _;
+
+use clap::{CommandFactory as _, Parser, Subcommand};
+
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::report::terminal;
+use crate::{demo_server, files, suite};
+
+/// The action's `args` input arrives as one string, which no shell should read.
+const MORE_ARGS: &str = "--more-args";
+const EXIT_CODES: &str = "Exit codes:
+  0  every selected test ran, and no finding reaches --fail-on
+  1  the run finished, with findings
+  2  the command line or the suite is wrong, or selects no test
+  3  some call got no reply; the reports are written, marked incomplete";
+
+/// Checks that an MCP server's tool results match the output schemas that it declares
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES, max_term_width = 110, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// When to use colours; NO_COLOR is obeyed
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value = "auto",
+        help_heading = "Display",
+        display_order = 900
+    )]
+    color: clap::ColorChoice,
+    #[arg(long, global = true, hide = true)]
+    no_color: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Call a server's tools with generated arguments; needs no suite
+    Check(check::Args),
+    /// Run a suite
+    Run(run::Args),
+    /// Write a suite to start from
+    Init(init::Args),
+    /// Save the tools' declarations, to compare later ones with
+    Snapshot(snapshot::Args),
+    /// Compare two snapshots
+    Diff(diff::Args),
+    /// Join the JSON reports of a run's shards
+    Merge(merge::Args),
+    /// Print a rule's help, or list the rules
+    Explain(explain::Args),
+    /// Print the JSON Schema of a suite, for editors
+    SuiteSchema,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Serve a small weather server on stdio, to try mcpvouch on
+    DemoServer {
+        /// Send results that break the declared schemas
+        #[arg(long)]
+        drift: bool,
+    },
+}
+
+pub fn main() -> Exit {
+    arguments().and_then(|arguments| Cli::parse_from(arguments).run()).unwrap_or_else(|error| {
+        print_error(&error);
+        Exit::Usage
+    })
+}
+
+fn print_error(error: &Error) {
+    let _ = anstream::stderr().write_all(terminal::render_error(error).as_bytes());
+}
+
+fn arguments() -> Result<Vec<OsString>> {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    if let Some(index) =
+        arguments.iter().take_while(|argument| *argument != "--").position(|argument| argument == MORE_ARGS)
+    {
+        let words = arguments.get(index + 1).and_then(|text| shlex::split(text.to_str()?));
+        let words = words.ok_or_else(|| Error::new("the further arguments have a quote that is not closed"))?;
+        arguments.splice(index..index + 2, words.into_iter().map(OsString::from));
+    }
+    Ok(arguments)
+}
+
+impl Cli {
+    fn run(self) -> Result<Exit> {
+        match self.color {
+            _ if self.no_color => anstream::ColorChoice::Never.write_global(),
+            clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+            clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+            clap::ColorChoice::Auto => {}
+        }
+        match self.command {
+            Command::Check(args) => return args.run(),
+            Command::Run(args) => return args.run(),
+            Command::Init(args) => return args.run(),
+            Command::Snapshot(args) => return args.run(),
+            Command::Diff(args) => return args.run(),
+            Command::Merge(args) => return args.run(),
+            Command::Explain(args) => args.run()?,
+            Command::SuiteSchema => files::print(&format!("{:#}\n", suite::json_schema())),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "mcpvouch", &mut script);
+                files::print(&String::from_utf8_lossy(&script));
+            }
+            Command::DemoServer { drift } => demo_server::serve(drift).map_err(Error::new)?,
+        }
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,156 @@
+//! The flags that choose reports, and the way from a finished run to them.
+
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+
+use crate::error::{Error, Result};
+use crate::exit::Exit;
+use crate::files;
+use crate::locate::{self, Repository};
+use crate::outcome::{FailOn, Outcome, Policy};
+use crate::report::terminal::{self, Verbosity};
+use crate::report::{annotations, counts, json, junit, markdown, sarif};
+use crate::runner::Finished;
+use crate::suite::Suite;
+
+const STDOUT: &str = "-";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reports")]
+pub struct Reports {
+    /// Write SARIF 2.1.0; for each report, `-` is stdout
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Write Markdown, for a job summary
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// The lowest level that fails the run [default: error]
+    #[arg(long, value_name = "LEVEL")]
+    fail_on: Option<FailOn>,
+    /// With `hide`, reports hold types and pointers, but no data of a call
+    #[arg(long, default_value = "show", value_name = "WHETHER")]
+    values: Values,
+    /// Give each JUnit case its file and line, which GitLab reads and Jenkins' schema forbids
+    #[arg(long)]
+    junit_locations: bool,
+    /// Print GitHub annotations; `auto` does under GITHUB_ACTIONS=true
+    #[arg(long, default_value = "auto", value_name = "WHEN")]
+    annotations: When,
+    /// Append the counts as name=value lines, as $GITHUB_OUTPUT takes them
+    #[arg(long, value_name = "FILE")]
+    github_output: Option<PathBuf>,
+    /// One report, chosen as mcptest does; it goes to --output or to stdout
+    #[arg(long, value_name = "FORMAT")]
+    reporter: Option<Format>,
+    /// The file for --reporter
+    #[arg(long, value_name = "FILE", requires = "reporter")]
+    output: Option<PathBuf>,
+    /// Show only what fails the run, and the counts
+    #[arg(long, short, help_heading = "Display", conflicts_with = "verbose")]
+    quiet: bool,
+    /// Cut no list short
+    #[arg(long, short, help_heading = "Display")]
+    verbose: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Pretty,
+    Json,
+    Junit,
+    Sarif,
+    #[value(name = "md", alias = "markdown")]
+    Markdown,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Values {
+    Show,
+    Hide,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum When {
+    Auto,
+    Always,
+    Never,
+}
+
+impl Reports {
+    fn files(&self) -> Vec<(Format, &Path)> {
+        let named = [
+            (Format::Sarif, &self.sarif),
+            (Format::Junit, &self.junit),
+            (Format::Json, &self.json),
+            (Format::Markdown, &self.markdown),
+        ];
+        let chosen = self.reporter.map(|format| (format, self.output.as_deref().unwrap_or(Path::new(STDOUT))));
+        let files = named.into_iter().filter_map(|(format, path)| Some((format, path.as_deref()?))).chain(chosen);
+        files.filter(|(format, path)| *format != Format::Pretty || *path != Path::new(STDOUT)).collect()
+    }
+
+    /// Sets the level that fails the run, and refuses reports that could not be written after it.
+    pub fn apply(&self, policy: &mut Policy) -> Result<()> {
+        policy.fail_on = self.fail_on.unwrap_or(policy.fail_on);
+        let files = self.files();
+        for (index, (_, path)) in files.iter().enumerate() {
+            if files[..index].iter().any(|(_, earlier)| earlier == path) {
+                return Err(Error::new(format!("two reports would go to {}", path.display())));
+            }
+            if path.is_dir() || path.ancestors().skip(1).any(Path::is_file) {
+                return Err(Error::new(format!(
+                    "cannot write {}: it is a folder, or a file is in its way",
+                    path.display()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn publish(&self, Finished { mut outcome, declarations }: Finished, suite: &Suite) -> Result<Exit> {
+        let repository = Repository::around(suite.path.as_deref());
+        outcome.conclude();
+        locate::in_source(&mut outcome, suite, &declarations, &repository);
+        repository.settle(&mut outcome, suite.path.as_deref());
+        outcome.conceal(self.values == Values::Hide);
+
+        let files = self.files();
+        let render = |format| self.render(format, &outcome, &repository);
+        let mut written = Vec::new();
+        for (format, path) in &files {
+            let text = render(*format);
+            let text = if *format == Format::Pretty { anstream::adapter::strip_str(&text).to_string() } else { text };
+            if *path == Path::new(STDOUT) { files::print(&text) } else { written.push(files::write_whole(path, &text)) }
+        }
+        written.extend(self.github_output.iter().map(|path| files::append(path, &counts::render(&outcome))));
+
+        let in_actions = std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true");
+        let annotate = self.annotations == When::Always || (self.annotations == When::Auto && in_actions);
+        let text = annotate.then(|| annotations::render(&outcome)).unwrap_or_default() + &render(Format::Pretty);
+        let _ = match files.iter().any(|(_, path)| *path == Path::new(STDOUT)) {
+            true => anstream::stderr().write_all(text.as_bytes()),
+            false => anstream::stdout().write_all(text.as_bytes()),
+        };
+        written.into_iter().collect::<Result<()>>().map(|()| outcome.exit())
+    }
+
+    fn render(&self, format: Format, outcome: &Outcome, repository: &Repository) -> String {
+        match format {
+            Format::Pretty if self.quiet => terminal::render(outcome, &repository.root, Verbosity::Quiet),
+            Format::Pretty if self.verbose => terminal::render(outcome, &repository.root, Verbosity::Verbose),
+            Format::Pretty => terminal::render(outcome, &repository.root, Verbosity::Normal),
+            Format::Json => json::render(outcome),
+            Format::Junit => junit::render(outcome, self.junit_locations),
+            Format::Sarif => sarif::render(outcome),
+            Format::Markdown => markdown::render(outcome),
+        }
+    }
+}

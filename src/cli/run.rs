@@ -1,0 +1,77 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use super::reports::Reports;
+use super::target::{Checks, Job, Target};
+use crate::error::Result;
+use crate::exit::Exit;
+use crate::runner::{self, Pace};
+use crate::suite::Filter;
+use crate::{files, report, secrets};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The suite [default: mcpvouch.yml]
+    #[arg(long, short, alias = "suite", value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The suite, as with --config
+    #[arg(conflicts_with = "config", value_name = "SUITE")]
+    file: Option<PathBuf>,
+    /// Print the names of the selected tests, and run none
+    #[arg(long, alias = "collect-only")]
+    list_tests: bool,
+    /// Skip the rest after the first test that fails
+    #[arg(long, short = 'x')]
+    bail: bool,
+    /// Skip the rest after N tests have failed
+    #[arg(long, value_name = "N", conflicts_with = "bail")]
+    maxfail: Option<NonZeroUsize>,
+    /// Run N tests at once, each on a connection of its own; 0 is one for each processor [default: 1]
+    #[arg(long, value_name = "N")]
+    parallel: Option<usize>,
+    /// Repeat a call up to N times after an unexpected error or no reply, never after drift
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    retry: u32,
+    #[command(flatten)]
+    filter: Filter,
+    #[command(flatten)]
+    checks: Checks,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    reports: Reports,
+}
+
+/// Each lane is a thread, and for stdio a process.
+const MAX_LANES: usize = 64;
+
+impl Args {
+    pub fn run(&self) -> Result<Exit> {
+        let config = self.config.as_deref().or(self.file.as_deref());
+        let suite = self.target.suite(config)?;
+        let selection = self.filter.select(&suite.tests).map_err(|error| match &suite.path {
+            Some(path) => error.at(crate::finding::Location::new(path, 1)),
+            None => error,
+        })?;
+        let to_run = selection.tests.iter().filter(|(_, skip)| skip.is_none());
+        if self.list_tests {
+            files::print(
+                &to_run
+                    .map(|(index, _)| report::inert(&secrets::mask(&suite.tests[*index].name)) + "\n")
+                    .collect::<String>(),
+            );
+            return Ok(Exit::Success);
+        }
+        let lanes = match self.parallel.or(suite.parallel).unwrap_or(1) {
+            0 => std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
+            lanes => lanes,
+        };
+        let pace = Pace {
+            lanes: lanes.min(MAX_LANES),
+            max_failures: self.maxfail.map(NonZeroUsize::get).or(self.bail.then_some(1)),
+            retries: self.retry,
+        };
+        let job = Job { suite, config, target: &self.target, checks: &self.checks, reports: &self.reports };
+        job.run(Some(to_run.count()), |plan| runner::run_suite(plan, &selection, pace))
+    }
+}

@@ -1,0 +1,337 @@
+//! Sits between a transport and rmcp: keeps the reply to the one open request as bytes, and gives
+//! rmcp a small stand-in, since rmcp would tidy, drop or refuse the very faults that we report.
+
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+
+use bytes::Bytes;
+use regex::bytes::Regex;
+use reqwest::header::HeaderMap;
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientRequest, DiscoverResult, ErrorCode, ErrorData, InitializeResult, ListToolsResult,
+    RequestId, ServerCapabilities, ServerJsonRpcMessage, ServerResult,
+};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+
+use super::{Body, Broken, Failure, Reply};
+use crate::json::{self, Members};
+
+/// The id of our own `server/discover`, far from those that rmcp counts up from zero.
+pub const PROBE_ID: i64 = 1_000_000_000;
+const PARSE_ERROR: i64 = -32700;
+
+#[derive(Clone, Default)]
+pub struct Tap(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    changed: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    open: Option<Open>,
+    outcome: Option<Result<Body, Failure>>,
+    headers: HeaderMap,
+    /// Some request was given up, so a reply with no readable id may be a late one.
+    abandoned: bool,
+    /// Why no further reply can come.
+    lost: Option<Failure>,
+    probe: Option<Body>,
+    noise: Option<Noise>,
+    tools_changed: bool,
+    /// rmcp needs the input schemas to send `Mcp-Param` headers.
+    lists_inputs: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Open {
+    id: i64,
+    method: Method,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Method {
+    Initialize,
+    Discover,
+    List,
+    Other,
+}
+
+/// The first line on stdout that was not protocol.
+#[derive(Clone, Debug)]
+pub struct Noise(pub String);
+
+/// Where a message came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// A stream that all requests share.
+    Shared,
+    /// The whole HTTP response to the request with this id.
+    ResponseTo(i64),
+    /// One of the events in such a response.
+    StreamOf(i64),
+}
+
+impl Tap {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let result = change(&mut self.state());
+        self.0.changed.notify_waiters();
+        result
+    }
+
+    async fn wait<T>(&self, read: impl Fn(&State) -> Option<T>) -> T {
+        loop {
+            let changed = self.0.changed.notified();
+            if let Some(value) = read(&self.state()) {
+                return value;
+            }
+            changed.await;
+        }
+    }
+
+    /// Notes a message on its way out. Returns its id if it is a request.
+    pub fn sending(&self, message: &ClientJsonRpcMessage) -> Option<i64> {
+        let ClientJsonRpcMessage::Request(request) = message else { return None };
+        let RequestId::Number(id) = request.id else { return None };
+        let method = match request.request {
+            ClientRequest::InitializeRequest(_) => Method::Initialize,
+            ClientRequest::DiscoverRequest(_) => Method::Discover,
+            ClientRequest::ListToolsRequest(_) => Method::List,
+            _ => Method::Other,
+        };
+        let mut state = self.state();
+        (state.open, state.outcome) = (Some(Open { id, method }), None);
+        Some(id)
+    }
+
+    /// Takes the outcome of the open request. From here on, a reply to it is late.
+    pub fn take(&self) -> Option<Result<Reply, Failure>> {
+        let mut state = self.state();
+        state.abandoned |= state.open.take().is_some();
+        let headers = std::mem::take(&mut state.headers);
+        state
+            .outcome
+            .take()
+            .or_else(|| state.lost.clone().map(Err))
+            .map(|outcome| outcome.map(|body| Reply { body, headers }))
+    }
+
+    /// Resolves when the open request can get no reply any more.
+    pub async fn failed(&self) {
+        self.wait(|state| match &state.outcome {
+            Some(outcome) => outcome.is_err().then_some(()),
+            None => state.lost.is_some().then_some(()),
+        })
+        .await;
+    }
+
+    /// Fails the request `id`, if it is still open.
+    pub fn fail(&self, id: i64, failure: Failure) {
+        self.change(|state| {
+            if state.open.take_if(|open| open.id == id).is_some() {
+                state.outcome = Some(Err(failure));
+            }
+        });
+    }
+
+    pub fn open_id(&self) -> Option<i64> {
+        self.state().open.map(|open| open.id)
+    }
+
+    /// Fails the open request and every later one.
+    pub fn lose(&self, failure: Failure) {
+        self.change(|state| _ = state.lost.get_or_insert(failure));
+    }
+
+    pub fn set_headers(&self, id: i64, headers: &HeaderMap) {
+        if self.open_id() == Some(id) {
+            self.state().headers = headers.clone();
+        }
+    }
+
+    pub fn list_inputs(&self) {
+        self.state().lists_inputs = true;
+    }
+
+    pub async fn probe_answered(&self) {
+        self.wait(|state| (state.probe.is_some() || state.lost.is_some()).then_some(())).await;
+    }
+
+    pub fn probe(&self) -> Option<Body> {
+        self.state().probe.clone()
+    }
+
+    pub fn noise(&self) -> Option<Noise> {
+        self.state().noise.clone()
+    }
+
+    pub fn take_tools_changed(&self) -> bool {
+        std::mem::take(&mut self.state().tools_changed)
+    }
+
+    /// Reads one line, body or event, and returns what rmcp is to see of it.
+    pub fn received(&self, text: &Bytes, source: Source) -> Vec<ServerJsonRpcMessage> {
+        self.change(|state| match json::members(text) {
+            Ok(message) => state.message(text, &message, source).into_iter().collect(),
+            Err(_) if text.trim_ascii().is_empty() => Vec::new(),
+            Err(error) => match serde_json::from_slice::<Vec<Members<'_>>>(text) {
+                Ok(batch) if !batch.is_empty() => {
+                    batch.iter().filter_map(|message| state.message(text, message, source)).collect()
+                }
+                _ => state.unreadable(text, &error, source).into_iter().collect(),
+            },
+        })
+    }
+}
+
+impl State {
+    fn message(&mut self, text: &Bytes, message: &Members<'_>, source: Source) -> Option<ServerJsonRpcMessage> {
+        let is_protocol = json::member::<&str>(message, "jsonrpc") == Some("2.0");
+        if let Some(method) = json::member::<String>(message, "method").filter(|_| is_protocol) {
+            self.tools_changed |= method == "notifications/tools/list_changed";
+            // rmcp answers a ping, and refuses a method that it does not know.
+            let method = if method == "ping" { "ping" } else { "unsupported" };
+            let id = json::member::<RequestId>(message, "id")?;
+            return serde_json::from_value(json!({"jsonrpc": "2.0", "id": id, "method": method})).ok();
+        }
+        let id = message.get("id").and_then(|id| id.get().trim_matches('"').parse::<i64>().ok());
+        let body = || body(text, message, is_protocol);
+        let is_reply = message.contains_key("jsonrpc") || (id.is_some() && message.contains_key("result"));
+        let is_anonymous_refusal = |open: Open| {
+            let code = json::member::<Value>(message, "error").and_then(|error| error["code"].as_i64());
+            // Any other error without an id may be about a notification.
+            id.is_none()
+                && is_protocol
+                && code.is_some_and(|code| code == PARSE_ERROR || open.method == Method::Discover)
+        };
+        match self.open {
+            _ if is_reply && id == Some(PROBE_ID) => self.probe = Some(body()),
+            Some(open) if is_reply && id == Some(open.id) || is_anonymous_refusal(open) => return self.settle(body()),
+            Some(open) if source == Source::ResponseTo(open.id) => {
+                let is_refusal = id.is_none() && message.contains_key("error");
+                return self.settle(if is_refusal {
+                    body()
+                } else {
+                    malformed(text, "it does not have the id of the request")
+                });
+            }
+            _ if is_protocol => {}
+            _ => self.overhear(text, source),
+        }
+        None
+    }
+
+    fn unreadable(&mut self, text: &Bytes, error: &serde_json::Error, source: Source) -> Option<ServerJsonRpcMessage> {
+        let is_ours = |open: Open| match source {
+            Source::ResponseTo(id) => id == open.id,
+            Source::StreamOf(id) => id == open.id && looks_like_reply(text).is_some(),
+            Source::Shared => looks_like_reply(text).is_some_and(|id| id.map_or(!self.abandoned, |id| id == open.id)),
+        };
+        if !self.open.is_some_and(is_ours) {
+            self.overhear(text, source);
+            return None;
+        }
+        if error.is_data() {
+            return self.settle(malformed(text, "it is not an object"));
+        }
+        let line_start: usize =
+            text.split(|byte| *byte == b'\n').take(error.line() - 1).map(|line| line.len() + 1).sum();
+        let offset = (line_start + error.column()).saturating_sub(1).min(text.len());
+        self.settle(Body::Broken(Broken { not_json: true, reason: error.to_string(), text: text.clone(), offset }))
+    }
+
+    fn overhear(&mut self, text: &[u8], source: Source) {
+        if source == Source::Shared && self.noise.is_none() {
+            self.noise = Some(Noise(start_of(text, 200)));
+        }
+    }
+
+    fn settle(&mut self, body: Body) -> Option<ServerJsonRpcMessage> {
+        let open = self.open.take()?;
+        let id = RequestId::Number(open.id);
+        let stand_in = match self.stand_in(open.method, &body) {
+            Ok(result) => ServerJsonRpcMessage::response(result, id),
+            Err(error) => ServerJsonRpcMessage::error(error, Some(id)),
+        };
+        self.outcome = Some(Ok(body));
+        Some(stand_in)
+    }
+
+    /// Only the little that rmcp acts on.
+    fn stand_in(&self, method: Method, body: &Body) -> Result<ServerResult, ErrorData> {
+        let unusable = || ErrorData::new(ErrorCode::INTERNAL_ERROR, "unusable", None);
+        let result = match body {
+            _ if method == Method::Other || (method == Method::List && !self.lists_inputs) => {
+                return Ok(ServerResult::empty(()));
+            }
+            Body::Result(result) => json::members(result).map_err(|_| unusable())?,
+            Body::Error(error) => return Err(serde_json::from_slice(error).unwrap_or_else(|_| unusable())),
+            Body::Broken(_) => return Err(unusable()),
+        };
+        let capabilities = ServerCapabilities::default();
+        Ok(match method {
+            Method::Initialize => {
+                let version = json::member(&result, "protocolVersion").ok_or_else(unusable)?;
+                ServerResult::InitializeResult(InitializeResult::new(capabilities).with_protocol_version(version))
+            }
+            Method::Discover => {
+                let versions = json::member(&result, "supportedVersions").ok_or_else(unusable)?;
+                ServerResult::DiscoverResult(DiscoverResult::new(versions, capabilities))
+            }
+            Method::List | Method::Other => {
+                let tools = json::member::<Vec<&RawValue>>(&result, "tools").unwrap_or_default();
+                ServerResult::ListToolsResult(ListToolsResult::with_all_items(
+                    tools.into_iter().filter_map(name_and_input).collect(),
+                ))
+            }
+        })
+    }
+}
+
+fn name_and_input(entry: &RawValue) -> Option<rmcp::model::Tool> {
+    let entry = json::members(entry.get().as_bytes()).ok()?;
+    let input: serde_json::Map<String, Value> = json::member(&entry, "inputSchema").unwrap_or_default();
+    Some(rmcp::model::Tool::new(json::member::<String>(&entry, "name")?, "", input))
+}
+
+fn body(text: &Bytes, message: &Members<'_>, is_protocol: bool) -> Body {
+    let part = |raw: &RawValue| text.slice_ref(raw.get().as_bytes());
+    match (message.get("result"), message.get("error")) {
+        _ if !is_protocol => malformed(text, "it lacks `\"jsonrpc\": \"2.0\"`"),
+        (Some(result), None) if result.get().starts_with('{') => Body::Result(part(result)),
+        (None, Some(error)) if error.get().starts_with('{') => Body::Error(part(error)),
+        (Some(_), None) => malformed(text, "its `result` is not an object"),
+        (None, Some(_)) => malformed(text, "its `error` is not an object"),
+        _ => malformed(text, "it must have either `result` or `error`"),
+    }
+}
+
+pub fn malformed(text: &Bytes, reason: &str) -> Body {
+    Body::Broken(Broken { not_json: false, reason: reason.to_owned(), text: text.clone(), offset: 0 })
+}
+
+/// Tells a broken reply from a log line. The inner option is its id, if that can be made out.
+fn looks_like_reply(line: &[u8]) -> Option<Option<i64>> {
+    static HEAD: LazyLock<Regex> = LazyLock::new(|| {
+        let version = r#""jsonrpc"\s*:\s*"2\.0""#;
+        json::byte_regex(&format!(
+            r#"(?-u)^(?:\xEF\xBB\xBF)?\s*\{{\s*(?:(?:{version}|"id"\s*:\s*"?(\d+)"?)\s*,\s*)*"(?:result|error)"\s*:\s*\{{"#
+        ))
+    });
+    static TAIL: LazyLock<Regex> =
+        LazyLock::new(|| json::byte_regex(r#"(?-u)"id"\s*:\s*"?(\d+)"?\s*(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}\s*$"#));
+    let id = HEAD.captures(line)?.get(1).or_else(|| TAIL.captures(&line[line.len().saturating_sub(100)..])?.get(1));
+    Some(id.and_then(|id| std::str::from_utf8(id.as_bytes()).ok()?.parse().ok()))
+}
+
+/// The first characters of some bytes, as text.
+pub fn start_of(bytes: &[u8], characters: usize) -> String {
+    json::cut(String::from_utf8_lossy(&bytes[..bytes.len().min(4 * characters + 4)]).trim_end(), characters)
+}

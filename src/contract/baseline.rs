@@ -1,0 +1,135 @@
+//! A snapshot as it was read from its file, and the findings of a comparison with it.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use serde_json::value::RawValue;
+
+use super::snapshot::{self, Snapshot, Tools};
+use super::{Change, changes};
+use crate::error::{Error, Result};
+use crate::finding::{Location, Side};
+use crate::json::{self, pointer};
+use crate::outcome::{Origin, Outcome};
+use crate::rules::Subject;
+use crate::tool::{Catalog, Declarations};
+
+const MAX_BYTES: usize = 256 << 20;
+
+pub struct Baseline {
+    snapshot: Snapshot,
+    path: PathBuf,
+    text: String,
+    line_feeds: Vec<usize>,
+    /// Where each tool's declaration is in the text.
+    spans: HashMap<(String, String), Range<usize>>,
+    /// How to write it anew, which accepts a change.
+    accept: String,
+}
+
+impl Baseline {
+    /// `source` is the part of the `snapshot` command that names the server.
+    pub fn read(path: &Path, source: &str) -> Result<Self> {
+        let text = crate::files::read_text(path, MAX_BYTES)
+            .map_err(|error| Error { help: error.help.or(Some("`mcpvouch snapshot` writes one".into())), ..error })?;
+        let accept = format!("`mcpvouch snapshot --output {}{source}`", path.display());
+        let snapshot: Snapshot = crate::files::parse_versioned(path, &text, "snapshot", snapshot::VERSION)?;
+        let mut spans = HashMap::new();
+        for (server, entry) in children(child(&text, "servers")) {
+            for (tool, declaration) in children(child(entry, "tools")) {
+                let start = declaration.as_ptr().addr() - text.as_ptr().addr();
+                spans.insert((server.clone(), tool), start..start + declaration.len());
+            }
+        }
+        let path = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(Error::new)?;
+        Ok(Self {
+            snapshot,
+            path,
+            line_feeds: memchr::memchr_iter(b'\n', text.as_bytes()).collect(),
+            text,
+            spans,
+            accept,
+        })
+    }
+
+    pub fn into_declarations(self) -> Declarations {
+        let servers = self.snapshot.servers.into_iter();
+        servers
+            .flat_map(|(server, entry)| {
+                entry.tools.into_iter().map(move |(tool, declaration)| ((server.clone(), tool), declaration))
+            })
+            .collect()
+    }
+
+    /// The recorded server that is the one called `name` among `count`. One on each side is the same, by any name.
+    fn counterpart(&self, name: &str, count: usize) -> Option<(&String, &Tools)> {
+        let servers = &self.snapshot.servers;
+        let entry =
+            if count == 1 && servers.len() == 1 { servers.first_key_value() } else { servers.get_key_value(name) };
+        entry.map(|(name, server)| (name, &server.tools))
+    }
+
+    pub fn judge_live(&self, server: &str, count: usize, listed: &Catalog, outcome: &mut Outcome) {
+        self.judge(server, count, &snapshot::recorded(listed), None, outcome);
+    }
+
+    pub fn judge_snapshot(&self, new: &Self, outcome: &mut Outcome) {
+        let servers = &new.snapshot.servers;
+        servers.iter().for_each(|(name, server)| self.judge(name, servers.len(), &server.tools, Some(new), outcome));
+        self.judge_absent_servers(&servers.keys().map(String::as_str).collect::<Vec<_>>(), outcome);
+    }
+
+    /// A recorded server that is not among `present` has lost all of its tools.
+    pub fn judge_absent_servers(&self, present: &[&str], outcome: &mut Outcome) {
+        let matched: Vec<&String> =
+            present.iter().filter_map(|name| Some(self.counterpart(name, present.len())?.0)).collect();
+        for name in self.snapshot.servers.keys().filter(|name| !matched.contains(name)) {
+            self.judge(name, 0, &Tools::new(), None, outcome);
+        }
+    }
+
+    fn judge(&self, server: &str, count: usize, tools: &Tools, new: Option<&Self>, outcome: &mut Outcome) {
+        let recorded = self.counterpart(server, count);
+        for change in changes(recorded.map_or(&Tools::new(), |(_, tools)| tools), tools) {
+            let [in_old, in_new] = &change.schema_pointers;
+            let in_new = new.and_then(|new| new.location(server, &change, Some(in_new.as_ref()?)));
+            let location = in_new
+                .or_else(|| self.location(recorded?.0, &change, in_old.as_deref()))
+                .unwrap_or_else(|| Location::new(&self.path, 1));
+            outcome.judge(
+                Origin { server: Some(server), location: Some(&location), ..Origin::default() },
+                Subject::Change(&change, &self.accept),
+            );
+        }
+    }
+
+    /// The line of the changed subschema, or else of the tool.
+    fn location(&self, server: &str, change: &Change, schema_pointer: Option<&str>) -> Option<Location> {
+        let declaration = &self.text[self.spans.get(&(server.to_owned(), change.tool.clone()?))?.clone()];
+        let schema = if change.side == Side::Output { "/outputSchema" } else { "/inputSchema" };
+        let path = schema_pointer.map(|at| format!("{schema}{at}")).unwrap_or_default();
+        let found = pointer::segments(&path)
+            .try_fold(declaration, |text, segment| child(text, &segment))
+            .unwrap_or(declaration);
+        let offset = found.as_ptr().addr() - self.text.as_ptr().addr();
+        Some(Location::new(&self.path, 1 + self.line_feeds.partition_point(|feed| *feed < offset)))
+    }
+}
+
+/// The member or item `segment`, as a slice of the same text.
+fn child<'a>(text: &'a str, segment: &str) -> Option<&'a str> {
+    let item = || serde_json::from_str::<Vec<&RawValue>>(text).ok()?.get(segment.parse::<usize>().ok()?).copied();
+    json::members(text.as_bytes())
+        .ok()
+        .and_then(|members| members.get(segment).copied())
+        .or_else(item)
+        .map(RawValue::get)
+}
+
+fn children(text: Option<&str>) -> impl Iterator<Item = (String, &str)> {
+    text.and_then(|text| json::members(text.as_bytes()).ok())
+        .into_iter()
+        .flatten()
+        .map(|(key, member)| (key, member.get()))
+}

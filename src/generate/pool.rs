@@ -1,0 +1,182 @@
+//! Values seen in earlier results, by the names that arguments for them might have.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+use serde_json::Value;
+
+use super::names::{self, Role};
+use crate::expect::Target;
+use crate::json::{self, Document, Node, pointer};
+use crate::tool::Tool;
+
+const VALUES_PER_NAME: usize = 4;
+const ITEMS_PER_ARRAY: usize = 3;
+const VALUES_PER_RESULT: usize = 500;
+const LONGEST_VALUE: usize = 200;
+
+#[derive(Clone, Default)]
+pub struct Pool(HashMap<String, Vec<Seen>>);
+
+#[derive(Clone)]
+struct Seen {
+    value: Value,
+    source: Source,
+    /// One of our own calls made the thing, so a tool that writes may have it.
+    is_our_own: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// We invented it, in a call that made something.
+    Arguments,
+    /// The call with this number gave it, at this place.
+    Result(usize, Target),
+    /// It was inside a text block, where no target reaches.
+    Text,
+}
+
+/// An argument that came out of an earlier result.
+pub struct Borrowed {
+    pub pointer: String,
+    pub name: String,
+    pub source: Source,
+}
+
+/// A scalar inside a value, with the last two keys on the way to it.
+struct Leaf {
+    keys: [String; 2],
+    value: Value,
+    target: Target,
+}
+
+impl Pool {
+    pub fn learn(&mut self, tool: &Tool, arguments: &Value, result: Node<'_>, call: usize) {
+        let is_our_own = Role::of(tool) == Role::Creator;
+        let subject = names::subject(&tool.name);
+        let sent = json::with_node(arguments, |arguments| leaves(arguments, &subject)).unwrap_or_default();
+        let mut found: Vec<(Leaf, Source)> = Vec::new();
+        if let Some(content) = result.get("structuredContent") {
+            found.extend(
+                leaves(content, &subject)
+                    .into_iter()
+                    .map(|leaf| (Source::Result(call, leaf.target.clone()), leaf))
+                    .map(|(source, leaf)| (leaf, source)),
+            );
+        }
+        for text in result
+            .get("content")
+            .into_iter()
+            .flat_map(Node::items)
+            .take(ITEMS_PER_ARRAY)
+            .filter_map(|block| block.text("text"))
+        {
+            let in_json = Document::parse(text.as_bytes()).map(|document| leaves(document.root(), &subject));
+            found.extend(
+                in_json.unwrap_or_else(|_| in_prose(&text, &subject)).into_iter().map(|leaf| (leaf, Source::Text)),
+            );
+        }
+        // An echo of an argument shows nothing new, unless the call has made something of it.
+        found.retain(|(leaf, _)| !leaf.value.is_string() || sent.iter().all(|sent| sent.value != leaf.value));
+        let borrowed: Vec<Value> = self
+            .borrowed(tool, arguments)
+            .iter()
+            .filter_map(|borrowed| arguments.pointer(&borrowed.pointer).cloned())
+            .collect();
+        found.extend(
+            sent.into_iter()
+                .filter(|leaf| is_our_own && !borrowed.contains(&leaf.value))
+                .map(|leaf| (leaf, Source::Arguments)),
+        );
+        for (Leaf { keys: [owner, key], value, .. }, source) in found {
+            for name in [format!("{owner}{key}"), format!("{subject}{key}"), key] {
+                let known = self.0.entry(name).or_default();
+                if (is_our_own || known.len() < VALUES_PER_NAME) && known.iter().all(|seen| seen.value != value) {
+                    known.push(Seen { value: value.clone(), source: source.clone(), is_our_own });
+                }
+            }
+        }
+    }
+
+    /// The values for the argument `name` of `tool`, the likeliest first. A tool that may write gets
+    /// only what our own calls have made, so that it never changes or deletes data that was there.
+    fn seen(&self, tool: &Tool, name: &str) -> impl Iterator<Item = &Seen> {
+        let (words, subject, is_reader) =
+            (names::words(name), names::subject(&tool.name), Role::of(tool) == Role::Reader);
+        let (whole, last) = (words.concat(), words.last().cloned().unwrap_or_default());
+        let mut keys = vec![format!("{subject}{whole}"), whole.clone(), format!("{whole}id"), format!("{whole}name")];
+        if matches!(last.as_str(), "id" | "name" | "key" | "slug" | "uri" | "path") {
+            keys.push(last);
+        } else if names::is_query(name) || matches!(whole.as_str(), "from" | "to") {
+            keys.extend(["name".to_owned(), "title".to_owned()]);
+        }
+        keys.extend(names::is_path(name, "").then(|| "path".to_owned()));
+        keys.into_iter().filter_map(|key| self.0.get(&key)).flatten().filter(move |seen| is_reader || seen.is_our_own)
+    }
+
+    pub fn values(&self, tool: &Tool, name: &str) -> Vec<Value> {
+        self.seen(tool, name).take(2 * VALUES_PER_NAME).map(|seen| seen.value.clone()).collect()
+    }
+
+    pub fn borrowed(&self, tool: &Tool, arguments: &Value) -> Vec<Borrowed> {
+        let declared = tool.declaration.input_schema.as_ref().map(Value::to_string).unwrap_or_default();
+        let borrowed = |leaf: Leaf| {
+            let at = leaf.target.pointer()?;
+            let name = pointer::segments(&at).rfind(|segment| !pointer::is_index(segment))?.into_owned();
+            // A default or a member of an enum is the schema's own, wherever else it was seen.
+            let is_declared = leaf.value.is_string() && declared.contains(&leaf.value.to_string());
+            let seen = self
+                .seen(tool, &name)
+                .find(|seen| seen.value == leaf.value)
+                .filter(|seen| seen.source != Source::Arguments && !is_declared)?;
+            Some(Borrowed { source: seen.source.clone(), pointer: at, name })
+        };
+        json::with_node(arguments, |arguments| leaves(arguments, ""))
+            .into_iter()
+            .flatten()
+            .filter_map(borrowed)
+            .collect()
+    }
+}
+
+fn leaves(root: Node<'_>, subject: &str) -> Vec<Leaf> {
+    let mut found = Vec::new();
+    let mut open =
+        std::collections::VecDeque::from([(root, [String::new(), subject.to_owned()], Target::structured_content())]);
+    for _ in 0..VALUES_PER_RESULT {
+        let Some((node, keys, target)) = open.pop_front() else { break };
+        for (key, member) in node.members().take(VALUES_PER_RESULT) {
+            // These keys say nothing of what is under them.
+            let is_wrapper = matches!(key.as_ref(), "result" | "results" | "data" | "items") && member.count() > 0;
+            let keys = if is_wrapper { keys.clone() } else { [keys[1].clone(), names::words(&key).concat()] };
+            open.push_back((member, keys, target.key(&key)));
+        }
+        open.extend(
+            node.items()
+                .take(ITEMS_PER_ARRAY)
+                .enumerate()
+                .map(|(index, item)| (item, keys.clone(), target.index(index))),
+        );
+        if node.as_number().is_some() || node.as_str().is_some_and(|text| (1..=LONGEST_VALUE).contains(&text.len())) {
+            found.push(Leaf { keys, value: node.to_value(), target });
+        }
+    }
+    found
+}
+
+/// File names and `id: 42` in a text that is not JSON. Hidden files may hold secrets, and are left out.
+fn in_prose(text: &str, subject: &str) -> Vec<Leaf> {
+    static FOUND: LazyLock<Regex> = LazyLock::new(|| {
+        json::byte_regex(r"(?im-u)\bid: ?([\w-]{1,64})|(?:^|\s)(\w[\w/-]{0,80}\.(?:md|txt|json|csv|png|jpg))\b")
+    });
+    let leaf = |found: regex::bytes::Captures<'_>| {
+        let (key, value) = found.get(1).map(|id| ("id", id)).or_else(|| Some(("path", found.get(2)?)))?;
+        Some(Leaf {
+            keys: [subject.to_owned(), key.to_owned()],
+            value: String::from_utf8_lossy(value.as_bytes()).into(),
+            target: Target::structured_content(),
+        })
+    };
+    FOUND.captures_iter(text.as_bytes()).take(VALUES_PER_NAME).filter_map(leaf).collect()
+}

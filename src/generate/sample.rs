@@ -1,0 +1,213 @@
+//! Values that conform to a place in a schema, the most plausible first.
+
+use std::cell::Cell;
+
+use indexmap::IndexSet;
+use jsonschema::JsonType;
+use serde_json::{Map, Value, json};
+
+use super::names::{self, Role};
+use super::{Hints, interleave, scalars};
+use crate::schema::Schema;
+use crate::schema::graph::{Id, ROOT};
+use crate::schema::shape::Shape;
+use crate::tool::Tool;
+
+/// How many values are offered for one place.
+const CHOICES: usize = 8;
+/// Below this depth, only what is required is filled in.
+pub const GENEROUS_DEPTH: usize = 4;
+const MAX_DEPTH: usize = 16;
+const MAX_PLACES: usize = 5000;
+const MAX_ITEMS: usize = 1000;
+/// The types in the order in which they are tried: null says least.
+const TYPES: [JsonType; 6] =
+    [JsonType::String, JsonType::Integer, JsonType::Boolean, JsonType::Object, JsonType::Array, JsonType::Null];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fill {
+    Required,
+    All,
+}
+
+pub struct Sampler<'a> {
+    schema: &'a Schema,
+    call: Option<(&'a Hints, &'a Tool)>,
+    places_left: Cell<usize>,
+}
+
+impl<'a> Sampler<'a> {
+    /// One that goes by the schema alone.
+    pub fn new(schema: &'a Schema) -> Self {
+        Self { schema, call: None, places_left: Cell::new(MAX_PLACES) }
+    }
+
+    pub(super) fn for_tool(schema: &'a Schema, hints: &'a Hints, tool: &'a Tool) -> Self {
+        Self { call: Some((hints, tool)), ..Self::new(schema) }
+    }
+
+    pub(super) fn arguments(&self, fill: Fill) -> Vec<Value> {
+        self.places_left.set(MAX_PLACES);
+        interleave(self.shapes(&[ROOT]).iter().map(|shape| self.objects(shape, fill, 0)).collect())
+    }
+
+    pub(super) fn seed(&self) -> u64 {
+        self.call.map_or(0, |(hints, _)| hints.seed)
+    }
+
+    /// The tool's name, if it only reads.
+    pub(super) fn reader(&self) -> Option<&str> {
+        self.call.filter(|(_, tool)| Role::of(tool) == Role::Reader).map(|(_, tool)| tool.name.as_str())
+    }
+
+    pub(super) fn supplied(&self, name: &str) -> Vec<Value> {
+        self.call.map(|(hints, tool)| hints.supplied(&tool.name, name)).unwrap_or_default()
+    }
+
+    /// The shapes at a place, or none once the work has gone on for too long.
+    pub(super) fn shapes(&self, ids: &[Id]) -> Vec<Shape<'a>> {
+        let left = self.places_left.get();
+        self.places_left.set(left.saturating_sub(1));
+        let mut shapes =
+            (left > 0).then(|| Shape::alternatives(self.schema.graph(), ids)).flatten().unwrap_or_default();
+        shapes.sort_by_key(|shape| shape.types() == JsonType::Null.into());
+        shapes
+    }
+
+    /// The first `limit` distinct candidates that conform to all of `ids`.
+    pub(super) fn conforming(
+        &self,
+        ids: &[Id],
+        candidates: impl IntoIterator<Item = Value>,
+        limit: usize,
+    ) -> Vec<Value> {
+        let distinct: IndexSet<Value> = candidates.into_iter().collect();
+        let verdict = |value: &Value| {
+            let verdict = (self.places_left.get() > 0).then(|| self.schema.accepts_at(ids, value)).flatten();
+            // Each further question could take as long as the one that was stopped.
+            self.places_left.set(verdict.map_or(0, |_| self.places_left.get()));
+            verdict == Some(true)
+        };
+        distinct.into_iter().filter(verdict).take(limit).collect()
+    }
+
+    /// Values for the place `ids`, which is under the key `name`.
+    pub fn values(&self, ids: &[Id], name: &str, fill: Fill, depth: usize) -> Vec<Value> {
+        let supplied = self.conforming(ids, self.supplied(name), 1);
+        if !supplied.is_empty() || depth > MAX_DEPTH {
+            return supplied;
+        }
+        let shapes = self.shapes(ids);
+        // Deep down one value is enough, and a recursive union must take its shortest way out.
+        let is_leaf = |shape: &&Shape<'_>| shape.required().is_empty();
+        let chosen: Vec<&Shape<'_>> = if depth > GENEROUS_DEPTH && shapes.iter().any(|shape| is_leaf(&shape)) {
+            shapes.iter().filter(is_leaf).collect()
+        } else {
+            shapes.iter().collect()
+        };
+        let lists = chosen
+            .into_iter()
+            .take(CHOICES)
+            .map(|shape| self.conforming(ids, self.of_shape(shape, name, fill, depth), CHOICES));
+        interleave(lists.collect()).into_iter().take(CHOICES).collect()
+    }
+
+    /// Candidates for one shape, which may not all conform.
+    pub fn of_shape(&self, shape: &Shape<'a>, name: &str, fill: Fill, depth: usize) -> Vec<Value> {
+        let examples = shape.all("examples").filter_map(Value::as_array).flatten().chain(shape.all("example"));
+        let declared: Vec<Value> =
+            shape.all("default").chain(examples).filter(|value| !value.is_null()).cloned().collect();
+        if let Some(values) = shape.values() {
+            return declared.into_iter().chain(values.into_iter().cloned()).collect();
+        }
+        let seen = self.call.map(|(hints, tool)| hints.pool.values(tool, name)).unwrap_or_default();
+        // An identifier may be a number in one tool and a string in another.
+        let retyped = seen.iter().filter(|value| value.is_number()).map(|number| json!(number.to_string()));
+        let mut candidates: Vec<Value> = match names::is_time_span(name) {
+            true => Vec::new(),
+            // What was really seen beats an example, which may name nothing; a default beats both.
+            false => shape
+                .all("default")
+                .filter(|value| !value.is_null())
+                .cloned()
+                .chain(seen.iter().cloned().chain(retyped).take(CHOICES / 2))
+                .collect(),
+        };
+        let is_unsafe_path = self.reader().is_none()
+            && self.call.is_some()
+            && names::is_path(name, shape.text("description").unwrap_or_default());
+        candidates.extend(declared.into_iter().filter(|_| !is_unsafe_path && !names::is_time_span(name)));
+        let is_untyped = shape.types() == jsonschema::JsonTypeSet::all();
+        let seems = |kind: &JsonType| match kind {
+            JsonType::Object => !is_untyped || !shape.keys().is_empty(),
+            JsonType::Array => !is_untyped || !shape.item(0).is_empty(),
+            _ => !is_untyped || shape.keys().is_empty(),
+        };
+        for kind in TYPES.into_iter().filter(|kind| shape.types().contains(*kind)).filter(seems) {
+            candidates.extend(self.of_type(shape, kind, name, fill, depth));
+        }
+        candidates
+    }
+
+    pub fn of_type(&self, shape: &Shape<'a>, kind: JsonType, name: &str, fill: Fill, depth: usize) -> Vec<Value> {
+        match kind {
+            JsonType::String => scalars::strings(shape, name, self.reader(), self.seed()),
+            JsonType::Integer | JsonType::Number => scalars::numbers(shape, name),
+            JsonType::Boolean => vec![json!(false), json!(true)],
+            JsonType::Null => vec![Value::Null],
+            JsonType::Object => self.objects(shape, fill, depth),
+            JsonType::Array => self.arrays(shape, name, fill, depth),
+        }
+    }
+
+    /// The first object has the first choice for each key, the second the second, and so on.
+    fn objects(&self, shape: &Shape<'a>, fill: Fill, depth: usize) -> Vec<Value> {
+        let required = shape.required();
+        let (fewest, most) = shape.size_range("minProperties", "maxProperties");
+        let mut keys = shape.keys();
+        keys.sort_by_key(|key| !required.contains(key));
+        keys.extend(["example", "other"].into_iter().take(fewest.saturating_sub(keys.len())));
+        let mut choices: Vec<(&str, Vec<Value>)> = Vec::new();
+        for key in keys {
+            let is_wanted = (fill == Fill::All && depth < GENEROUS_DEPTH)
+                || choices.len() < fewest
+                || !self.supplied(key).is_empty();
+            if required.contains(&key) || (is_wanted && choices.len() < most) {
+                match self.values(&shape.property(key), key, fill, depth + 1) {
+                    values if !values.is_empty() => choices.push((key, values)),
+                    _ if required.contains(&key) => return Vec::new(),
+                    _ => {}
+                }
+            }
+        }
+        let count = choices.iter().map(|(_, values)| values.len()).max().unwrap_or(1);
+        let object = |rank: usize| {
+            choices
+                .iter()
+                .map(|(key, values)| ((*key).to_owned(), values[rank % values.len()].clone()))
+                .collect::<Map<_, _>>()
+        };
+        (0..count).map(|rank| object(rank).into()).collect()
+    }
+
+    fn arrays(&self, shape: &Shape<'a>, name: &str, fill: Fill, depth: usize) -> Vec<Value> {
+        let (fewest, most) = shape.size_range("minItems", "maxItems");
+        // An empty list rarely makes a tool do anything.
+        let usual = if self.call.is_some() && depth <= GENEROUS_DEPTH { shape.tuple_length().max(1) } else { 0 };
+        let length = fewest.max(usual).min(most).min(MAX_ITEMS);
+        let choices: Vec<Vec<Value>> = (0..length.min(shape.tuple_length() + 1))
+            .map(|index| self.values(&shape.item(index), name, fill, depth + 1))
+            .collect();
+        if choices.iter().any(Vec::is_empty) {
+            return vec![json!([])];
+        }
+        let item = |rank: usize, index: usize| {
+            let values = &choices[index.min(choices.len() - 1)];
+            values[(rank + index.saturating_sub(shape.tuple_length())) % values.len()].clone()
+        };
+        let count = choices.iter().map(Vec::len).max().unwrap_or(1);
+        let arrays = (0..count).map(|rank| (0..length).map(|index| item(rank, index)).collect::<Value>());
+        // Long lists of long lists would fill the memory.
+        arrays.take_while(|array| length < 2 || array.to_string().len() < 1 << 16).collect()
+    }
+}

@@ -1,0 +1,53 @@
+//! Values and text, cut short for a report.
+
+use jsonschema::JsonType;
+use serde_json::Value;
+
+use super::Node;
+
+/// Characters of a value that a report shows.
+const EXCERPT: usize = 160;
+
+/// The first `limit` characters of `text`, and an ellipsis if there are more.
+pub fn cut(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The start of `value` as compact JSON.
+pub fn brief(value: &Value) -> String {
+    cut(&value.to_string(), EXCERPT)
+}
+
+impl Node<'_> {
+    /// The start of this value as compact JSON, at a cost that does not depend on its size.
+    pub fn brief(self) -> String {
+        let mut text = String::new();
+        self.write_start(&mut text);
+        cut(&text, EXCERPT)
+    }
+
+    fn write_start(self, text: &mut String) {
+        let quoted = |string: &str| Value::from(cut(string, EXCERPT)).to_string();
+        let [open, close] = match (self.kind(), self.as_str()) {
+            (JsonType::Object, _) => ['{', '}'],
+            (JsonType::Array, _) => ['[', ']'],
+            (_, Some(string)) => return text.push_str(&quoted(&string)),
+            _ => return text.push_str(&self.to_value().to_string()),
+        };
+        text.push(open);
+        let members = self.members().map(|(name, value)| (quoted(&name) + ":", value));
+        let items = self.items().map(|item| (String::new(), item));
+        for (index, (label, child)) in members.chain(items).enumerate() {
+            if text.chars().count() > EXCERPT {
+                return;
+            }
+            text.push_str(if index > 0 { "," } else { "" });
+            text.push_str(&label);
+            child.write_start(text);
+        }
+        text.push(close);
+    }
+}

@@ -1,0 +1,126 @@
+//! From a finding's symbolic place to a line: in the server's source, or else in the suite.
+
+mod language;
+mod repository;
+mod source;
+
+use std::path::{Path, PathBuf};
+
+use crate::finding::{Finding, Location, Side};
+use crate::json::pointer;
+use crate::outcome::Outcome;
+use crate::rules;
+use crate::schema::{Formats, Schema};
+use crate::suite::{Server, Suite};
+use crate::tool::Declarations;
+use source::{Query, Step};
+
+pub use repository::Repository;
+
+/// Moves findings to the server's source where that is certain, and words each fix for its language.
+pub fn in_source(outcome: &mut Outcome, suite: &Suite, declarations: &Declarations, repository: &Repository) {
+    let mut names: Vec<Option<String>> = outcome.findings.iter().map(|finding| finding.server.clone()).collect();
+    names.sort_unstable();
+    names.dedup();
+    for name in names {
+        let server = suite.servers.iter().find(|server| Some(&server.name) == name.as_ref());
+        let mut findings: Vec<&mut Finding> =
+            outcome.findings.iter_mut().filter(|finding| finding.server == name).collect();
+        let places: Vec<Option<Place<'_>>> = findings.iter().map(|finding| Place::of(finding, declarations)).collect();
+        let found = search(&places, &roots(server, repository));
+        let launch = server.and_then(|server| server.endpoint.as_ref().ok()?.launch.as_ref());
+        let of_command = launch.and_then(|launch| language::of_command(&launch.command));
+        let of_source = found.iter().flatten().find_map(|found| language::of_file(&found.file));
+        for ((finding, found), place) in findings.iter_mut().zip(found).zip(&places) {
+            let of_file = found.as_ref().and_then(|found| language::of_file(&found.file));
+            let language =
+                of_file.or(of_source).or(of_command).or_else(|| language::of_schema(place.as_ref()?.schema?));
+            if let Some((_, fix)) = finding.worded_fixes.iter().find(|(worded, _)| Some(*worded) == language) {
+                finding.fix = Some((*fix).to_owned());
+            }
+            if let Some(found) = found {
+                finding.related = finding.location.replace(Location::new(&found.file, found.line));
+            }
+        }
+    }
+}
+
+/// Where to search, narrowest first.
+fn roots(server: Option<&Server>, repository: &Repository) -> Vec<Vec<PathBuf>> {
+    if let Some(server) = server.filter(|server| !server.source.is_empty()) {
+        return vec![server.source.clone()];
+    }
+    let cwd = server.and_then(|server| server.endpoint.as_ref().ok()?.launch.as_ref()?.cwd.as_deref());
+    let cwd = dunce::canonicalize(cwd.unwrap_or(Path::new(".")))
+        .ok()
+        .filter(|cwd| cwd.starts_with(&repository.root) && *cwd != repository.root);
+    cwd.into_iter().chain([repository.root.clone()]).map(|root| vec![root]).collect()
+}
+
+fn search(places: &[Option<Place<'_>>], roots: &[Vec<PathBuf>]) -> Vec<Option<source::Found>> {
+    let mut found = vec![None; places.len()];
+    for roots in roots {
+        let open: Vec<(usize, &Place<'_>)> =
+            places.iter().enumerate().filter_map(|(index, place)| Some((index, place.as_ref()?))).collect();
+        let queries: Vec<Query<'_>> = open.iter().map(|(_, place)| place.query()).collect();
+        if !queries.is_empty() {
+            open.iter().zip(source::find(roots, &queries)).for_each(|((index, _), answer)| found[*index] = answer);
+        }
+        // Once one tool is found the server is, and a namesake elsewhere is another server's.
+        if found.iter().any(Option::is_some) {
+            break;
+        }
+    }
+    found
+}
+
+struct Place<'a> {
+    tool: &'a str,
+    side: Side,
+    path: Vec<Step>,
+    schema: Option<&'a serde_json::Value>,
+}
+
+impl<'a> Place<'a> {
+    fn of(finding: &Finding, declarations: &'a Declarations) -> Option<Self> {
+        rules::find(&finding.rule).ok().filter(|rule| rule.in_source)?;
+        let ((_, tool), declaration) = declarations.get_key_value(&(finding.server.clone()?, finding.tool.clone()?))?;
+        let side = finding.side.unwrap_or_default();
+        let schema = declaration.schema(side);
+        let at = finding
+            .pointer
+            .clone()
+            .or_else(|| value_pointer(schema?, finding.schema_pointer.as_deref()?))
+            .unwrap_or_default();
+        let step = |segment: std::borrow::Cow<'_, str>| {
+            if pointer::is_index(&segment) || segment == pointer::EACH {
+                Step::Item
+            } else {
+                Step::Key(segment.into_owned())
+            }
+        };
+        Some(Self { tool, side, path: pointer::segments(&at).map(step).collect(), schema })
+    }
+
+    fn query(&self) -> Query<'_> {
+        let side = if self.side == Side::Output { source::Side::Output } else { source::Side::Input };
+        Query { tool: self.tool, side, path: &self.path, schema: self.schema }
+    }
+}
+
+/// The place in a value that a place in a schema is about. An invalid schema is read without its references.
+fn value_pointer(schema: &serde_json::Value, schema_pointer: &str) -> Option<String> {
+    if let Ok(schema) = Schema::compile(schema, Formats::Annotate) {
+        return schema.graph().value_pointer(schema_pointer);
+    }
+    let (mut at, mut segments) = (String::new(), pointer::segments(schema_pointer));
+    while let Some(keyword) = segments.next() {
+        match keyword.as_ref() {
+            "properties" => at = pointer::join(&at, &segments.next()?),
+            "items" => at = pointer::join(&at, pointer::EACH),
+            "$defs" | "definitions" => return None,
+            _ => {}
+        }
+    }
+    Some(at)
+}

@@ -1,0 +1,94 @@
+//! The repository that reports' paths are relative to.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::finding::Location;
+use crate::json;
+use crate::outcome::Outcome;
+
+const LINE_WIDTH: usize = 160;
+
+pub struct Repository {
+    pub root: PathBuf,
+}
+
+impl Repository {
+    /// The one that holds `file`, or else the working directory. Outside git, that directory itself.
+    pub fn around(file: Option<&Path>) -> Self {
+        let real = |path: &Path| dunce::canonicalize(path).ok();
+        let here = real(Path::new(".")).unwrap_or_default();
+        let checkout = |path: &Path| path.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
+        let workspace =
+            || real(std::env::var_os("GITHUB_WORKSPACE")?.as_ref()).filter(|workspace| here.starts_with(workspace));
+        Self {
+            root: file
+                .and_then(real)
+                .and_then(|file| checkout(&file))
+                .or_else(|| checkout(&here))
+                .or_else(workspace)
+                .unwrap_or(here),
+        }
+    }
+
+    /// Gives every finding a location, quotes its line, and makes every path relative.
+    pub fn settle(&self, outcome: &mut Outcome, suite: Option<&Path>) {
+        let mut texts: HashMap<String, Vec<String>> = HashMap::new();
+        let last_resort = std::cell::LazyCell::new(|| Location {
+            is_stand_in: true,
+            ..suite.map_or_else(|| self.front_page(), |suite| Location::new(suite, 1))
+        });
+        for finding in &mut outcome.findings {
+            let of_server = || {
+                outcome.servers.iter().find(|server| Some(&server.name) == finding.server.as_ref())?.location.clone()
+            };
+            finding.location = finding.location.take().or_else(of_server).or_else(|| Some(last_resort.clone()));
+            // A relative path is from a shard's report, whose secrets this process does not know.
+            for location in [&mut finding.location, &mut finding.related]
+                .into_iter()
+                .flatten()
+                .filter(|location| Path::new(&location.file).is_absolute())
+            {
+                let lines = texts.entry(location.file.clone()).or_insert_with_key(|file| read_lines(file));
+                location.text = lines.get(location.line.wrapping_sub(1)).cloned();
+            }
+        }
+        let of_findings = outcome.findings.iter_mut().flat_map(|finding| [&mut finding.location, &mut finding.related]);
+        let of_tests = outcome.tests.iter_mut().map(|test| &mut test.location);
+        let of_servers = outcome.servers.iter_mut().map(|server| &mut server.location);
+        let of_ignores = outcome.policy.ignore.iter_mut().map(|entry| &mut entry.location);
+        for location in of_findings.chain(of_tests).chain(of_servers).flatten().chain(of_ignores) {
+            let path = Path::new(&location.file);
+            location.file =
+                path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        }
+    }
+
+    /// The step of the running workflow, or else the README.
+    fn front_page(&self) -> Location {
+        let reference = std::env::var("GITHUB_WORKFLOW_REF").unwrap_or_default();
+        let workflow =
+            reference.split('@').next().and_then(|path| path.splitn(3, '/').nth(2)).map(|path| self.root.join(path));
+        if let Some(workflow) = workflow.filter(|workflow| workflow.is_file()) {
+            let lines = read_lines(&workflow.to_string_lossy());
+            let step = lines
+                .iter()
+                .position(|line| line.contains("mcpvouch") && (line.contains("uses:") || line.contains("run:")));
+            return Location::new(&workflow, step.unwrap_or(0) + 1);
+        }
+        let entries = std::fs::read_dir(&self.root).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let readme = entries
+            .filter(|name| name.to_string_lossy().to_lowercase().starts_with("readme"))
+            .min_by_key(|name| (name.len(), name.clone()));
+        Location::new(&self.root.join(readme.unwrap_or_else(|| "README.md".into())), 1)
+    }
+}
+
+fn read_lines(file: &str) -> Vec<String> {
+    let bytes = Path::new(file).is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
+    String::from_utf8_lossy(&bytes)
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .map(|line| json::cut(line.trim_end(), LINE_WIDTH))
+        .collect()
+}

@@ -1,0 +1,46 @@
+//! Workflow commands, which put findings on the lines of a pull request.
+
+use super::wording::{self, count, inline};
+use crate::finding::{Finding, Level};
+use crate::json;
+use crate::outcome::Outcome;
+
+/// GitHub shows this many of each level for a step.
+const SHOWN: usize = 10;
+/// GitHub cuts a message at 4,096 characters, and the last one has more to say.
+const LENGTH: usize = 3500;
+
+pub fn render(outcome: &Outcome) -> String {
+    // The first finding of every problem, then the second of each.
+    let problems = wording::problems(outcome);
+    let mut ranked: Vec<(usize, &Finding)> =
+        problems.iter().flat_map(|problem| problem.iter().copied().enumerate()).collect();
+    ranked.sort_by_key(|(rank, _)| *rank);
+    let mut commands = String::new();
+    for (level, command) in [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "notice")] {
+        let findings: Vec<&Finding> =
+            ranked.iter().map(|(_, finding)| *finding).filter(|finding| finding.level == level).collect();
+        for (index, finding) in findings.iter().take(SHOWN).enumerate() {
+            let mut message = json::cut(&wording::description(finding), LENGTH);
+            if index + 1 == SHOWN && findings.len() > SHOWN {
+                message +=
+                    &format!("\n\nThe job summary holds {}.", count(findings.len() - SHOWN, &format!("more {level}")));
+            }
+            let place = finding
+                .location
+                .iter()
+                .map(|location| format!("file={},line={},", property(&location.file), location.line));
+            let title = property(format!("{} {}", finding.rule, wording::place(finding)).trim_end());
+            commands += &format!("::{command} {}title={title}::{}\n", place.collect::<String>(), data(&message));
+        }
+    }
+    commands
+}
+
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(&inline(text)).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,111 @@
+//! SARIF 2.1.0, as GitHub's code scanning reads it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_sarif::sarif;
+
+use super::wording::{self, inline, some_of};
+use crate::finding::{Finding, Level, Location};
+use crate::outcome::Outcome;
+use crate::rules::{self, Rule, manual};
+
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// Not `primaryLocationLineHash`: the upload computes that, and warns of any other value.
+const FINGERPRINT: &str = "mcpvouch/v1";
+
+pub fn render(outcome: &Outcome) -> String {
+    let mut by_line: HashMap<_, Vec<&Finding>> = HashMap::new();
+    outcome
+        .findings
+        .iter()
+        .for_each(|finding| by_line.entry((&finding.rule, &finding.location)).or_default().push(finding));
+    let neighbours: HashMap<_, String> = (by_line.into_iter())
+        .filter(|(_, findings)| findings.iter().any(|finding| wording::place(finding) != wording::place(findings[0])))
+        .map(|(line, findings)| (line, inline(&some_of(findings.into_iter().map(wording::place), 25, ", "))))
+        .collect();
+    let results =
+        outcome.findings.iter().map(|finding| result(finding, neighbours.get(&(&finding.rule, &finding.location))));
+    let driver = sarif::ToolComponent::builder()
+        .name("mcpvouch")
+        .semantic_version(env!("CARGO_PKG_VERSION"))
+        .rules(rules::ALL.iter().map(|rule| descriptor(rule)).collect::<Vec<_>>())
+        .build();
+    let invocation =
+        sarif::Invocation::builder().execution_successful(outcome.complete).exit_code(outcome.exit() as i64).build();
+    let run = sarif::Run::builder()
+        .tool(sarif::Tool::builder().driver(driver).build())
+        .results(results.collect::<Vec<_>>())
+        .invocations(vec![invocation])
+        .build();
+    super::json::pretty(
+        &sarif::Sarif::builder()
+            .schema(sarif::SCHEMA_URL)
+            .version(sarif::Version::V2_1_0.to_string())
+            .runs(vec![run])
+            .build(),
+    )
+}
+
+fn descriptor(rule: &Rule) -> sarif::ReportingDescriptor {
+    let plain = |text: &str| sarif::MultiformatMessageString::builder().text(text).build();
+    let help = manual::help(rule);
+    sarif::ReportingDescriptor::builder()
+        .id(rule.id)
+        .name(rule.name)
+        .short_description(plain(rule.summary))
+        .full_description(plain(rule.help.split("\n\n").next().unwrap_or_default()))
+        .help(sarif::MultiformatMessageString::builder().text(&help).markdown(&help).build())
+        .default_configuration(sarif::ReportingConfiguration::builder().level(rule.level.to_string()).build())
+        .build()
+}
+
+/// GitHub may fold the results of one rule and line into one alert, so each names the `neighbours`.
+fn result(finding: &Finding, neighbours: Option<&String>) -> sarif::Result {
+    let text = wording::description(finding)
+        + &neighbours.map(|places| format!("\nall on this line: {places}")).unwrap_or_default();
+    // `[text](target)` is a link even in a plain message.
+    let message = sarif::Message::builder().text(text.replace("](", "] (")).build();
+    let identity =
+        [&finding.server, &finding.tool, &finding.test, &finding.kind, &finding.pointer, &finding.schema_pointer]
+            .map(|part| part.as_deref().unwrap_or_default());
+    let properties = [
+        ("kind", &finding.kind),
+        ("cause", &finding.cause),
+        ("server", &finding.server),
+        ("tool", &finding.tool),
+        ("pointer", &finding.pointer),
+    ];
+    let properties = properties.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value.clone()?.into())));
+    let mut result = sarif::Result::builder()
+        .rule_id(&finding.rule)
+        .level(match finding.level {
+            Level::Error => sarif::ResultLevel::Error,
+            Level::Warning => sarif::ResultLevel::Warning,
+            Level::Note => sarif::ResultLevel::Note,
+        })
+        .message(message)
+        .locations(finding.location.iter().map(location).collect::<Vec<_>>())
+        .partial_fingerprints(BTreeMap::from([(FINGERPRINT.to_owned(), inline(&identity.join("|")))]))
+        .properties(sarif::PropertyBag::builder().additional_properties(properties.collect::<BTreeMap<_, _>>()).build())
+        .build();
+    result.rule_index = rules::ALL.iter().position(|rule| rule.id == finding.rule).map(|index| index as i64);
+    let label = sarif::Message::builder()
+        .text(if finding.test.is_some() { "The test that showed it." } else { "Where it is declared or recorded." })
+        .build();
+    result.related_locations = finding
+        .related
+        .as_ref()
+        .map(|related| vec![sarif::Location { id: Some(1), message: Some(label), ..location(related) }]);
+    result
+}
+
+fn location(location: &Location) -> sarif::Location {
+    let uri = url::Url::from_file_path(&location.file)
+        .map_or_else(|()| utf8_percent_encode(&location.file, IN_PATH).to_string(), String::from);
+    let physical = sarif::PhysicalLocation::builder()
+        .artifact_location(sarif::ArtifactLocation::builder().uri(uri).build())
+        .region(sarif::Region::builder().start_line(location.line as i64).build())
+        .build();
+    sarif::Location::builder().physical_location(physical).build()
+}

@@ -1,0 +1,144 @@
+//! Findings and errors as a compiler shows them. The colours are stripped later where need be.
+
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Element, Group, Origin, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
+use indexmap::IndexMap;
+
+use super::wording::{self, inert, inline, some_of};
+use crate::error::Error;
+use crate::exit::Exit;
+use crate::finding::{Finding, Level, Location};
+use crate::outcome::{Outcome, Status};
+use crate::secrets;
+
+const BOLD: Style = Style::new().bold();
+/// Source lines are cut short already.
+const RENDERER: Renderer = Renderer::styled().term_width(400);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verbosity {
+    /// Only what fails the run, and the counts.
+    Quiet,
+    Normal,
+    /// No list is cut short.
+    Verbose,
+}
+
+/// `root` is the folder that the outcome's paths are relative to.
+pub fn render(outcome: &Outcome, root: &Path, verbosity: Verbosity) -> String {
+    let limit = if verbosity == Verbosity::Verbose { usize::MAX } else { 8 };
+    let is_shown =
+        |problem: &&Vec<&Finding>| verbosity != Verbosity::Quiet || outcome.policy.fail_on.fails_test(problem[0].level);
+    // The gravest come last, where a reader of a long log looks.
+    let mut problems = wording::problems(outcome);
+    problems.sort_by_key(|problem| problem[0].level);
+    let mut sections =
+        if verbosity == Verbosity::Quiet { Vec::new() } else { vec![tests(outcome, limit), coverage(outcome, limit)] };
+    sections.extend(problems.iter().filter(is_shown).map(|problem| diagnostic(problem, root, limit) + "\n"));
+    let colour =
+        BOLD.fg_color(Some(if outcome.exit() == Exit::Success { AnsiColor::Green } else { AnsiColor::Red }.into()));
+    sections.push(format!("{colour}{}{colour:#}: {}\n", wording::verdict(outcome), wording::tally(outcome).join("\n")));
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n")
+}
+
+/// The tests whose status no finding explains.
+fn tests(outcome: &Outcome, limit: usize) -> String {
+    let mut groups: IndexMap<(&str, &str), Vec<String>> = IndexMap::new();
+    for test in &outcome.tests {
+        let group = match (test.status, test.reason.as_deref()) {
+            (Status::Skipped, Some(reason)) => ("skipped", reason),
+            (Status::Failed, Some(reason)) => ("failed", reason),
+            _ if test.flaky.is_some() => ("flaky", "the call had to be repeated"),
+            (Status::Passed, _) if limit == usize::MAX => ("passed", ""),
+            _ => continue,
+        };
+        groups.entry(group).or_default().push(inline(&test.name));
+    }
+    let line = |((status, reason), names): ((&str, &str), Vec<String>)| {
+        let reason = if reason.is_empty() { String::new() } else { format!(" ({})", inline(reason)) };
+        format!("{BOLD}{status}{BOLD:#}: {}{reason}\n", some_of(names, limit, ", "))
+    };
+    groups.into_iter().map(line).collect()
+}
+
+fn coverage(outcome: &Outcome, limit: usize) -> String {
+    let partial =
+        outcome.tools.iter().filter(|tool| tool.parts_reached() > 0 && tool.parts_reached() < tool.coverage.len());
+    let lines = partial.map(|tool| {
+        inline(&format!(
+            "- {}, {} of {} parts: not {}",
+            tool.name,
+            tool.parts_reached(),
+            tool.coverage.len(),
+            some_of(wording::unreached(tool), limit / 2, ", ")
+        ))
+    });
+    match some_of(lines, limit.saturating_mul(2), "\n") {
+        none if none.is_empty() => none,
+        lines => format!("{BOLD}reached by results{BOLD:#}:\n{lines}\n"),
+    }
+}
+
+fn diagnostic(problem: &[&Finding], root: &Path, limit: usize) -> String {
+    let first = problem[0];
+    let level = match first.level {
+        Level::Error => annotate_snippets::Level::ERROR,
+        Level::Warning => annotate_snippets::Level::WARNING,
+        Level::Note => annotate_snippets::Level::NOTE,
+    };
+    let mut group = Group::with_title(level.primary_title(inline(&wording::headline(first))).id(inline(&first.rule)));
+    group = group.elements(
+        first.location.iter().filter(|location| !location.is_stand_in).map(|location| snippet(location, root)),
+    );
+    let tests = problem.iter().filter_map(|finding| {
+        let line = finding.related.as_ref().map(|line| format!(" ({}:{})", shown_path(line, root), line.line));
+        Some(finding.test.clone().filter(|test| Some(test) != finding.tool.as_ref())? + &line.unwrap_or_default())
+    });
+    let tests = Some(some_of(tests, limit / 2, ", ")).filter(|tests| !tests.is_empty());
+    let context = [("also", wording::elsewhere(problem, limit)), ("test", tests)]
+        .into_iter()
+        .filter_map(|(label, text)| Some((label, text?)));
+    let mut facts = wording::facts(first);
+    let before_advice =
+        facts.iter().position(|(label, _)| matches!(*label, "cause" | "fix" | "reproduce")).unwrap_or(facts.len());
+    facts.splice(before_advice..before_advice, context);
+    RENDERER.render(&[group.elements(facts.into_iter().map(|(label, text)| note(label, &text)))])
+}
+
+fn note(label: &'static str, text: &str) -> Element<'static> {
+    annotate_snippets::Level::NOTE.with_name(label).message(inert(text)).into()
+}
+
+fn snippet(location: &Location, root: &Path) -> Element<'static> {
+    let path = inline(&shown_path(location, root));
+    match location.text.as_deref().map(inline).filter(|text| !text.trim().is_empty()) {
+        Some(text) => {
+            let span = text.len() - text.trim_start().len()..text.len();
+            Snippet::source(text)
+                .line_start(location.line)
+                .path(path)
+                .annotation(AnnotationKind::Primary.span(span))
+                .into()
+        }
+        None => Origin::path(path).line(location.line).into(),
+    }
+}
+
+/// Relative to the working directory, so that a terminal can open it.
+fn shown_path(location: &Location, root: &Path) -> String {
+    let (path, here) = (root.join(&location.file), dunce::canonicalize(".").unwrap_or_default());
+    path.strip_prefix(here).unwrap_or(&path).display().to_string()
+}
+
+/// The line is named but not quoted: in a suite that did not load, its secrets are not known.
+pub fn render_error(error: &Error) -> String {
+    let title = annotate_snippets::Level::ERROR.primary_title(inert(&secrets::mask(&error.message)));
+    let place = error.location.iter().map(|location| snippet(location, Path::new("")));
+    RENDERER.render(&[Group::with_title(title)
+        .elements(place)
+        .elements(error.help.iter().map(|help| note("help", &secrets::mask(help))))])
+        + "\n"
+}

@@ -1,0 +1,48 @@
+use std::sync::Arc;
+
+use super::{Check, Rule};
+use crate::finding::Language::{CSharp, Go, Rust};
+use crate::finding::{Cause, Level, Sink};
+use crate::json::pointer;
+use crate::tool::Tool;
+
+pub const RULE: Rule = Rule {
+    id: "PORT-005",
+    name: "boolean-subschema",
+    level: Level::Warning,
+    summary: "A property at the root of the output schema is `true` or `false`.",
+    help: "That is valid JSON Schema, but the TypeScript client 1.32.3 loses the whole tool list \
+        (reproduced). Generators write `true` for a field of any type. Deeper in the schema it does no \
+        harm.",
+    causes: &[&CAUSE],
+    in_source: true,
+    checks: &[Check::Declaration(check)],
+};
+
+const CAUSE: Cause = Cause {
+    name: "boolean-subschema",
+    fix: "Write `{}` for `true`, and `{\"not\": {}}` for `false`.",
+    worded: &[
+        (
+            Go,
+            "An `any` field becomes `true`. Give it a concrete type such as `map[string]any`, or a description \
+        in its `jsonschema` tag.",
+        ),
+        (
+            Rust,
+            "A `serde_json::Value` field becomes `true`. Give it a concrete type, or a doc comment, which makes \
+        its schema an object.",
+        ),
+        (CSharp, "An `object` member becomes `true`. Give it a concrete type, or write `{}` for it in the schema."),
+    ],
+};
+
+fn check(tool: &Tool, _: &[Arc<Tool>], sink: &mut dyn Sink) {
+    let properties = tool.output().and_then(|schema| schema.document().get("properties")?.as_object());
+    for (key, schema) in properties.into_iter().flatten().filter(|(_, schema)| schema.is_boolean()) {
+        let message = format!(
+            "the schema of `{key}` is `{schema}`; the TypeScript client 1.32.3 loses the tool list (reproduced)"
+        );
+        sink.push(RULE.in_schema(tool, pointer::join("/properties", key), message));
+    }
+}

@@ -1,0 +1,115 @@
+//! One call and what came of it, as the rules see it.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::output_schema::rejection;
+use crate::client::Broken;
+use crate::expect::{Expectation, Unmet};
+use crate::finding::Finding;
+use crate::json::{self, Node};
+use crate::schema::{Schema, Violation};
+use crate::tool::{Catalog, Tool};
+
+const ERROR_EXCERPT: usize = 600;
+
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub name: &'a str,
+    /// `None` if the server does not list it.
+    pub tool: Option<&'a Tool>,
+    pub listed: &'a Catalog,
+    pub arguments: &'a Value,
+    /// `None` for a generated call.
+    pub expectation: Option<&'a Expectation>,
+    pub answer: Answer<'a>,
+    /// The bytes of the result.
+    pub text: &'a [u8],
+    /// How the value that [`Call::checked`] gives breaks its schema.
+    pub violations: &'a [Violation],
+    pub unmet: &'a [Unmet],
+}
+
+#[derive(Clone, Copy)]
+pub enum Answer<'a> {
+    /// The tool is not listed, so it was not called.
+    NotSent,
+    Nothing,
+    Broken(&'a Broken),
+    Result(Node<'a>),
+    /// The `error` member of a JSON-RPC error.
+    Error(Node<'a>),
+}
+
+impl<'a> Call<'a> {
+    pub fn result(&self) -> Option<Node<'a>> {
+        if let Answer::Result(result) = self.answer { Some(result) } else { None }
+    }
+
+    /// Whether it is a JSON-RPC error, or a result with `isError`.
+    pub fn is_error(&self) -> bool {
+        matches!(self.answer, Answer::Error(_))
+            || self.result().and_then(|result| result.get("isError")?.as_bool()) == Some(true)
+    }
+
+    pub fn is_success(&self) -> bool {
+        self.result().is_some() && !self.is_error()
+    }
+
+    pub fn looks_at_errors(&self) -> bool {
+        self.expectation.is_some_and(|expectation| expectation.looks_at("isError") || expectation.looks_at("error"))
+    }
+
+    /// The tool's output schema, if it has a valid one.
+    pub fn schema(&self) -> Option<&'a Schema> {
+        self.tool?.output()
+    }
+
+    /// Where the root must be an object, null is no structured content.
+    pub fn structured(&self) -> Option<Node<'a>> {
+        self.result()?
+            .get("structuredContent")
+            .filter(|value| !value.is_null() || self.tool.is_some_and(|tool| !tool.object_root))
+    }
+
+    /// The schema and the value that it applies to, if this is a success with both.
+    pub fn checked(&self) -> Option<(&'a Schema, Node<'a>)> {
+        self.schema().zip(self.structured()).filter(|_| !self.is_error())
+    }
+
+    pub fn content(&self) -> impl Iterator<Item = Node<'a>> + use<'a> {
+        self.result().and_then(|result| result.get("content")).into_iter().flat_map(Node::items)
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+        self.content().filter_map(|block| block.text("text"))
+    }
+
+    fn error_texts(&self) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+        let message = if let Answer::Error(error) = self.answer { error.text("message") } else { None };
+        message.into_iter().chain(self.is_error().then(|| self.texts()).into_iter().flatten())
+    }
+
+    pub fn error_excerpt(&self) -> Option<String> {
+        self.error_texts().next().map(|text| json::cut(&text, ERROR_EXCERPT))
+    }
+
+    /// The error's text, if it is the server's SDK refusing the tool's own output.
+    pub fn rejection(&self) -> Option<Cow<'a, str>> {
+        self.error_texts().find(|text| self.tool.is_some_and(Tool::is_typed) && rejection::is_about_output(text))
+    }
+}
+
+impl Finding {
+    /// Adds the places, the declaration and the value of a violation.
+    pub(super) fn of_violation(self, schema: &Schema, violation: &Violation, found: Option<Node<'_>>) -> Self {
+        Self {
+            pointer: Some(violation.pointer.clone()),
+            schema_pointer: Some(violation.schema_pointer.to_string()),
+            declared: violation.declared(schema),
+            actual: found.map(Node::brief),
+            ..self
+        }
+    }
+}

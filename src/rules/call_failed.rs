@@ -1,0 +1,54 @@
+use super::{Answer, Call, Check, Rule};
+use crate::error::suggestion;
+use crate::finding::{Finding, Level, Sink};
+use crate::json::Node;
+
+pub const RULE: Rule = Rule {
+    id: "CALL-001",
+    name: "call-failed",
+    level: Level::Error,
+    summary: "The tool is unknown, or it answered with an error that the test does not expect.",
+    help: "An error reply is exempt from the output schema, so a tool that always fails would never be \
+        checked and would stay green. A test that wants an error must say so, with an assertion on \
+        `result.isError` (kind `tool-error`) or on `result.error` (kind `rpc-error`).\n\n\
+        A tool that the server does not list (kind `unknown-tool`) is called only if the test expects an \
+        error. Over HTTP, a tool with an invalid `x-mcp-header` counts as not listed, as the protocol \
+        demands. An error reply to arguments that `check` invented is no finding.",
+    causes: &[],
+    in_source: false,
+    checks: &[Check::Call(check)],
+};
+
+fn check(call: &Call<'_>, sink: &mut dyn Sink) {
+    let Some(expectation) = call.expectation else { return };
+    if let Answer::NotSent = call.answer {
+        let fix = suggestion(call.name, call.listed.keys().map(String::as_str))
+            .unwrap_or_else(|| "the server lists no tool at all".into());
+        return sink
+            .push(RULE.finding(format!("the server lists no tool `{}`", call.name)).kind("unknown-tool").fix(fix));
+    }
+    let (kind, member, message, assertion) = match call.answer {
+        Answer::Error(error) => {
+            let code = error.get("code").and_then(Node::as_number).map_or("null".into(), |code| code.to_string());
+            (
+                "rpc-error",
+                "error",
+                format!("the server answered with the JSON-RPC error {code}"),
+                ("result.error.code", code),
+            )
+        }
+        _ if call.is_error() => {
+            ("tool-error", "isError", "the tool answered with an error".into(), ("result.isError", "true".into()))
+        }
+        _ => return,
+    };
+    // `isError` is not true in a JSON-RPC error either, so an assertion on it alone may hold.
+    let is_accounted_for = expectation.looks_at(member) || (call.looks_at_errors() && !call.unmet.is_empty());
+    if !is_accounted_for && call.rejection().is_none() {
+        let (target, value) = assertion;
+        let fix = format!(
+            "Mend the tool or the arguments. If the test is meant to get this error, add:\nexpect:\n  - target: {target}\n    matcher: {{exact: {value}}}"
+        );
+        sink.push(Finding { detail: call.error_excerpt(), ..RULE.finding(message).kind(kind).fix(fix) });
+    }
+}

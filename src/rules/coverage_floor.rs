@@ -1,0 +1,48 @@
+use super::{Check, Rule};
+use crate::finding::{Level, Sink};
+use crate::outcome::{Command, Floors, Outcome, Unchecked};
+
+pub const RULE: Rule = Rule {
+    id: "COVER-002",
+    name: "coverage-floor",
+    level: Level::Error,
+    summary: "The run checked less than it must.",
+    help: "The share of the output schemas that results reached is below `--min-coverage` or the suite's \
+        `coverage.schema` (kind `schema`), or the share of listed tools that were called is below \
+        `coverage.tools` (kind `tools`). A `check` that could check no tool at all fails too (kind \
+        `nothing`): it has shown nothing about the server.",
+    causes: &[],
+    in_source: false,
+    checks: &[Check::Run(check)],
+};
+
+fn check(outcome: &Outcome, sink: &mut dyn Sink) {
+    let tally = outcome.coverage();
+    if outcome.command == Command::Check && outcome.is_complete() && tally.checked_tools == 0 {
+        let (message, fix) = match tally.typed_tools {
+            0 => (
+                "no tool declares an `outputSchema`, so there is nothing to check",
+                "Declare an `outputSchema` on the tools that return data.",
+            ),
+            _ if outcome.tools.iter().all(|tool| !tool.typed || tool.unchecked == Some(Unchecked::NotReadOnly)) => (
+                "no tool was checked, since none is marked read-only",
+                "Set `readOnlyHint: true` on the tools that change nothing, or pass `--allow TOOL` or `--allow-writes`.",
+            ),
+            _ => (
+                "no result of any tool could be checked",
+                "Supply values that the tools accept with `--arg NAME=VALUE`, or write a suite.",
+            ),
+        };
+        sink.push(RULE.finding(message).kind("nothing").fix(fix));
+    }
+    let Floors { tools, schema } = outcome.policy.coverage;
+    for (kind, floor, share, what) in [
+        ("schema", schema, tally.schema_percent, "of the output schemas was reached"),
+        ("tools", tools, tally.tools_percent, "of the listed tools were called"),
+    ] {
+        if let Some(floor) = floor.filter(|floor| share < *floor) {
+            let fix = "Add tests for what the coverage report lists as not reached, or lower the floor.";
+            sink.push(RULE.finding(format!("{share}% {what}, and the floor is {floor}%")).kind(kind).fix(fix));
+        }
+    }
+}

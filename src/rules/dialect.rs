@@ -1,0 +1,38 @@
+use std::sync::Arc;
+
+use jsonschema::Draft;
+
+use super::{Check, Rule};
+use crate::finding::{Cause, Level, Sink};
+use crate::tool::Tool;
+
+pub const RULE: Rule = Rule {
+    id: "PORT-002",
+    name: "dialect",
+    level: Level::Warning,
+    summary: "The output schema declares a dialect that clients refuse.",
+    help: "Results are validated by the declared dialect. With draft-04, the TypeScript client 2.6.0 refuses \
+        the call, and 1.32.3 loses the whole tool list if the schema has an `id` or a boolean bound (both \
+        reproduced). Draft-07, which most TypeScript servers declare, is accepted by current clients and \
+        is not reported.",
+    causes: &[&CAUSE],
+    in_source: true,
+    checks: &[Check::Declaration(check)],
+};
+
+const CAUSE: Cause = Cause {
+    name: "dialect",
+    fix: "Emit JSON Schema 2020-12: remove `$schema`, write `$id` for `id`, and make `exclusiveMinimum` the \
+        bound itself.",
+    worded: &[],
+};
+
+fn check(tool: &Tool, _: &[Arc<Tool>], sink: &mut dyn Sink) {
+    if tool.output().is_some_and(|schema| schema.draft() == Draft::Draft4) {
+        sink.push(RULE.in_schema(
+            tool,
+            "/$schema".into(),
+            "the schema is draft-04; the TypeScript client 2.6.0 refuses the call (reproduced)",
+        ));
+    }
+}

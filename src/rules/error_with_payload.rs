@@ -1,0 +1,28 @@
+use super::{Call, Check, Rule};
+use crate::finding::{Cause, Finding, Level, Sink};
+
+pub const RULE: Rule = Rule {
+    id: "PORT-008",
+    name: "error-with-payload",
+    level: Level::Warning,
+    summary: "An error result carries `structuredContent` that breaks the output schema.",
+    help: "The protocol does not say whether the schema applies to errors. The TypeScript client 1.32.3 \
+        applies it, refuses the call, and so hides the real error (reproduced).",
+    causes: &[&CAUSE],
+    in_source: true,
+    checks: &[Check::Call(check)],
+};
+
+const CAUSE: Cause = Cause {
+    name: "error-with-payload",
+    fix: "Leave `structuredContent` out of errors, or admit the error's shape in the schema.",
+    worded: &[],
+};
+
+fn check(call: &Call<'_>, sink: &mut dyn Sink) {
+    let Some((schema, payload)) = call.schema().zip(call.structured()).filter(|_| call.is_error()) else { return };
+    if schema.conforms(payload) == Some(false) {
+        let message = "the error's `structuredContent` breaks the schema; the TypeScript client 1.32.3 hides the error behind its own (reproduced)";
+        sink.push(Finding { actual: Some(payload.brief()), ..RULE.finding(message) });
+    }
+}

@@ -1,0 +1,40 @@
+use super::{Call, Check, Rule};
+use crate::finding::{Finding, Level, Side, Sink};
+use crate::json::{self, Finder, Node};
+use crate::tool::Tool;
+
+pub const RULE: Rule = Rule {
+    id: "INPUT-001",
+    name: "invalid-arguments",
+    level: Level::Warning,
+    summary: "A test's arguments break the tool's `inputSchema`.",
+    help: "The call is still made. Either the test is out of date, or the schema is stricter than the tool, \
+        and a client that validates would refuse the call. A test that expects an error is exempt. The \
+        pointer is relative to the arguments.",
+    causes: &[],
+    in_source: false,
+    checks: &[Check::Call(check)],
+};
+
+fn check(call: &Call<'_>, sink: &mut dyn Sink) {
+    let (Some(expectation), Some(schema)) = (call.expectation, call.tool.and_then(Tool::input)) else { return };
+    json::with_node(call.arguments, |arguments| {
+        let mut finder = Finder::new(arguments);
+        let violations =
+            schema.check(arguments).ok().filter(|violations| !violations.is_empty() && !expectation.wants_error());
+        for violation in violations.into_iter().flatten() {
+            let found = finder.at(&violation.pointer);
+            let message = format!("the arguments break the `inputSchema`: {}", violation.message(found));
+            sink.push(Finding {
+                side: Some(Side::Input),
+                pointer: Some(violation.pointer.clone()),
+                schema_pointer: Some(violation.schema_pointer.to_string()),
+                declared: violation.declared(schema),
+                actual: found.map(Node::brief),
+                ..RULE
+                    .finding(message)
+                    .fix("Correct the test's `args`, or the `inputSchema` if the tool is meant to take them.")
+            });
+        }
+    });
+}

@@ -1,0 +1,55 @@
+use std::sync::Arc;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::{Check, Rule};
+use crate::finding::{Cause, Finding, Level, Side, Sink};
+use crate::json;
+use crate::schema::walk;
+use crate::tool::Tool;
+
+pub const RULE: Rule = Rule {
+    id: "PORT-011",
+    name: "leftover-tag",
+    level: Level::Note,
+    summary: "A description is a struct tag that Go's schema generator did not act on.",
+    help: "mcp-go takes its schemas from google/jsonschema-go, for which the whole `jsonschema` tag is the \
+        description. The older `jsonschema:\"required\"` becomes that word and requires nothing \
+        (reproduced with mcp-go 0.48.0 and 1.10.0), so every client shows its model a description that \
+        says nothing. Both schemas of a typed tool are searched.",
+    causes: &[&CAUSE],
+    in_source: true,
+    checks: &[Check::Declaration(check)],
+};
+
+const CAUSE: Cause = Cause {
+    name: "leftover-tag",
+    fix: "Write the description itself in the `jsonschema` tag. A field is required unless its `json` tag \
+        has `omitempty` or `omitzero`; constraints need `WithRawInputSchema`, `WithRawOutputSchema` or the \
+        builder.",
+    worded: &[],
+};
+
+fn check(tool: &Tool, _: &[Arc<Tool>], sink: &mut dyn Sink) {
+    static TAG: LazyLock<Regex> = LazyLock::new(|| {
+        json::byte_regex(
+            r"(?-u)^(required$|required,[a-zA-Z]+=|(description|enum|default|title|format|pattern|m(in|ax)(imum|Length|Items))=)",
+        )
+    });
+    for side in [Side::Output, Side::Input] {
+        for (at, keywords) in tool.declaration.schema(side).map(walk::subschemas).unwrap_or_default() {
+            let description = keywords.get("description").and_then(|description| description.as_str());
+            if let Some(tag) =
+                description.filter(|text| (*text == "required" || text.contains('=')) && TAG.is_match(text.as_bytes()))
+            {
+                sink.push(Finding {
+                    side: (side == Side::Input).then_some(side),
+                    schema_pointer: Some(format!("{at}/description")),
+                    declared: Some(json::brief(&tag.into())),
+                    ..RULE.finding("the description is a leftover struct tag, which constrains nothing in mcp-go 0.48.0 and later (reproduced)")
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The rules as text: the one source of `explain`, `docs/rules.md` and the help in SARIF.
+
+use super::{ALL, Rule};
+use crate::finding::Cause;
+
+/// The help as Markdown, with the fix of each cause.
+pub fn help(rule: &Rule) -> String {
+    let fix_of = |cause: &&Cause| format!("- `{}`: {}\n", cause.name, cause.fix);
+    match rule.causes {
+        [] => format!("{}\n", rule.help),
+        [only] => format!("{}\n\nFix: {}\n", rule.help, only.fix),
+        several => format!(
+            "{}\n\nThe causes and their fixes, which a report words for the server's language:\n\n{}",
+            rule.help,
+            several.iter().map(fix_of).collect::<String>()
+        ),
+    }
+}
+
+pub fn section(rule: &Rule) -> String {
+    format!("## {}\n\n`{}`, {}. {}\n\n{}", rule.id, rule.name, rule.level, rule.summary, help(rule))
+}
+
+/// All of `docs/rules.md`.
+pub fn page() -> String {
+    let row =
+        |rule: &&Rule| format!("| [{}](#{}) | {} | {} |\n", rule.id, rule.id.to_lowercase(), rule.level, rule.summary);
+    let sections: Vec<String> = ALL.iter().map(|rule| section(rule)).collect();
+    format!(
+        "# Rules\n\n\
+         An error is a breach of the protocol or of the suite. What is legal but breaks a known client is a warning \
+         or a note, and the PORT rules look only at tools that declare an `outputSchema`. A suite can change a level \
+         under `rules`, or accept a finding under `ignore`. `mcpvouch explain RULE` prints one section of this page, \
+         and `mcpvouch explain --all` writes all of it.\n\n\
+         | Rule | Level | Reports |\n| --- | --- | --- |\n{}\n{}",
+        ALL.iter().map(row).collect::<String>(),
+        sections.join("\n"),
+    )
+}

@@ -1,0 +1,14 @@
+use super::{Check, Rule};
+use crate::contract::ChangeKind;
+use crate::finding::Level;
+
+pub const RULE: Rule = Rule {
+    id: "BREAK-005",
+    name: "no-longer-read-only",
+    level: Level::Warning,
+    summary: "A tool has lost its `readOnlyHint`.",
+    help: "Clients that called it without asking will now ask, or refuse, and `check` stops calling it.",
+    causes: &[],
+    in_source: true,
+    checks: &[Check::Changes(&[ChangeKind::NoLongerReadOnly])],
+};

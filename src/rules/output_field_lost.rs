@@ -1,0 +1,21 @@
+use super::{Check, Rule};
+use crate::contract::ChangeKind;
+use crate::finding::Level;
+
+pub const RULE: Rule = Rule {
+    id: "BREAK-002",
+    name: "output-field-lost",
+    level: Level::Error,
+    summary: "An output field is removed or renamed, or may now be absent or null.",
+    help: "Typed callers read the field. That holds for an optional one too: code that reads it still \
+        compiles, and never sees a value again. The kinds are `field-removed`, `field-renamed`, \
+        `made-optional` and `made-nullable`.",
+    causes: &[],
+    in_source: true,
+    checks: &[Check::Changes(&[
+        ChangeKind::FieldRemoved,
+        ChangeKind::FieldRenamed,
+        ChangeKind::MadeOptional,
+        ChangeKind::MadeNullable,
+    ])],
+};

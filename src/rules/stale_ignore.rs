@@ -1,0 +1,43 @@
+use super::{Check, Rule};
+use crate::finding::{Finding, Level, Sink};
+use crate::outcome::{Ignore, Outcome};
+use crate::rules;
+
+pub const RULE: Rule = Rule {
+    id: "IGNORE-001",
+    name: "stale-ignore",
+    level: Level::Warning,
+    summary: "An `ignore` entry has expired, or matches nothing.",
+    help: "An entry past its `until` date (kind `expired`) no longer applies. An entry that matched nothing \
+        (kind `unused`) would hide the fault if it came back. That is judged only in a run that could have \
+        given the finding: one with no filter and no unchecked test, and for a BREAK rule one with a \
+        baseline.",
+    causes: &[],
+    in_source: false,
+    checks: &[Check::Run(check)],
+};
+
+fn check(outcome: &Outcome, sink: &mut dyn Sink) {
+    let could_have_matched = |entry: &Ignore| match rules::find(&entry.rule).map(|rule| rule.checks) {
+        Ok([Check::Changes(_), ..]) => outcome.scope.has_baseline && outcome.is_complete(),
+        _ => outcome.scope.owns_ignores && outcome.is_exhaustive(),
+    };
+    for entry in &outcome.policy.ignore {
+        let finding = match entry.until.filter(|_| entry.has_expired(outcome.policy.today)) {
+            Some(until) => RULE
+                .finding(format!("the entry for {} expired after {until}", entry.rule))
+                .kind("expired")
+                .fix("Remove the entry, or move its `until`."),
+            None if entry.matched == 0 && could_have_matched(entry) => RULE
+                .finding(format!("the entry for {} matches no finding", entry.rule))
+                .kind("unused")
+                .fix("Remove the entry, so that the fault cannot come back unseen."),
+            None => continue,
+        };
+        sink.push(Finding {
+            problem: Some(entry.location.line.to_string()),
+            location: Some(entry.location.clone()),
+            ..finding
+        });
+    }
+}

@@ -1,0 +1,16 @@
+use super::{Check, Rule};
+use crate::contract::ChangeKind;
+use crate::finding::Level;
+
+pub const RULE: Rule = Rule {
+    id: "BREAK-001",
+    name: "tool-removed",
+    level: Level::Error,
+    summary: "A tool, or its output schema, is gone.",
+    help: "Callers that were generated from the snapshot call a tool that is not there (kind `tool-removed`), \
+        or read a result that nothing describes any more (kind `schema-removed`). A renamed tool is a \
+        removed one and a new one.",
+    causes: &[],
+    in_source: true,
+    checks: &[Check::Changes(&[ChangeKind::ToolRemoved, ChangeKind::SchemaRemoved])],
+};

@@ -1,0 +1,43 @@
+use super::{Check, Rule};
+use crate::finding::{Finding, Level, Sink};
+use crate::outcome::{Command, Outcome, Unchecked};
+
+pub const RULE: Rule = Rule {
+    id: "COVER-001",
+    name: "unchecked-tool",
+    level: Level::Note,
+    summary: "A tool declares an output schema, and no result of it was checked.",
+    help: "No test calls it, every call gave an error, or `check` left it out. Its drift would go unseen. \
+        With `--fail-on note`, or with this rule set to `error`, a new tool cannot be merged without a \
+        test.",
+    causes: &[],
+    in_source: false,
+    checks: &[Check::Run(check)],
+};
+
+fn check(outcome: &Outcome, sink: &mut dyn Sink) {
+    for tool in outcome.tools.iter().filter(|tool| tool.typed && tool.results == 0) {
+        let (reason, fix) = match tool.unchecked {
+            Some(Unchecked::NotReadOnly) => (
+                "it is not marked `readOnlyHint: true`",
+                "Pass `--allow TOOL` or `--allow-writes`, if calls with invented arguments can do no harm there.",
+            ),
+            Some(Unchecked::NoArguments) => (
+                "no arguments could be made that satisfy its `inputSchema`",
+                "Supply values with `--arg NAME=VALUE`, or write a test for it.",
+            ),
+            Some(Unchecked::InvalidSchema) => continue,
+            None if tool.called && outcome.command == Command::Check => {
+                ("no call succeeded", "Supply values that it accepts with `--arg NAME=VALUE`, or write a test for it.")
+            }
+            None if tool.called => ("no call succeeded", "Add a test in which it succeeds."),
+            None => ("nothing called it", "Add a test for it, or try `mcpvouch check`, which needs none."),
+        };
+        sink.push(Finding {
+            server: Some(tool.server.clone()),
+            tool: Some(tool.name.clone()),
+            detail: tool.last_error.clone(),
+            ..RULE.finding(format!("no result was checked: {reason}")).fix(fix)
+        });
+    }
+}

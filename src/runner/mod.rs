@@ -1,0 +1,56 @@
+//! Order, concurrency, restarts and shards. There is one way to make a call and judge it:
+//! `suite_run` feeds it a suite's tests, and `explore` feeds it generated calls.
+
+mod call;
+mod explore;
+mod ledger;
+mod link;
+mod share;
+mod stop;
+mod suite_run;
+
+use std::time::Duration;
+
+use crate::client::Orphans;
+use crate::contract::Baseline;
+use crate::suite::{Server, Suite};
+
+pub use explore::{Exploration, Made, explore};
+pub use ledger::{Finished, list_tools};
+pub use share::ShardChoice;
+pub use suite_run::{Pace, run_suite};
+
+const CALL_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// What `run` and `check` are both told.
+pub struct Plan<'a> {
+    pub suite: &'a Suite,
+    pub shard: Option<ShardChoice>,
+    /// The limit of a call whose test sets none.
+    pub timeout: Option<Duration>,
+    pub baseline: Option<&'a Baseline>,
+    /// Called with the name of each test as it starts.
+    pub progress: &'a (dyn Fn(&str) + Sync),
+}
+
+impl Plan<'_> {
+    fn timeout(&self, server: &Server) -> Duration {
+        self.timeout.or(server.timeout).or(self.suite.timeout).unwrap_or(CALL_TIMEOUT)
+    }
+}
+
+/// Runs `work` on a runtime of this thread's own.
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().expect("the system can give a runtime");
+    let done = runtime.block_on(work);
+    // A name lookup that hangs must not keep the program.
+    runtime.shutdown_background();
+    done
+}
+
+/// Runs `work`, and then ends every process that it has left.
+fn leaving_no_process<T>(work: impl FnOnce() -> T) -> T {
+    let _orphans = Orphans::adopt();
+    work()
+}

@@ -1,0 +1,157 @@
+//! From a declared document to a validator, or to the reason why it is not a schema.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use jsonschema::error::ValidationErrorKind;
+use jsonschema::{Draft, PatternOptions, PatternSyntax, Retrieve, ValidationError, ValidationOptions, Validator};
+use regex::bytes::Regex;
+use serde_json::Value;
+
+use super::meter::Metered;
+use super::{Schema, walk};
+use crate::json::{self, pointer};
+
+/// The compiler follows references by recursion.
+const MAX_REFERENCES: usize = 5_000;
+/// Formats that both Ajv, which the TypeScript client uses, and our validator know.
+const CLIENT_FORMATS: &[&str] = &[
+    "date",
+    "date-time",
+    "duration",
+    "email",
+    "hostname",
+    "ipv4",
+    "ipv6",
+    "json-pointer",
+    "time",
+    "uri",
+    "uri-reference",
+    "uuid",
+];
+
+/// Why a document cannot be used as a schema.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// The place in the document.
+    pub pointer: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    Invalid,
+    UnresolvedRef,
+    UnknownDialect,
+    NonObjectRoot,
+    /// It may well be valid, but it is past what this program can evaluate.
+    Unsupported,
+}
+
+/// Whether `format` can fail a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Formats {
+    Annotate,
+    /// Asserted up to draft-07, as those dialects have it.
+    ByDialect,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Settings {
+    pub draft: Draft,
+    syntax: PatternSyntax,
+    assert_formats: bool,
+}
+
+impl Settings {
+    pub fn options(self) -> ValidationOptions<'static, Arc<dyn Retrieve>, Metered> {
+        jsonschema::options_for::<Metered>()
+            .offline()
+            .with_draft(self.draft)
+            .should_validate_formats(self.assert_formats)
+            .with_pattern_options(PatternOptions::fancy_regex().syntax(self.syntax))
+            .without_content_media_type_support("application/json")
+            .without_content_encoding_support("base64")
+    }
+
+    /// A validator that treats formats as Ajv does; `None` if the document has no such format.
+    pub fn asserting_client_formats(self, document: &Value) -> Option<Validator<Metered>> {
+        let subschemas = walk::subschemas(document);
+        let formats = subschemas.iter().filter_map(|(_, keywords)| keywords.get("format")?.as_str());
+        let (known, others): (Vec<&str>, Vec<&str>) = formats.partition(|format| CLIENT_FORMATS.contains(format));
+        known.first()?;
+        let options = Self { assert_formats: true, ..self }.options().with_format("date-time", is_lenient_date_time);
+        others.iter().fold(options, |options, format| options.with_format(*format, |_: &str| true)).build(document).ok()
+    }
+}
+
+/// Ajv also takes a space for the `T`, and an offset with no colon or no minutes.
+fn is_lenient_date_time(text: &str) -> bool {
+    static FORM: LazyLock<Regex> = LazyLock::new(|| {
+        json::byte_regex(
+            r"(?i-u)^\d{4}-\d\d-\d\d[t ]([01]\d|2[0-3]):[0-5]\d:([0-5]\d|60)(\.\d+)?(z|[+-]\d\d(:?\d\d)?)$",
+        )
+    });
+    FORM.is_match(text.as_bytes()) && text[..10].parse::<jiff::civil::Date>().is_ok()
+}
+
+impl Schema {
+    pub fn compile(document: &Value, formats: Formats) -> Result<Self, Fault> {
+        let draft = dialect(document)?;
+        let assert_formats = formats == Formats::ByDialect && draft <= Draft::Draft7;
+        let targets = walk::resolve_references(document, draft)?;
+        if targets.len() > MAX_REFERENCES {
+            let reason = format!("it has more than {MAX_REFERENCES} references");
+            return Err(Fault { kind: FaultKind::Unsupported, pointer: String::new(), reason });
+        }
+        let build = |syntax| {
+            let settings = Settings { draft, syntax, assert_formats };
+            settings.options().build(document).map(|validator| (settings, validator))
+        };
+        // A pattern in the syntax of the server's own language is PORT-003's concern, not a fault.
+        let (settings, validator) =
+            build(PatternSyntax::Ecma262).or_else(|error| build(PatternSyntax::Engine).map_err(|_| explain(&error)))?;
+        Ok(Self {
+            document: document.clone(),
+            settings,
+            targets,
+            validator,
+            graph: OnceLock::new(),
+            subschemas: OnceLock::new(),
+            asserting_formats: OnceLock::new(),
+        })
+    }
+}
+
+fn dialect(document: &Value) -> Result<Draft, Fault> {
+    let Some(uri) = document.get("$schema").and_then(Value::as_str) else { return Ok(Draft::Draft202012) };
+    match Draft::from_schema_uri(uri) {
+        Draft::Unknown => Err(Fault {
+            kind: FaultKind::UnknownDialect,
+            pointer: "/$schema".into(),
+            reason: format!("`{}` is not a supported dialect (draft-04 to 2020-12 are)", json::cut(uri, 200)),
+        }),
+        draft => Ok(draft),
+    }
+}
+
+fn explain(error: &ValidationError<'_>) -> Fault {
+    let at = error.instance_path().to_string();
+    let found = json::brief(error.instance());
+    let keyword = pointer::last(&at).into_owned();
+    let (kind, reason) = match error.kind() {
+        ValidationErrorKind::Referencing(error) => (FaultKind::UnresolvedRef, error.to_string()),
+        ValidationErrorKind::Format { format } if format == "regex" => {
+            match error.instance().as_str().is_some_and(|pattern| regress::Regex::new(pattern).is_ok()) {
+                true => (FaultKind::Unsupported, format!("the pattern {found} cannot be evaluated")),
+                false => (FaultKind::Invalid, format!("{found} is not a regular expression")),
+            }
+        }
+        ValidationErrorKind::AnyOf { .. } if keyword == "type" => {
+            (FaultKind::Invalid, format!("{found} is not a JSON Schema type"))
+        }
+        ValidationErrorKind::AnyOf { .. } => (FaultKind::Invalid, format!("`{keyword}` cannot be {found}")),
+        _ => (FaultKind::Invalid, json::cut(&error.masked_with(found).to_string(), 300)),
+    };
+    Fault { kind, pointer: at, reason }
+}
