@@ -16,6 +16,7 @@ tools:
         matcher:
           schema:
             $schema: https://json-schema.org/draft/2020-12/schema
+            title: Weather
             type: object
             properties:
               location: {type: string}

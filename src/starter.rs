@@ -33,9 +33,10 @@ pub struct Starter {
 }
 
 impl Starter {
-    pub fn new(server: Value, outcome: &Outcome, declarations: &Declarations, made: &[Made]) -> Self {
+    /// `folder` is where the suite will lie.
+    pub fn new(folder: &str, server: Value, outcome: &Outcome, declarations: &Declarations, made: &[Made]) -> Self {
         let chosen = with_sources(made, most_telling(made));
-        let tests = tests(made, &chosen);
+        let tests = tests(made, &chosen, folder);
         let has_test = |name: &str| chosen.iter().any(|index| made[*index].tool.name == name);
         let to_fill_in = outcome.tools.iter().filter(|tool| tool.typed && !has_test(&tool.name)).map(|tool| {
             let reason = match tool.unchecked {
@@ -166,12 +167,25 @@ fn with_sources(made: &[Made], mut chosen: BTreeSet<usize>) -> BTreeSet<usize> {
     chosen
 }
 
-fn tests(made: &[Made], chosen: &BTreeSet<usize>) -> Vec<Value> {
+/// Puts `${CONFIG_DIR}` for the suite's own folder, which is another on every machine.
+fn with_config_dir(value: &mut Value, folder: &str) {
+    match value {
+        Value::String(text) if folder.len() > 1 && text.starts_with(folder) => {
+            text.replace_range(..folder.len(), "${CONFIG_DIR}")
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| with_config_dir(item, folder)),
+        Value::Object(members) => members.values_mut().for_each(|member| with_config_dir(member, folder)),
+        _ => {}
+    }
+}
+
+fn tests(made: &[Made], chosen: &BTreeSet<usize>, folder: &str) -> Vec<Value> {
     let mut tests: BTreeMap<usize, Map<String, Value>> = BTreeMap::new();
     let (mut names, mut capture_names, mut captures) = (IndexSet::new(), IndexSet::new(), IndexMap::new());
     for index in chosen {
         let call = &made[*index];
         let mut arguments = write::literal(&call.arguments);
+        with_config_dir(&mut arguments, folder);
         for borrowed in &call.borrowed {
             let (Source::Result(source, target), Some(place)) =
                 (&borrowed.source, arguments.pointer_mut(&borrowed.pointer))

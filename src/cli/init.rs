@@ -59,8 +59,17 @@ impl Args {
                 .write_all(terminal::render(&outcome, &Repository::around(None).root, Verbosity::Quiet).as_bytes());
             return Ok(outcome.exit());
         }
-        let starter =
-            Starter::new(self.target.server.written(&self.target.trailing)?, &outcome, &finished.declarations, &made);
+        let folder = std::path::absolute(&self.output)
+            .ok()
+            .and_then(|path| dunce::canonicalize(path.parent()?).ok())
+            .unwrap_or_default();
+        let starter = Starter::new(
+            &folder.to_string_lossy(),
+            self.target.server.written(&self.target.trailing)?,
+            &outcome,
+            &finished.declarations,
+            &made,
+        );
         files::write_new(&self.output, &starter.text)?;
 
         let mut lines = vec![format!(

@@ -134,7 +134,8 @@ impl Reports {
 
         let in_actions = std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true");
         let annotate = self.annotations == When::Always || (self.annotations == When::Auto && in_actions);
-        let text = annotate.then(|| annotations::render(&outcome)).unwrap_or_default() + &render(Format::Pretty);
+        let commands = if annotate { annotations::render(&outcome) } else { String::new() };
+        let text = commands + &render(Format::Pretty);
         let _ = match files.iter().any(|(_, path)| *path == Path::new(STDOUT)) {
             true => anstream::stderr().write_all(text.as_bytes()),
             false => anstream::stdout().write_all(text.as_bytes()),

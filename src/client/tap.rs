@@ -178,7 +178,14 @@ impl Tap {
 
     /// Reads one line, body or event, and returns what rmcp is to see of it.
     pub fn received(&self, text: &Bytes, source: Source) -> Vec<ServerJsonRpcMessage> {
-        self.change(|state| match json::members(text) {
+        static RESERVED: LazyLock<Regex> = LazyLock::new(|| json::byte_regex(r#""\$serde_json::private::"#));
+        let parsed = json::members(text);
+        // serde_json refuses one key that it uses itself. The server is not to blame for that.
+        if parsed.as_ref().is_err_and(serde_json::Error::is_data) && RESERVED.is_match(text) {
+            let renamed = RESERVED.replace_all(text, regex::bytes::NoExpand(br#""$serde_json::PRIVATE::"#));
+            return self.received(&renamed.into_owned().into(), source);
+        }
+        self.change(|state| match parsed {
             Ok(message) => state.message(text, &message, source).into_iter().collect(),
             Err(_) if text.trim_ascii().is_empty() => Vec::new(),
             Err(error) => match serde_json::from_slice::<Vec<Members<'_>>>(text) {

@@ -5,6 +5,8 @@ mod compare;
 mod containers;
 mod scalars;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 
 use serde_json::Value;
 

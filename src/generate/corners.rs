@@ -40,7 +40,11 @@ impl<'a> Sampler<'a> {
         }
         let types = shape.types();
         let mut corners = match current {
-            Value::Object(_) => self.object_corners(shape, current, depth),
+            Value::Object(_) => [json!({})]
+                .into_iter()
+                .filter(|_| depth > 0)
+                .chain(self.object_corners(shape, current, depth))
+                .collect(),
             Value::Array(items) => self.array_corners(shape, name, items, depth),
             _ => Vec::new(),
         };
@@ -48,9 +52,7 @@ impl<'a> Sampler<'a> {
             return corners;
         }
         // To a tool that writes, an empty path may mean the whole folder.
-        let is_unsafe_path =
-            self.reader().is_none() && names::is_path(name, shape.text("description").unwrap_or_default());
-        if types.contains(JsonType::String) && !scalars::has_format(shape) && !is_unsafe_path {
+        if types.contains(JsonType::String) && !scalars::has_format(shape) && !self.is_path_to_write(shape, name) {
             let (shortest, longest) = shape.size_range("minLength", "maxLength");
             let lengths = [shortest, longest].into_iter().filter(|length| *length <= LONGEST_STRING);
             corners.extend(
@@ -60,7 +62,7 @@ impl<'a> Sampler<'a> {
                     .map(Value::from),
             );
             corners
-                .extend(self.of_shape(shape, name, Fill::Required, depth).into_iter().filter(Value::is_string).take(3));
+                .extend(self.of_shape(shape, name, Fill::Required, depth).into_iter().filter(Value::is_string).take(6));
         }
         if types.contains(JsonType::Integer) && !names::is_time_span(name) {
             let ends = [(shape.lower_bound(), 1.0), (shape.upper_bound(), -1.0)].into_iter();

@@ -6,6 +6,10 @@ mod pattern;
 mod pool;
 mod sample;
 mod scalars;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -26,12 +30,20 @@ pub struct Hints {
     /// From `--arg`: a name, or `TOOL.NAME`, and the value as it was typed.
     supplied: Vec<(String, String)>,
     seed: u64,
+    /// The server's working directory, as an absolute path.
+    folder: Option<String>,
     pool: Pool,
 }
 
 impl Hints {
     pub fn new(supplied: Vec<(String, String)>, seed: u64) -> Self {
-        Self { supplied, seed, pool: Pool::default() }
+        Self { supplied, seed, ..Self::default() }
+    }
+
+    /// `folder` is where the server is started, if we start it.
+    pub fn for_server(&self, folder: Option<PathBuf>) -> Self {
+        let folder = folder.and_then(|folder| dunce::canonicalize(folder).ok()?.into_os_string().into_string().ok());
+        Self { folder, ..self.clone() }
     }
 
     /// Arguments that the tool may well accept, the likeliest first.
@@ -58,6 +70,11 @@ impl Hints {
     /// Notes the values of a successful call. `call` is its number.
     pub fn learn(&mut self, tool: &Tool, arguments: &Value, result: Node<'_>, call: usize) {
         self.pool.learn(tool, arguments, result, call);
+    }
+
+    /// An error often says what the tool would have accepted.
+    pub fn learn_from_error(&mut self, tool: &Tool, arguments: &Value, error: &str) {
+        self.pool.learn_from_error(tool, arguments, error);
     }
 
     /// Which of the arguments came out of earlier results.

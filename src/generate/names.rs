@@ -1,5 +1,10 @@
 //! What the name of a tool or of an argument says about it.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::json::byte_regex;
 use crate::tool::Tool;
 
 const READING: &[&str] =
@@ -79,6 +84,20 @@ pub fn is_path(name: &str, description: &str) -> bool {
     matches!(last.as_str(), "path" | "file" | "filename" | "filepath" | "dir" | "directory" | "folder" | "cwd" | "root")
         || (is_end_of_a_move
             && (description.is_empty() || has_any(description, &["path", "file", "directory", "folder"])))
+}
+
+/// Hidden files may hold secrets, and do not count.
+pub fn is_file_name(text: &str) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        byte_regex(r"(?-u)^(\w[\w -]*/)*\w[\w -]*\.(md|txt|json|csv|xlsx|pdf|png|jpg|py|[jt]s|go|rs|java|html|db)$")
+    });
+    NAME.is_match(text.as_bytes())
+}
+
+/// The short texts that stand in quotes in a description or an error.
+pub fn quoted(text: &str) -> Vec<String> {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| byte_regex(r#"(?-u)(?:^|\W)['"`]([^'"`\s][^'"`\n]{0,60})['"`]"#));
+    QUOTED.captures_iter(text.as_bytes()).take(8).map(|found| String::from_utf8_lossy(&found[1]).into_owned()).collect()
 }
 
 pub fn is_query(name: &str) -> bool {

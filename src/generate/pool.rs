@@ -51,6 +51,13 @@ struct Leaf {
     target: Target,
 }
 
+impl Leaf {
+    /// One that has no place of its own in the result.
+    fn loose(owner: &str, key: &str, text: &str) -> Self {
+        Self { keys: [owner.to_owned(), key.to_owned()], value: text.into(), target: Target::structured_content() }
+    }
+}
+
 impl Pool {
     pub fn learn(&mut self, tool: &Tool, arguments: &Value, result: Node<'_>, call: usize) {
         let is_our_own = Role::of(tool) == Role::Creator;
@@ -65,6 +72,14 @@ impl Pool {
                     .map(|(source, leaf)| (leaf, source)),
             );
         }
+        // A map may hold file names as its keys, where no target reaches them.
+        let maps = result
+            .get("structuredContent")
+            .into_iter()
+            .flat_map(|content| [content].into_iter().chain(content.members().map(|(_, member)| member)));
+        let file_names =
+            maps.flat_map(|map| map.members().take(ITEMS_PER_ARRAY)).filter(|(key, _)| names::is_file_name(key));
+        found.extend(file_names.map(|(key, _)| (Leaf::loose(&subject, "path", &key), Source::Text)));
         for text in result
             .get("content")
             .into_iter()
@@ -90,11 +105,38 @@ impl Pool {
                 .map(|leaf| (leaf, Source::Arguments)),
         );
         for (Leaf { keys: [owner, key], value, .. }, source) in found {
-            for name in [format!("{owner}{key}"), format!("{subject}{key}"), key] {
+            let as_path = value.as_str().is_some_and(names::is_file_name).then(|| "path".to_owned());
+            for name in [format!("{owner}{key}"), format!("{subject}{key}"), key].into_iter().chain(as_path) {
                 let known = self.0.entry(name).or_default();
                 if (is_our_own || known.len() < VALUES_PER_NAME) && known.iter().all(|seen| seen.value != value) {
                     known.push(Seen { value: value.clone(), source: source.clone(), is_our_own });
                 }
+            }
+        }
+    }
+
+    /// What an error quotes is offered for the arguments that it names, or whose values it quotes.
+    pub fn learn_from_error(&mut self, tool: &Tool, arguments: &Value, error: &str) {
+        let quoted = names::quoted(error);
+        let members: Vec<(&String, &str)> = arguments
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter_map(|(name, value)| Some((name, value.as_str()?)))
+            .collect();
+        let offered = quoted.iter().filter(|text| members.iter().all(|(name, value)| name != text && value != text));
+        for (name, _) in members
+            .iter()
+            .filter(|(name, value)| error.contains(name.as_str()) || quoted.iter().any(|text| text == value))
+        {
+            let seen = offered.clone().take(VALUES_PER_NAME).map(|text| Seen {
+                value: text.as_str().into(),
+                source: Source::Arguments,
+                is_our_own: false,
+            });
+            let known = self.0.entry(format!("{} {name}", tool.name)).or_default();
+            if known.is_empty() {
+                known.extend(seen);
             }
         }
     }
@@ -105,7 +147,13 @@ impl Pool {
         let (words, subject, is_reader) =
             (names::words(name), names::subject(&tool.name), Role::of(tool) == Role::Reader);
         let (whole, last) = (words.concat(), words.last().cloned().unwrap_or_default());
-        let mut keys = vec![format!("{subject}{whole}"), whole.clone(), format!("{whole}id"), format!("{whole}name")];
+        let mut keys = vec![
+            format!("{subject}{whole}"),
+            whole.clone(),
+            format!("{whole}id"),
+            format!("{whole}name"),
+            format!("{} {name}", tool.name),
+        ];
         if matches!(last.as_str(), "id" | "name" | "key" | "slug" | "uri" | "path") {
             keys.push(last);
         } else if names::is_query(name) || matches!(whole.as_str(), "from" | "to") {
@@ -172,11 +220,7 @@ fn in_prose(text: &str, subject: &str) -> Vec<Leaf> {
     });
     let leaf = |found: regex::bytes::Captures<'_>| {
         let (key, value) = found.get(1).map(|id| ("id", id)).or_else(|| Some(("path", found.get(2)?)))?;
-        Some(Leaf {
-            keys: [subject.to_owned(), key.to_owned()],
-            value: String::from_utf8_lossy(value.as_bytes()).into(),
-            target: Target::structured_content(),
-        })
+        Some(Leaf::loose(subject, key, &String::from_utf8_lossy(value.as_bytes())))
     };
     FOUND.captures_iter(text.as_bytes()).take(VALUES_PER_NAME).filter_map(leaf).collect()
 }

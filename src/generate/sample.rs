@@ -60,6 +60,10 @@ impl<'a> Sampler<'a> {
         self.call.filter(|(_, tool)| Role::of(tool) == Role::Reader).map(|(_, tool)| tool.name.as_str())
     }
 
+    pub(super) fn is_path_to_write(&self, shape: &Shape<'_>, name: &str) -> bool {
+        self.reader().is_none() && names::is_path(name, shape.text("description").unwrap_or_default())
+    }
+
     pub(super) fn supplied(&self, name: &str) -> Vec<Value> {
         self.call.map(|(hints, tool)| hints.supplied(&tool.name, name)).unwrap_or_default()
     }
@@ -123,20 +127,16 @@ impl<'a> Sampler<'a> {
         let seen = self.call.map(|(hints, tool)| hints.pool.values(tool, name)).unwrap_or_default();
         // An identifier may be a number in one tool and a string in another.
         let retyped = seen.iter().filter(|value| value.is_number()).map(|number| json!(number.to_string()));
-        let mut candidates: Vec<Value> = match names::is_time_span(name) {
-            true => Vec::new(),
-            // What was really seen beats an example, which may name nothing; a default beats both.
-            false => shape
-                .all("default")
-                .filter(|value| !value.is_null())
-                .cloned()
-                .chain(seen.iter().cloned().chain(retyped).take(CHOICES / 2))
-                .collect(),
-        };
-        let is_unsafe_path = self.reader().is_none()
-            && self.call.is_some()
-            && names::is_path(name, shape.text("description").unwrap_or_default());
-        candidates.extend(declared.into_iter().filter(|_| !is_unsafe_path && !names::is_time_span(name)));
+        // The schema's own values may be a long wait, or to a tool that writes, the whole folder.
+        let is_risky = names::is_time_span(name) || (self.call.is_some() && self.is_path_to_write(shape, name));
+        let (defaults, examples): (Vec<Value>, Vec<Value>) = declared
+            .into_iter()
+            .filter(|_| !is_risky)
+            .partition(|value| shape.all("default").any(|default| default == value));
+        // What was really seen beats an example, which may name nothing. A default beats both.
+        let seen = seen.iter().cloned().chain(retyped).filter(|_| !names::is_time_span(name)).take(CHOICES / 2);
+        let described = scalars::described_example(shape).filter(|_| !is_risky);
+        let mut candidates: Vec<Value> = defaults.into_iter().chain(seen).chain(examples).chain(described).collect();
         let is_untyped = shape.types() == jsonschema::JsonTypeSet::all();
         let seems = |kind: &JsonType| match kind {
             JsonType::Object => !is_untyped || !shape.keys().is_empty(),
@@ -151,7 +151,13 @@ impl<'a> Sampler<'a> {
 
     pub fn of_type(&self, shape: &Shape<'a>, kind: JsonType, name: &str, fill: Fill, depth: usize) -> Vec<Value> {
         match kind {
-            JsonType::String => scalars::strings(shape, name, self.reader(), self.seed()),
+            JsonType::String => scalars::strings(
+                shape,
+                name,
+                self.reader(),
+                self.call.and_then(|(hints, _)| hints.folder.as_deref()),
+                self.seed(),
+            ),
             JsonType::Integer | JsonType::Number => scalars::numbers(shape, name),
             JsonType::Boolean => vec![json!(false), json!(true)],
             JsonType::Null => vec![Value::Null],
@@ -164,6 +170,12 @@ impl<'a> Sampler<'a> {
     fn objects(&self, shape: &Shape<'a>, fill: Fill, depth: usize) -> Vec<Value> {
         let required = shape.required();
         let (fewest, most) = shape.size_range("minProperties", "maxProperties");
+        // An empty map rarely makes a tool do anything.
+        let is_map = self.call.is_some()
+            && (1..=GENEROUS_DEPTH).contains(&depth)
+            && shape.keys().is_empty()
+            && !shape.other_properties().is_empty();
+        let fewest = fewest.max(usize::from(is_map));
         let mut keys = shape.keys();
         keys.sort_by_key(|key| !required.contains(key));
         keys.extend(["example", "other"].into_iter().take(fewest.saturating_sub(keys.len())));
@@ -193,7 +205,16 @@ impl<'a> Sampler<'a> {
     fn arrays(&self, shape: &Shape<'a>, name: &str, fill: Fill, depth: usize) -> Vec<Value> {
         let (fewest, most) = shape.size_range("minItems", "maxItems");
         // An empty list rarely makes a tool do anything.
-        let usual = if self.call.is_some() && depth <= GENEROUS_DEPTH { shape.tuple_length().max(1) } else { 0 };
+        let is_series = || {
+            self.shapes(&shape.item(0))
+                .first()
+                .is_some_and(|item| item.types().contains(JsonType::Number) && !item.types().contains(JsonType::String))
+        };
+        let usual = match shape.tuple_length() {
+            _ if self.call.is_none() || depth > GENEROUS_DEPTH => 0,
+            0 if is_series() => 3,
+            length => length.max(1),
+        };
         let length = fewest.max(usual).min(most).min(MAX_ITEMS);
         let choices: Vec<Vec<Value>> = (0..length.min(shape.tuple_length() + 1))
             .map(|index| self.values(&shape.item(index), name, fill, depth + 1))

@@ -54,6 +54,7 @@ const BY_WORD: &[(&[&str], &[&str])] = &[
     (&["json"], &[r#"{"a":1}"#]),
     (&["glob", "pattern"], &["*", "a"]),
     (&["query", "q", "search", "keyword", "term"], &["a", "example"]),
+    (&["range", "cell"], &["A1"]),
     (&["id"], &["1"]),
 ];
 
@@ -61,8 +62,8 @@ pub fn has_format(shape: &Shape<'_>) -> bool {
     shape.text("format").is_some_and(|format| BY_FORMAT.iter().any(|(name, _)| *name == format))
 }
 
-/// `tool` is the name of a tool that only reads.
-pub fn strings(shape: &Shape<'_>, name: &str, reader: Option<&str>, seed: u64) -> Vec<Value> {
+/// `reader` is the tool's name if it only reads, and `folder` the server's working directory.
+pub fn strings(shape: &Shape<'_>, name: &str, reader: Option<&str>, folder: Option<&str>, seed: u64) -> Vec<Value> {
     let description = shape.text("description").unwrap_or_default();
     let (shortest, longest) = shape.size_range("minLength", "maxLength");
     let formatted = BY_FORMAT
@@ -83,14 +84,24 @@ pub fn strings(shape: &Shape<'_>, name: &str, reader: Option<&str>, seed: u64) -
             } else {
                 ["README.md", "."]
             };
-            texts.extend(paths.map(String::from));
+            let absolute = |path: &str| Some(format!("{}{}", folder?, if path == "." { "" } else { "/README.md" }));
+            texts.extend(paths.into_iter().flat_map(|path| [Some(path.to_owned()), absolute(path)]).flatten());
         }
         _ => {
             texts.extend(quoted_examples(description));
-            let name = if names::is_query(name) && description.contains("SQL") { "sql" } else { name };
+            let name = match () {
+                () if names::is_query(name) && description.contains("SQL") => "sql",
+                () if names::has_any(description, &["commit"])
+                    && names::has_any(description, &["branch", "hash", "tag"]) =>
+                {
+                    "commit"
+                }
+                () => name,
+            };
             let by_word =
                 BY_WORD.iter().filter(|(words, _)| names::has_any(name, words)).flat_map(|(_, samples)| *samples);
             texts.extend(by_word.map(|sample| (*sample).to_owned()));
+            texts.extend(names::quoted(description).into_iter().take(3));
             texts.push(if seed == 0 { "example".into() } else { format!("example{}", seed % 1000) });
         }
     }
@@ -117,13 +128,20 @@ fn quoted_examples(description: &str) -> Vec<String> {
     examples.take(2).map(|example| String::from_utf8_lossy(example.as_bytes()).into_owned()).collect()
 }
 
+/// A list or an object that the description gives as an example, as JSON or as Python writes it.
+pub fn described_example(shape: &Shape<'_>) -> Option<Value> {
+    let description = shape.text("description")?.replace('\'', "\"");
+    let start = description.find(['{', '['])?;
+    serde_json::Deserializer::from_str(&description[start..]).into_iter().next()?.ok()
+}
+
 /// Small numbers first, then ones at and between the bounds.
 pub fn numbers(shape: &Shape<'_>, name: &str) -> Vec<Value> {
     let usual: &[f64] = match () {
         () if names::has_any(name, &["offset", "skip", "start", "index", "cursor"]) => &[0.0, 1.0],
         () if names::has_any(name, &["limit", "max", "size", "top"]) => &[5.0, 1.0],
         () if names::has_any(name, &["year"]) => &[2024.0],
-        () => &[1.0, 2.0, 0.0],
+        () => &[1.0, 2.0, 4.0, 0.0],
     };
     let (low, high) = (shape.lower_bound().map(|bound| bound.limit), shape.upper_bound().map(|bound| bound.limit));
     let between = low.zip(high).map(|(low, high)| low.midpoint(high));

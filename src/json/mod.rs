@@ -145,11 +145,6 @@ impl<'a> Node<'a> {
         self.inner.as_number().map(|number| number.to_number().into_owned())
     }
 
-    /// Whether this is a number with neither a fraction nor an exponent.
-    pub fn is_written_as_integer(self) -> bool {
-        self.inner.as_number().is_some_and(|number| number.is_written_as_integer())
-    }
-
     pub fn get(self, key: &str) -> Option<Self> {
         self.members().find(|(name, _)| name == key).map(|(_, value)| value)
     }

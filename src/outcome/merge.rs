@@ -52,7 +52,7 @@ fn absorb(tool: &mut ToolRecord, theirs: &ToolRecord) {
     tool.called |= theirs.called;
     tool.results += theirs.results;
     tool.unchecked = tool.unchecked.or(theirs.unchecked);
-    tool.last_error = theirs.last_error.clone().or(tool.last_error.take()).filter(|_| tool.results == 0);
+    tool.first_error = tool.first_error.take().or(theirs.first_error.clone()).filter(|_| tool.results == 0);
     for (part, theirs) in tool.coverage.iter_mut().zip(&theirs.coverage) {
         part.reached |= theirs.reached && part.schema_pointer == theirs.schema_pointer;
     }

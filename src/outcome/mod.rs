@@ -194,7 +194,7 @@ impl Outcome {
     pub fn conceal(&mut self, hide_values: bool) {
         if hide_values {
             self.findings.iter_mut().for_each(Finding::hide_values);
-            self.tools.iter_mut().for_each(|tool| tool.last_error = None);
+            self.tools.iter_mut().for_each(|tool| tool.first_error = None);
         }
         let of_findings = self.findings.iter_mut().flat_map(Finding::foreign_texts);
         let of_tests = self
@@ -207,7 +207,7 @@ impl Outcome {
                 .coverage
                 .iter_mut()
                 .flat_map(|part| [&mut part.pointer, &mut part.schema_pointer].into_iter().chain(&mut part.branch));
-            [&mut tool.server, &mut tool.name].into_iter().chain(&mut tool.last_error).chain(parts)
+            [&mut tool.server, &mut tool.name].into_iter().chain(&mut tool.first_error).chain(parts)
         });
         secrets::mask_all(of_findings.chain(of_tests).chain(of_servers).chain(of_tools));
         let witnesses = self.findings.iter_mut().filter_map(|finding| finding.witness.as_mut());

@@ -55,8 +55,8 @@ pub struct ToolRecord {
     pub results: usize,
     /// Why none could be.
     pub unchecked: Option<Unchecked>,
-    /// Its last error, if no call succeeded.
-    pub last_error: Option<String>,
+    /// Its first error, if no call succeeded.
+    pub first_error: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub coverage: Vec<Part>,
 }

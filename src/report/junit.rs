@@ -28,7 +28,7 @@ pub fn render(outcome: &Outcome, with_locations: bool) -> String {
         let repeats =
             *names.entry(format!("{server} {tool:?} {name}")).and_modify(|repeats| *repeats += 1).or_insert(1);
         case.name = inline(&if repeats > 1 { format!("{name} ({repeats})") } else { name.to_owned() }).into();
-        case.set_classname(inline(&tool.map_or(format!("{server}"), |tool| format!("{server}.{tool}"))));
+        case.set_classname(inline(&(format!("{server}.") + tool.unwrap_or("server"))));
         let place = location
             .filter(|_| with_locations)
             .map(|location| [("file", inline(&location.file)), ("line", location.line.to_string())]);
@@ -56,7 +56,9 @@ pub fn render(outcome: &Outcome, with_locations: bool) -> String {
         suite.set_time(cases.iter().filter_map(|case| case.time).sum()).add_test_cases(cases);
         report.add_test_suite(suite);
     }
-    report.to_string().expect("writing to memory does not fail")
+    let xml = report.to_string().expect("writing to memory does not fail");
+    // Jenkins' schema allows this attribute on a suite, but not on the root, which comes first.
+    xml.replacen(&format!(r#" skipped="{}""#, report.skipped), "", 1)
 }
 
 fn case(outcome: &Outcome, test: Option<&TestRecord>, findings: &[&Finding]) -> TestCase {

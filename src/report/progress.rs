@@ -18,7 +18,9 @@ impl Progress {
         } else {
             "{spinner} {elapsed} {pos} calls {wide_msg}"
         };
-        let style = std::io::stderr().is_terminal().then(|| ProgressStyle::with_template(template).ok()).flatten();
+        // Some CI runners give a terminal, and the bar would spoil the line of the first annotation.
+        let is_watched = std::io::stderr().is_terminal() && std::env::var_os("GITHUB_ACTIONS").is_none();
+        let style = is_watched.then(|| ProgressStyle::with_template(template).ok()).flatten();
         let bar = style.map(|style| {
             ProgressBar::new(total.unwrap_or(0) as u64).with_style(style).with_finish(ProgressFinish::AndClear)
         });

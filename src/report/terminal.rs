@@ -1,5 +1,6 @@
 //! Findings and errors as a compiler shows them. The colours are stripped later where need be.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Element, Group, Origin, Renderer, Snippet};
@@ -10,7 +11,7 @@ use super::wording::{self, inert, inline, some_of};
 use crate::error::Error;
 use crate::exit::Exit;
 use crate::finding::{Finding, Level, Location};
-use crate::outcome::{Outcome, Status};
+use crate::outcome::{Command, Outcome, Status};
 use crate::secrets;
 
 const BOLD: Style = Style::new().bold();
@@ -34,9 +35,11 @@ pub fn render(outcome: &Outcome, root: &Path, verbosity: Verbosity) -> String {
     // The gravest come last, where a reader of a long log looks.
     let mut problems = wording::problems(outcome);
     problems.sort_by_key(|problem| problem[0].level);
-    let mut sections =
-        if verbosity == Verbosity::Quiet { Vec::new() } else { vec![tests(outcome, limit), coverage(outcome, limit)] };
+    let mut sections = Vec::new();
     sections.extend(problems.iter().filter(is_shown).map(|problem| diagnostic(problem, root, limit) + "\n"));
+    if verbosity != Verbosity::Quiet {
+        sections.push(coverage(outcome, limit) + &tests(outcome, limit));
+    }
     let colour =
         BOLD.fg_color(Some(if outcome.exit() == Exit::Success { AnsiColor::Green } else { AnsiColor::Red }.into()));
     sections.push(format!("{colour}{}{colour:#}: {}\n", wording::verdict(outcome), wording::tally(outcome).join("\n")));
@@ -47,7 +50,14 @@ pub fn render(outcome: &Outcome, root: &Path, verbosity: Verbosity) -> String {
 /// The tests whose status no finding explains.
 fn tests(outcome: &Outcome, limit: usize) -> String {
     let mut groups: IndexMap<(&str, &str), Vec<String>> = IndexMap::new();
-    for test in &outcome.tests {
+    // In a `check`, a test is a tool, and COVER-001 has said why one went unchecked.
+    let noted: HashSet<_> = outcome
+        .findings
+        .iter()
+        .filter(|finding| finding.test.is_none() && outcome.command == Command::Check)
+        .filter_map(|finding| finding.tool.as_ref())
+        .collect();
+    for test in outcome.tests.iter().filter(|test| test.status != Status::Skipped || !noted.contains(&test.tool)) {
         let group = match (test.status, test.reason.as_deref()) {
             (Status::Skipped, Some(reason)) => ("skipped", reason),
             (Status::Failed, Some(reason)) => ("failed", reason),
@@ -69,7 +79,7 @@ fn coverage(outcome: &Outcome, limit: usize) -> String {
         outcome.tools.iter().filter(|tool| tool.parts_reached() > 0 && tool.parts_reached() < tool.coverage.len());
     let lines = partial.map(|tool| {
         inline(&format!(
-            "- {}, {} of {} parts: not {}",
+            "- {} ({} of {} parts reached): {}",
             tool.name,
             tool.parts_reached(),
             tool.coverage.len(),
@@ -78,7 +88,7 @@ fn coverage(outcome: &Outcome, limit: usize) -> String {
     });
     match some_of(lines, limit.saturating_mul(2), "\n") {
         none if none.is_empty() => none,
-        lines => format!("{BOLD}reached by results{BOLD:#}:\n{lines}\n"),
+        lines => format!("{BOLD}unproven{BOLD:#}: no result reached these parts of the output schemas\n{lines}\n"),
     }
 }
 

@@ -1,11 +1,15 @@
 use std::borrow::Cow;
+use std::cell::LazyCell;
+use std::collections::HashSet;
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
 use serde_json::Number;
 
 use super::{Call, Check, Rule};
 use crate::finding::Language::{Go, Java, Python, Rust};
 use crate::finding::{Cause, Finding, Gist, Level, Sink};
-use crate::json::{Node, pointer};
+use crate::json::{self, Node, pointer};
 
 pub const RULE: Rule = Rule {
     id: "PORT-009",
@@ -34,14 +38,27 @@ const CAUSE: Cause = Cause {
     ],
 };
 
-const EXACT_UP_TO: u64 = 1 << 53;
+const EXACT_UP_TO: i128 = 1 << 53;
 
 fn check(call: &Call<'_>, sink: &mut dyn Sink) {
+    static PAST_64_BITS: LazyLock<Regex> = LazyLock::new(|| json::byte_regex(r"(?-u)[:,\[]\s*(-?[0-9]{19,})"));
     // Sixteen digits in a row fill an aligned block of eight, and most replies have none.
     let has_long_number = || call.text.chunks_exact(8).any(|block| block.iter().all(u8::is_ascii_digit));
-    if let Some((_, value)) = call.checked().filter(|_| has_long_number()) {
-        search(value, &mut Vec::new(), sink);
-    }
+    let Some((_, value)) = call.checked().filter(|_| has_long_number()) else { return };
+    // The parser makes a float of such an integer, and only the text tells it from `1e30`.
+    let written = || {
+        PAST_64_BITS
+            .captures_iter(call.text)
+            .filter_map(|found| serde_json::from_slice::<f64>(&found[1]).ok())
+            .map(f64::to_bits)
+            .collect::<HashSet<_>>()
+    };
+    let written = LazyCell::new(written);
+    let is_big = |number: Number| match number.as_i128() {
+        Some(integer) => integer.abs() > EXACT_UP_TO,
+        None => number.as_f64().is_some_and(|float| float.abs() > 9e18 && written.contains(&float.to_bits())),
+    };
+    search(value, &is_big, &mut Vec::new(), sink);
 }
 
 enum Step<'a> {
@@ -49,9 +66,8 @@ enum Step<'a> {
     Index(usize),
 }
 
-fn search<'a>(value: Node<'a>, path: &mut Vec<Step<'a>>, sink: &mut dyn Sink) {
-    let is_big = |number: Number| number.as_i64().is_none_or(|number| number.unsigned_abs() > EXACT_UP_TO);
-    if value.as_number().is_some_and(is_big) && value.is_written_as_integer() {
+fn search<'a>(value: Node<'a>, is_big: &impl Fn(Number) -> bool, path: &mut Vec<Step<'a>>, sink: &mut dyn Sink) {
+    if value.as_number().is_some_and(is_big) {
         let at = path.iter().fold(String::new(), |at, step| match step {
             Step::Key(key) => pointer::join(&at, key),
             Step::Index(index) => format!("{at}/{index}"),
@@ -68,7 +84,7 @@ fn search<'a>(value: Node<'a>, path: &mut Vec<Step<'a>>, sink: &mut dyn Sink) {
     let members = value.members().map(|(key, member)| (Step::Key(key), member));
     for (step, child) in members.chain(value.items().enumerate().map(|(index, item)| (Step::Index(index), item))) {
         path.push(step);
-        search(child, path, sink);
+        search(child, is_big, path, sink);
         path.pop();
     }
 }

@@ -34,9 +34,13 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
         block.text("type").is_some_and(|kind| kind == "text")
             && block.text("text").is_none_or(|text| text.trim().is_empty())
     };
-    if call.checked().is_some() && call.content().all(is_blank) {
+    let Some((_, value)) = call.checked().filter(|_| call.content().all(is_blank)) else { return };
+    // The text of an empty file is blank in both places, and the client loses nothing.
+    let is_blank_itself = value.count() > 0
+        && value.members().all(|(_, member)| member.as_str().is_some_and(|text| text.trim().is_empty()));
+    if !is_blank_itself || call.content().next().is_none() {
         sink.push(
-            RULE.finding("`content` is empty; Claude Desktop and the LangChain adapters show nothing (reported)"),
+            RULE.finding("the result has no content block with anything in it; Claude Desktop and the LangChain adapters show nothing (reported)"),
         );
     }
 }

@@ -19,7 +19,7 @@ fn check(outcome: &Outcome, sink: &mut dyn Sink) {
     for tool in outcome.tools.iter().filter(|tool| tool.typed && tool.results == 0) {
         let (reason, fix) = match tool.unchecked {
             Some(Unchecked::NotReadOnly) => (
-                "it is not marked `readOnlyHint: true`",
+                "the tool is not marked `readOnlyHint: true`",
                 "Pass `--allow TOOL` or `--allow-writes`, if calls with invented arguments can do no harm there.",
             ),
             Some(Unchecked::NoArguments) => (
@@ -36,7 +36,7 @@ fn check(outcome: &Outcome, sink: &mut dyn Sink) {
         sink.push(Finding {
             server: Some(tool.server.clone()),
             tool: Some(tool.name.clone()),
-            detail: tool.last_error.clone(),
+            detail: tool.first_error.clone(),
             ..RULE.finding(format!("no result was checked: {reason}")).fix(fix)
         });
     }

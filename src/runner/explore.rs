@@ -95,7 +95,13 @@ pub fn explore(plan: &Plan<'_>, settings: &Exploration<'_>) -> Result<(Finished,
     for (index, (server, endpoint)) in suite.servers.iter().zip(endpoints).enumerate() {
         let work = async {
             let (probes, usages, writers) = Default::default();
-            let (link, outcome, hints) = (Link::new(endpoint), &mut finished.outcome, settings.hints.clone());
+            let (link, outcome, hints) = (
+                Link::new(endpoint),
+                &mut finished.outcome,
+                settings
+                    .hints
+                    .for_server(endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into()))),
+            );
             let mut explorer = Explorer {
                 plan,
                 settings,
@@ -158,10 +164,10 @@ impl Probe {
         let reason = match self.unchecked() {
             _ if self.record.status != Status::Skipped => None,
             Some(Unchecked::NotReadOnly) => {
-                Some("it is not marked read-only; `--allow TOOL` or `--allow-writes` includes it")
+                Some("not marked read-only; `--allow TOOL` or `--allow-writes` includes such a tool")
             }
-            Some(_) if !self.tool.is_typed() => Some("it has no `outputSchema`"),
-            Some(_) => Some("no arguments could be made for it"),
+            Some(_) if !self.tool.is_typed() => Some("no `outputSchema`"),
+            Some(_) => Some("no valid arguments could be made"),
             None => Some("no call succeeded"),
         };
         outcome.scope.is_partial |=
@@ -325,6 +331,8 @@ impl Explorer<'_> {
             if let Some(result) = call.result().filter(|_| call.is_success() && self.is_learning) {
                 self.hints.learn(&tool, &arguments, result, self.made.len());
                 capture.into_iter().for_each(|capture| capture(result));
+            } else if let Some(error) = call.error_excerpt().filter(|_| self.is_learning) {
+                self.hints.learn_from_error(&tool, &arguments, &error);
             }
         };
         let mut judged = match time_left {

@@ -106,11 +106,7 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
         called: !usages.is_empty(),
         results,
         unchecked: is_invalid.then_some(Unchecked::InvalidSchema).or(unchecked),
-        last_error: usages
-            .iter()
-            .rev()
-            .find_map(|usage| usage.error.clone())
-            .filter(|_| tool.is_typed() && results == 0),
+        first_error: usages.iter().find_map(|usage| usage.error.clone()).filter(|_| tool.is_typed() && results == 0),
         coverage: tool.output().map(|schema| reached.parts(schema)).unwrap_or_default(),
     }
 }

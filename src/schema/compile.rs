@@ -1,5 +1,6 @@
 //! From a declared document to a validator, or to the reason why it is not a schema.
 
+use std::borrow::Cow;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use jsonschema::error::ValidationErrorKind;
@@ -60,6 +61,7 @@ pub enum Formats {
 pub(super) struct Settings {
     pub draft: Draft,
     syntax: PatternSyntax,
+    mends_patterns: bool,
     assert_formats: bool,
 }
 
@@ -74,6 +76,19 @@ impl Settings {
             .without_content_encoding_support("base64")
     }
 
+    /// The document as the validator is to read it.
+    pub fn readable(self, document: &Value) -> Cow<'_, Value> {
+        let mut document = Cow::Borrowed(document);
+        if self.mends_patterns {
+            walk::edit(document.to_mut(), &|keywords| {
+                if let Some(Value::String(pattern)) = keywords.get_mut("pattern") {
+                    *pattern = mended(pattern);
+                }
+            });
+        }
+        document
+    }
+
     /// A validator that treats formats as Ajv does; `None` if the document has no such format.
     pub fn asserting_client_formats(self, document: &Value) -> Option<Validator<Metered>> {
         let subschemas = walk::subschemas(document);
@@ -81,8 +96,33 @@ impl Settings {
         let (known, others): (Vec<&str>, Vec<&str>) = formats.partition(|format| CLIENT_FORMATS.contains(format));
         known.first()?;
         let options = Self { assert_formats: true, ..self }.options().with_format("date-time", is_lenient_date_time);
-        others.iter().fold(options, |options, format| options.with_format(*format, |_: &str| true)).build(document).ok()
+        others
+            .iter()
+            .fold(options, |options, format| options.with_format(*format, |_: &str| true))
+            .build(&self.readable(document))
+            .ok()
     }
+}
+
+/// Respells what JavaScript, Go, Java or Python accept and our engine does not, such as `[\w-.]`.
+fn mended(pattern: &str) -> String {
+    let (mut mended, mut in_class, mut letters) = (String::new(), false, pattern.chars().peekable());
+    let is_class_escape =
+        |text: &str| text.len() == 2 && text.starts_with('\\') && text.ends_with(['w', 'd', 's', 'W', 'D', 'S']);
+    let mut previous = String::new();
+    while let Some(letter) = letters.next() {
+        let token: String = [letter].into_iter().chain(letters.next_if(|_| letter == '\\')).collect();
+        let ahead = || letters.clone().take(2).collect::<String>();
+        mended += match token.as_str() {
+            "-" if in_class && (is_class_escape(&previous) || is_class_escape(&ahead())) => r"\-",
+            "[" if !in_class && ahead() == "^]" => r"[\s\S",
+            "\\Z" => "$",
+            other => other,
+        };
+        in_class = token != "]" && (in_class || token == "[");
+        previous = token;
+    }
+    mended
 }
 
 /// Ajv also takes a space for the `T`, and an offset with no colon or no minutes.
@@ -104,13 +144,14 @@ impl Schema {
             let reason = format!("it has more than {MAX_REFERENCES} references");
             return Err(Fault { kind: FaultKind::Unsupported, pointer: String::new(), reason });
         }
-        let build = |syntax| {
-            let settings = Settings { draft, syntax, assert_formats };
-            settings.options().build(document).map(|validator| (settings, validator))
+        let build = |syntax, mends_patterns| {
+            let settings = Settings { draft, syntax, mends_patterns, assert_formats };
+            settings.options().build(&settings.readable(document)).map(|validator| (settings, validator))
         };
         // A pattern in the syntax of the server's own language is PORT-003's concern, not a fault.
-        let (settings, validator) =
-            build(PatternSyntax::Ecma262).or_else(|error| build(PatternSyntax::Engine).map_err(|_| explain(&error)))?;
+        let (settings, validator) = build(PatternSyntax::Ecma262, false)
+            .or_else(|_| build(PatternSyntax::Ecma262, true))
+            .or_else(|error| build(PatternSyntax::Engine, true).map_err(|_| explain(&error)))?;
         Ok(Self {
             document: document.clone(),
             settings,

@@ -5,7 +5,8 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{self, AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use jsonschema::JsonType;
@@ -26,7 +27,15 @@ const QUOTED_STRING: usize = 1024;
 
 /// The validation was stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct TooCostly;
+pub enum TooCostly {
+    /// The budget is spent.
+    Spent,
+    /// The validator gave up a pattern on which the verdict depends. To say so it looks for the
+    /// string in the copy of the value that [`Node::lazy_value`] withholds, and panics.
+    NoVerdict,
+}
+
+static QUIET_PANICS: Once = Once::new();
 
 thread_local! {
     static STEPS: Cell<u8> = const { Cell::new(0) };
@@ -42,7 +51,13 @@ pub fn metered<'a, T>(value: json::Node<'a>, work: impl FnOnce(Read<JsonTextNode
     DEADLINE.set(Some(Instant::now() + time));
     ERRORS_LEFT.set(BASE_ERRORS + size / BYTES_PER_EXTRA_ERROR);
     STACK_BASE.set(stack_position());
-    catch_unwind(AssertUnwindSafe(|| work(Read(value.text_node())))).map_err(|_| TooCostly)
+    QUIET_PANICS.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| DEADLINE.get().map_or_else(|| usual(panic), drop)));
+    });
+    let done = catch_unwind(AssertUnwindSafe(|| work(Read(value.text_node()))));
+    DEADLINE.set(None);
+    done.map_err(|payload| payload.downcast_ref().copied().unwrap_or(TooCostly::NoVerdict))
 }
 
 fn stack_position() -> usize {
@@ -63,7 +78,7 @@ fn step() {
 fn look() {
     let late = DEADLINE.get().is_some_and(|deadline| Instant::now() > deadline);
     if late || STACK_BASE.get().abs_diff(stack_position()) > crate::threads::STACK_SIZE / 4 {
-        resume_unwind(Box::new(TooCostly));
+        resume_unwind(Box::new(TooCostly::Spent));
     }
 }
 
@@ -137,7 +152,7 @@ impl<'a> Node<'a, Metered> for Read<JsonTextNode<'a>> {
     fn lazy_value(&self) -> LazyInstance<'a> {
         match ERRORS_LEFT.get().checked_sub(1) {
             Some(left) => ERRORS_LEFT.set(left),
-            None => resume_unwind(Box::new(TooCostly)),
+            None => resume_unwind(Box::new(TooCostly::Spent)),
         }
         let string = self.as_string().filter(|string| string.len() <= QUOTED_STRING);
         LazyInstance::Ready(Cow::Owned(string.map_or(Value::Null, Value::from)))

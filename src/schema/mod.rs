@@ -1,5 +1,7 @@
 //! The one JSON Schema matcher, behind SCHEMA-006, INPUT-001, the `schema:` matcher and `diff`.
 
+#[cfg(test)]
+pub mod arbitrary;
 mod compile;
 pub mod coverage;
 pub mod graph;
@@ -83,12 +85,15 @@ impl Schema {
         // Listing the errors can cost far more than the verdict did, and so can finding the first.
         let all = metered(value, |node| violation::collect(self, value, validator.iter_errors(node)));
         let first = |_| metered(value, |node| violation::collect(self, value, validator.validate(node).err()));
-        let mut violations = all.or_else(first).unwrap_or_else(|_| vec![Violation::unlocated()]);
+        let mut violations = match all.or_else(first) {
+            Err(TooCostly::Spent) => Vec::new(),
+            listed => listed?,
+        };
         let found = violations.len();
         violations.retain(|violation| violation.breach != Breach::Undecided);
         match (violations.is_empty(), found) {
             (true, 0) => Ok(vec![Violation::unlocated()]),
-            (true, _) => Err(TooCostly),
+            (true, _) => Err(TooCostly::NoVerdict),
             (false, _) => Ok(violations),
         }
     }
@@ -113,7 +118,9 @@ impl Schema {
 
     /// Whether `value` conforms to the subschema at `pointer`.
     pub fn conforms_at(&self, pointer: &str, value: Node<'_>) -> Option<bool> {
-        let subschemas = self.subschemas.get_or_init(|| self.settings.options().build_map(&self.document).ok());
+        let subschemas = self
+            .subschemas
+            .get_or_init(|| self.settings.options().build_map(&self.settings.readable(&self.document)).ok());
         let validator = subschemas.as_ref()?.get(&format!("#{pointer}"))?;
         metered(value, |value| validator.is_valid(value)).ok()
     }

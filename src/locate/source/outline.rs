@@ -222,12 +222,18 @@ fn is_test_item(syntax: &Syntax, span: &Span) -> bool {
     syntax.language == Language::Rust && syntax.word(span.start + 2) == "cfg" && syntax.word(span.start + 4) == "test"
 }
 
-/// A suite names tools and may hold schemas, but it is a test.
+/// A suite names tools and may hold schemas, but it is a test. So is a file with canned replies.
 fn is_suite(syntax: &Syntax) -> bool {
     syntax.language.is_data()
         && syntax.entries().iter().any(|entry| {
-            syntax.text(entry.span.start) == "tool"
-                && syntax.children(entry.group).take(MAX_HEAD).any(|child| syntax.text(child.start) == "server")
+            let stands_beside = |keys: &[&str]| {
+                syntax.children(entry.group).take(MAX_HEAD).any(|child| keys.contains(&syntax.text(child.start)))
+            };
+            match syntax.text(entry.span.start) {
+                "tool" => stands_beside(&["server", "name"]),
+                "outputSchema" => stands_beside(&["result", "error", "response"]),
+                key => matches!(key, "structuredContent" | "isError"),
+            }
         })
 }
 

@@ -49,9 +49,8 @@ pub const KEY_SPELLING: Cause = Cause {
     worded: &[
         (
             Python,
-            "Dump with `model_dump(by_alias=True)`. If the field has a `serialization_alias`, use `alias`, or \
-        publish the schema of what is sent: `model_config = \
-        ConfigDict(json_schema_mode_override=\"serialization\")`.",
+            "If the schema has the alias, dump with `model_dump(by_alias=True)`. If the result has it, use `alias` for \
+        `serialization_alias`, or set `model_config = ConfigDict(json_schema_mode_override=\"serialization\")`.",
         ),
         (
             Java,
@@ -110,7 +109,7 @@ pub const NULL_FOR_NUMBER: Cause = Cause {
     worded: &[
         (Go, "A nil pointer is sent as null. Give it a value, or add `omitempty` and make the key optional."),
         (TypeScript, "Declare the field `.nullable()`, or send a number. `JSON.stringify` sends NaN as null."),
-        (Python, "Declare the field as `float | None`, or give it a value. pydantic sends NaN as null."),
+        (Python, "Declare the field as `float | None`, or send a number. pydantic sends NaN and infinity as null too."),
         (Java, "Give the member a value, or add `@JsonInclude(NON_NULL)` and make it not required."),
         (Rust, "serde_json sends NaN as null. Declare an `Option<f64>`, and use `None` where there is no number."),
     ],

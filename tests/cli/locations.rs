@@ -1,0 +1,79 @@
+//! The line that a finding lands on, and the language of its fix.
+
+use serde_json::json;
+
+use crate::support::*;
+
+const GO: &str = r#"package main
+
+type Other struct {
+	Rooms []string `json:"rooms"`
+}
+
+type Listing struct {
+	Total int      `json:"total"`
+	Rooms []string `json:"rooms"`
+}
+
+func main() {
+	s.AddTool(mcp.NewTool("list_rooms", mcp.WithOutputSchema[Listing]()), list)
+}
+"#;
+
+fn hotel(result: serde_json::Value) -> Project {
+    let schema = object(json!({"total": {"type": "integer"}, "rooms": {"type": "array"}}));
+    Project::calling(
+        json!({"tools": [{"name": "list_rooms", "annotations": {"readOnlyHint": true}, "outputSchema": schema, "result": result}]}),
+    )
+}
+
+/// The script is a declaration of the tool too, and is no part of the server's source.
+fn without_script(project: Project) -> Project {
+    project.write(".git/HEAD", "");
+    project.write(".gitignore", "*.json\n");
+    project
+}
+
+#[test]
+fn a_finding_lands_on_the_field_with_a_fix_in_its_language() {
+    let project = without_script(hotel(result(json!({"total": 0, "rooms": null}))));
+    project.write("server/main.go", GO);
+    let run = project.run("run");
+    assert_eq!(run.says("make([]T, 0)").lines(), ["server/main.go:9"]);
+    assert_eq!(run.findings()[0]["related"], json!({"file": "mcpvouch.yml", "line": 5}));
+}
+
+#[test]
+fn a_finding_about_the_whole_result_lands_on_the_tool() {
+    let project = without_script(hotel(json!({"content": []})));
+    project.write("main.go", GO);
+    assert_eq!(project.run("run").lines(), ["main.go:13"]);
+}
+
+#[test]
+fn source_chooses_between_two_servers_of_one_repository() {
+    let project = without_script(hotel(result(json!({"total": 0, "rooms": null}))));
+    project.write("one/main.go", GO);
+    project.write("two/main.go", GO);
+    assert_eq!(project.run("run").lines(), ["mcpvouch.yml:5"]);
+    assert_eq!(
+        project.suite(&format!("    source: two\n{}", calls(&["list_rooms"]))).run("run").lines(),
+        ["two/main.go:9"]
+    );
+}
+
+#[test]
+fn with_no_suite_and_no_source_it_lands_on_the_workflow_or_the_readme() {
+    let project = without_script(hotel(json!({"content": []})));
+    project.write("Readme.rst", "Hotel\n");
+    assert_eq!(project.run("check -- FIXTURE").lines(), ["Readme.rst:1"]);
+    project.write(".github/workflows/ci.yml", "steps:\n  - uses: OWNER/mcpvouch@v1\n");
+    let project = project.env("GITHUB_WORKFLOW_REF", "owner/hotel/.github/workflows/ci.yml@refs/heads/main");
+    assert_eq!(project.run("check -- FIXTURE").lines(), [".github/workflows/ci.yml:2"]);
+}
+
+#[test]
+fn the_schema_s_style_tells_the_language_where_nothing_else_does() {
+    run_value(object(json!({"user_name": {"title": "User Name", "type": "string"}})), json!({"user_name": null}))
+        .says("`T | None`");
+}

@@ -1,0 +1,19 @@
+//! mcpvouch from outside: the built binary against real processes and sockets.
+
+mod check;
+mod contract;
+mod examples;
+mod faults;
+mod http;
+mod ignores;
+mod locations;
+mod matchers;
+mod portability;
+mod protocol;
+mod reports;
+mod scenarios;
+mod schema;
+mod secrets;
+mod shards;
+mod suites;
+mod support;

@@ -1,0 +1,178 @@
+//! The report formats, and that foreign text stays text in each.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const HOSTILE: &str =
+    "\u{1b}[2J\0\u{ffff}]]><script>\n::error::x\r##[add-mask]y @octocat [a](https://evil.test) `|` %0A";
+
+fn mixed() -> Project {
+    let tools = json!([
+        sound("fine"),
+        drifting("drifts"),
+        with(sound("dies"), json!({"fault": "exit"})),
+        tool("odd", json!({"type": "object", "required": 1}), json!({})),
+        sound("idle")
+    ]);
+    Project::new(json!({"tools": tools}))
+        .suite(&(calls(&["fine", "drifts", "dies"]) + "  - {name: later, tool: fine, skip: not yet}\n"))
+}
+
+#[test]
+fn the_terminal_shows_a_finding_as_a_compiler_would() {
+    let project = Project::calling(json!({"tools": [drifting("count")]}));
+    let wanted = r#"error[SCHEMA-006]: count /n: expected integer, got string
+ --> mcpvouch.yml:5:3
+  |
+5 |   - {name: count, tool: count}
+  |   ^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+  |
+  = declared: "type": "integer"
+  = actual: "one"
+  = cause: wrong-type
+  = fix: Convert the value to the declared type, or declare the type that is sent.
+
+failed: 1 error
+1 test: 1 failed
+1 of 1 typed tool checked, reaching 100% of the output schemas
+"#;
+    assert_eq!(project.run("run").text, wanted);
+    assert!(project.run("run --color always").text.contains('\u{1b}'));
+    assert!(!project.env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1").run("run").text.contains('\u{1b}'));
+}
+
+#[test]
+fn junit_is_red_whenever_the_exit_code_is() {
+    let cases = |project: &Project, flags: &str| {
+        project.run(&format!("run --junit out/deep/r.xml {flags}"));
+        let text = project.read("out/deep/r.xml");
+        let document = roxmltree::Document::parse(&text).unwrap();
+        let case = |case: roxmltree::Node<'_, '_>| {
+            let verdict =
+                case.first_element_child().map(|child| child.tag_name().name()).filter(|name| *name != "system-out");
+            format!(
+                "{}: {}{}",
+                case.attribute("name").unwrap(),
+                verdict.unwrap_or("ok"),
+                case.attribute("line").unwrap_or_default()
+            )
+        };
+        document.descendants().filter(|node| node.has_tag_name("testcase")).map(case).collect::<Vec<_>>()
+    };
+    let project = mixed();
+    assert_eq!(
+        cases(&project, ""),
+        [
+            "fine: ok",
+            "drifts: failure",
+            "dies: error",
+            "later: skipped",
+            "SCHEMA-006 odd: failure",
+            "COVER-001 dies: ok",
+            "COVER-001 idle: ok"
+        ]
+    );
+    assert!(project.read("out/deep/r.xml").contains("SCHEMA-006 drifts /n"));
+    assert_eq!(cases(&project, "--fail-on note --junit-locations")[6], "COVER-001 idle: failure2");
+}
+
+#[test]
+fn sarif_has_a_result_for_each_finding_relative_to_the_repository() {
+    let project = mixed();
+    project.write(".git/HEAD", "");
+    project.write("my tests/suite.yml", &project.read("mcpvouch.yml").replace("script.json", "../script.json"));
+    let output = project
+        .command("run --config suite.yml --reporter sarif")
+        .current_dir(project.path("my tests"))
+        .output()
+        .unwrap();
+    let run = &serde_json::from_slice::<Value>(&output.stdout).unwrap()["runs"][0];
+    let brief = |result: &Value| {
+        let (rule, place) = (
+            &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize],
+            &result["locations"][0]["physicalLocation"],
+        );
+        assert!(rule["id"] == result["ruleId"] && rule["help"]["markdown"].is_string());
+        format!(
+            "{} {} {}:{}",
+            result["ruleId"], result["level"], place["artifactLocation"]["uri"], place["region"]["startLine"]
+        )
+        .replace('"', "")
+    };
+    let results: Vec<String> = run["results"].as_array().unwrap().iter().map(brief).collect();
+    assert_eq!(
+        results[..3],
+        [
+            "SCHEMA-006 error my%20tests/suite.yml:6",
+            "CALL-002 error my%20tests/suite.yml:7",
+            "SCHEMA-006 error my%20tests/suite.yml:2"
+        ]
+    );
+}
+
+#[test]
+fn foreign_text_stays_text() {
+    let tools = json!([
+        tool("key", json!({"type": "object", "additionalProperties": false}), json!({HOSTILE: HOSTILE})),
+        with(sound("text"), json!({"result": error_result(HOSTILE)})),
+        sound(HOSTILE)
+    ]);
+    let project = Project::new(json!({"tools": tools})).suite(&calls(&["key", "text"])).env("GITHUB_ACTIONS", "true");
+    let log = project.run("run --junit r.xml --markdown r.md --sarif -").text
+        + &project.read("r.xml")
+        + &project.read("r.md");
+    assert!(!log.contains(['\u{1b}', '\0', '\r']) && !log.contains("##["), "{log}");
+    let commands: Vec<&str> = log.lines().filter(|line| line.trim_start().starts_with("::")).collect();
+    assert!(commands.len() == 4 && commands.iter().all(|line| line.contains(" file=mcpvouch.yml,")), "{commands:?}");
+    roxmltree::Document::parse(&project.read("r.xml")).unwrap();
+    let markdown = project.read("r.md");
+    assert!(
+        markdown.contains("octocat")
+            && ["<script>", "@octocat", "](", "https://", "`"].iter().all(|active| !markdown.contains(active)),
+        "{markdown}"
+    );
+}
+
+#[test]
+fn annotations_put_distinct_faults_first_and_count_the_rest() {
+    let schema = object(json!({"rows": {"items": {"type": "string"}}, "total": {"type": "integer"}}));
+    let project = Project::calling(json!({"tools": [tool("t", schema, json!({"rows": vec![1; 15], "total": null}))]}));
+    assert!(!project.run("run").text.contains("::error"));
+    let run = project.env("GITHUB_ACTIONS", "true").run("run");
+    let annotations: Vec<&str> = run.text.lines().filter(|line| line.starts_with("::error")).collect();
+    assert_eq!(annotations.len(), 10);
+    assert!(
+        annotations[1].starts_with("::error file=mcpvouch.yml,line=5,title=SCHEMA-006 t /total::"),
+        "{}",
+        annotations[1]
+    );
+    assert!(annotations[9].ends_with("The job summary holds 6 more errors."));
+}
+
+#[test]
+fn the_summary_names_unchecked_tools_and_stays_under_github_s_limit() {
+    let project = mixed();
+    project.run("run --markdown r.md --github-output counts");
+    assert!(
+        project.read("r.md").starts_with("## mcpvouch: incomplete")
+            && project.read("r.md").contains("| <code>idle</code> | **unchecked** |")
+    );
+    assert!(
+        project.read("counts").contains("errors=3\n")
+            && project.read("counts").ends_with("complete=false\nexhaustive=false\n")
+    );
+
+    let keys: Vec<String> = (0..900).map(|index| format!("{index}{}", "*".repeat(150))).collect();
+    let large = Project::calling(json!({"tools": [tool("t", json!({"type": "object", "required": keys}), json!({}))]}));
+    large.run("run --markdown r.md");
+    assert!(large.read("r.md").len() < 1 << 20 && large.read("r.md").contains("more problems"));
+}
+
+#[test]
+fn a_report_that_cannot_be_written_is_refused_before_the_run() {
+    let project = mixed();
+    project.run("run --sarif script.json/r.sarif").exits(2).says("cannot write");
+    project.run("run --sarif same --junit same").exits(2).says("two reports");
+    assert_eq!(project.starts(), 0);
+}

@@ -1,0 +1,79 @@
+//! Secrets reach no report, and with `--values hide` no data does.
+
+use serde_json::json;
+
+use crate::support::*;
+
+const REPORTS: &str = "--sarif r.sarif --junit r.xml --markdown r.md --annotations always";
+
+/// The terminal's text, and that of every report.
+fn everything(project: &Project, words: &str) -> String {
+    let text = project.run(&words.replacen(' ', &format!(" {REPORTS} "), 1)).text;
+    ["report.json", "r.sarif", "r.xml", "r.md"].iter().fold(text, |text, file| text + &project.read(file))
+}
+
+#[test]
+fn a_secret_is_masked_where_a_server_echoes_it_and_where_it_is_cut_short() {
+    let closed = json!({"type": "object", "additionalProperties": false});
+    let tools = json!([
+        tool("value", closed.clone(), json!({"whole": "@ENV@", "cut": format!("{}@ENV@", "x".repeat(150))})),
+        tool("key", closed, json!({"@ENV@": 1})),
+        with(sound("error"), json!({"result": error_result("bad token @ENV@")})),
+        with(sound("crash"), json!({"fault": "exit"})),
+    ]);
+    let project = Project::new(json!({"tools": tools})).env("PLAIN_NAME", "zq9/\"w<k>~-7f3a5c1e8b");
+    let text = everything(
+        &project.suite(&format!(
+            "    env: {{ECHOED: '${{secret:PLAIN_NAME}}'}}\n{}",
+            calls(&["value", "key", "error", "crash"])
+        )),
+        "run -v",
+    );
+    assert!(text.contains("bad token ***") && text.contains("cheese ***"), "{text}");
+    assert!(!text.contains("zq9") && !text.contains("7f3a5c"), "{text}");
+}
+
+#[test]
+fn header_values_and_credentials_in_a_url_are_masked() {
+    let mut project =
+        Project::new(json!({"http": "json", "tools": [with(sound("t"), json!({"result": error_result("@HEAD@")}))]}));
+    let server = project.serve();
+    let url = server.url.replace("//", "//user:url-password@") + "?api_key=query-secret";
+    project.write(
+        "mcpvouch.yml",
+        &format!("servers: {{s: {{url: '{url}', headers: {{X-Team: header-value}}}}}}\n{}", calls(&["t", "gone"])),
+    );
+    let text = everything(&project, "run -v");
+    assert!(text.contains("authorization: Basic ***"), "{text}");
+    assert!(["url-password", "query-secret", "header-value"].iter().all(|secret| !text.contains(secret)), "{text}");
+}
+
+#[test]
+fn a_secret_on_the_server_s_command_line_is_masked() {
+    let text = everything(
+        &Project::new(json!({})),
+        "check -- no-such-program --api-key flag-secret --db=postgres://me:db-password@host/x",
+    );
+    assert!(text.contains("--api-key ***") && !text.contains("flag-secret") && !text.contains("db-password"), "{text}");
+}
+
+#[test]
+fn hidden_values_leave_types_and_pointers() {
+    let schema =
+        object(json!({"a": {"type": "integer"}, "b": {"enum": ["x"]}, "c": {"pattern": "^x"}, "d": {"maximum": 1}}));
+    let tools = json!([
+        tool("drifts", schema, json!({"a": "private", "b": "private", "c": "private", "d": 31337})),
+        with(sound("fails"), json!({"result": error_result("private"), "before": "private"})),
+        with(sound("garbles"), json!({"raw": "{\"private\":NaN}"})),
+        with(sound("lacks"), json!({"result": {"content": [{"type": "text", "text": "private"}]}})),
+    ]);
+    let project = Project::calling(json!({"tools": tools}));
+    for command in ["run", "check"] {
+        assert!(everything(&project, &format!("{command} -v")).contains("private"));
+        let text = everything(&project, &format!("{command} --values hide"));
+        assert!(
+            text.contains("/a: expected integer, got string") && !text.contains("private") && !text.contains("31337"),
+            "{text}"
+        );
+    }
+}
