@@ -1,5 +1,7 @@
 //! Values and text, cut short for a report.
 
+use std::io::Cursor;
+
 use jsonschema::JsonType;
 use serde_json::Value;
 
@@ -16,9 +18,12 @@ pub fn cut(text: &str, limit: usize) -> String {
     }
 }
 
-/// The start of `value` as compact JSON.
+/// The start of `value` as compact JSON, at a cost that does not depend on its size.
 pub fn brief(value: &Value) -> String {
-    cut(&value.to_string(), EXCERPT)
+    let mut start = Cursor::new([0; 4 * (EXCERPT + 1)]);
+    // The write fails when the buffer is full, which is what ends it early.
+    let _ = serde_json::to_writer(&mut start, value);
+    cut(&String::from_utf8_lossy(&start.get_ref()[..start.position() as usize]), EXCERPT)
 }
 
 impl Node<'_> {

@@ -1,6 +1,8 @@
 //! Recognises the cause of a violation by its shape. The specific cause wins over the general one.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use jsonschema::{JsonType, JsonTypeSet};
@@ -25,6 +27,16 @@ pub struct Diagnosis<'a> {
     finder: Finder<'a>,
     root_is_wrapped: OnceCell<bool>,
     texts_with_nan: OnceCell<Vec<Option<Value>>>,
+    /// By subschema, since one wide object can have a violation for each of its keys.
+    outlines: RefCell<HashMap<String, Rc<Outline<'a>>>>,
+}
+
+/// What a subschema says of an object's keys.
+struct Outline<'a> {
+    /// The declared keys, by their spelling without case or separators.
+    spellings: HashMap<String, Vec<&'a str>>,
+    /// The shapes whose only key is the wrapper.
+    wrappers: Vec<Shape<'a>>,
 }
 
 impl<'a> Diagnosis<'a> {
@@ -36,6 +48,7 @@ impl<'a> Diagnosis<'a> {
             finder: Finder::new(root),
             root_is_wrapped: OnceCell::new(),
             texts_with_nan: OnceCell::new(),
+            outlines: RefCell::default(),
         }
     }
 
@@ -101,30 +114,38 @@ impl<'a> Diagnosis<'a> {
         finding.caused_by(cause)
     }
 
-    fn shapes(&self, subschema: &str) -> Vec<Shape<'a>> {
-        let graph = self.schema.graph();
-        graph.find(subschema).and_then(|id| Shape::alternatives(graph, &[id])).unwrap_or_default()
+    fn outline(&self, subschema: &str) -> Rc<Outline<'a>> {
+        let draw = || {
+            let graph = self.schema.graph();
+            let mut shapes = graph.find(subschema).and_then(|id| Shape::alternatives(graph, &[id])).unwrap_or_default();
+            let mut spellings: HashMap<_, Vec<_>> = HashMap::new();
+            shapes
+                .iter()
+                .flat_map(Shape::keys)
+                .for_each(|key| spellings.entry(json::bare_name(key)).or_default().push(key));
+            shapes.retain(|shape| shape.keys() == [WRAPPER]);
+            Rc::new(Outline { spellings, wrappers: shapes })
+        };
+        self.outlines.borrow_mut().entry(subschema.to_owned()).or_insert_with(draw).clone()
     }
 
     /// Whether `value` would conform to `subschema` with a wrapper added or removed.
     fn is_wrapped(&self, subschema: &str, value: Node<'_>) -> bool {
         let conforms = |at: &str, value| self.schema.conforms_at(at, value) == Some(true);
-        let fits_inside = |shape: &Shape<'_>| {
-            shape.keys() == [WRAPPER]
-                && shape.property(WRAPPER).iter().all(|id| conforms(&shape.graph()[*id].pointer, value))
-        };
+        let fits_inside =
+            |shape: &Shape<'_>| shape.property(WRAPPER).iter().all(|id| conforms(&shape.graph()[*id].pointer, value));
         match value.get(WRAPPER) {
             Some(inner) if value.count() == 1 && conforms(subschema, inner) => true,
-            _ => self.shapes(subschema).iter().any(fits_inside),
+            _ => self.outline(subschema).wrappers.iter().any(fits_inside),
         }
     }
 
     /// Names the other spelling, if the missing or extra key has one.
     fn respelling(&self, violation: &Violation, subschema: &str, owner: Node<'_>) -> Option<String> {
         let key = pointer::last(&violation.pointer);
-        let shapes = self.shapes(subschema);
-        let declared: Vec<&str> = shapes.iter().flat_map(Shape::keys).collect();
-        let is_respelt = |other: &str| other != key && json::bare_name(other) == json::bare_name(&key);
+        let (outline, bare) = (self.outline(subschema), json::bare_name(&key));
+        let declared = outline.spellings.get(&bare)?;
+        let is_respelt = |other: &str| other != key && json::bare_name(other) == bare;
         if violation.breach == Breach::MissingKey {
             let (sent, _) =
                 owner.members().find(|(other, _)| is_respelt(other) && !declared.contains(&other.as_ref()))?;
