@@ -33,6 +33,7 @@ pub fn add(secret: &str) {
             quoted(text),
             quoted(&quoted(text)),
             text.replace('~', "~0").replace('/', "~1"),
+            text.replace('$', "$$"),
             utf8_percent_encode(text, NON_ALPHANUMERIC).to_string(),
             url::form_urlencoded::byte_serialize(text.as_bytes()).collect(),
         ]
@@ -40,13 +41,16 @@ pub fn add(secret: &str) {
     SECRETS.lock().unwrap_or_else(PoisonError::into_inner).extend(forms);
 }
 
-/// A header's value, and the credential alone if it follows a scheme such as `Bearer`.
-pub fn add_header(value: &str) {
+/// A header's value: the credential alone if it follows a scheme such as `Bearer`, and each cookie too.
+pub fn add_header(name: &str, value: &str) {
     match value.split_once(' ') {
         Some((scheme, credential)) if ["bearer", "basic", "token"].contains(&scheme.to_lowercase().as_str()) => {
             add(credential)
         }
         _ => add(value),
+    }
+    if name.eq_ignore_ascii_case("cookie") {
+        value.split(';').filter_map(|cookie| cookie.split_once('=')).for_each(|(_, value)| add(value));
     }
 }
 
@@ -69,7 +73,7 @@ pub fn add_named(name: &str, value: &str) {
     let is_setting = || matches!(value, "true" | "false" | "none") || std::path::Path::new(value).exists();
     match Url::parse(value) {
         Ok(url) if url.has_host() => add_url(&url),
-        _ if is_secret_name(name) && !is_setting() => add_header(value),
+        _ if is_secret_name(name) && !is_setting() => add_header(name, value),
         _ => {}
     }
 }
@@ -82,16 +86,24 @@ pub fn add_arguments(arguments: &[String]) {
         let pair = argument.split_once('=').or_else(|| argument.split_once(": "));
         pair.into_iter().for_each(|(name, value)| add_named(name, value));
         flag = if argument.starts_with('-') && pair.is_none() { argument } else { "" };
+        // It may be a command line itself, as after `sh -c`, or a connection string.
+        let words = shlex::split(&argument.replace(';', " ")).filter(|words| words.len() > 1);
+        words.into_iter().for_each(|words| add_arguments(&words));
     }
 }
 
 pub fn is_secret_name(name: &str) -> bool {
     static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        let words =
-            "token|secret|password|passwd|credentials?|authorization|api[-_]?key|(^|[-_])(key|auth|pat|sig|signature)";
-        crate::json::byte_regex(&format!("(?i-u)({words})$"))
+        let anywhere = "token|secret|password|passwd|passphrase|credentials?|authorization|cookie|(api|access|secret|private)_?key";
+        let alone = "key|auth|pass|pat|sig|signature";
+        crate::json::byte_regex(&format!("(?i-u)({anywhere}|(^|[-_])({alone}))$"))
     });
     NAME.is_match(name.as_bytes())
+}
+
+/// A value such as `postgres` or `test`, which a server's declarations may hold by coincidence.
+pub fn is_common_word(secret: &str) -> bool {
+    secret.len() < TELLING_PREFIX && secret.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
 pub fn mask(text: &str) -> String {
@@ -113,13 +125,18 @@ pub fn replace(text: &str, stand_in: impl FnMut(&str) -> String) -> String {
     replaced(text, &SECRETS.lock().unwrap_or_else(PoisonError::into_inner), stand_in)
 }
 
-/// Masks every string and key.
-pub fn mask_value(value: &mut Value) {
+/// Masks a name or a constraint, whose meaning must not depend on a password that is a common word.
+pub fn mask_name(text: &str) -> String {
+    replace(text, |secret| if is_common_word(secret) { secret } else { MASK }.to_owned())
+}
+
+/// Applies `mask` to every string and key.
+pub fn mask_value(value: &mut Value, mask: fn(&str) -> String) {
     match value {
-        Value::String(text) => mask_all([text]),
-        Value::Array(items) => items.iter_mut().for_each(mask_value),
+        Value::String(text) => *text = mask(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_value(item, mask)),
         Value::Object(members) => {
-            members.values_mut().for_each(mask_value);
+            members.values_mut().for_each(|member| mask_value(member, mask));
             *members = std::mem::take(members).into_iter().map(|(key, member)| (mask(&key), member)).collect();
         }
         _ => {}
@@ -163,10 +180,12 @@ mod tests {
 
     #[test]
     fn names_of_secrets_are_told_from_others() {
-        for name in ["GITHUB_TOKEN", "--api-key", "apiKey", "DB_PASSWORD", "key", "Authorization"] {
+        for name in
+            ["GITHUB_TOKEN", "--api-key", "apiKey", "DB_PASSWORD", "key", "Authorization", "--accessKey", "DB_PASS"]
+        {
             assert!(is_secret_name(name), "{name}");
         }
-        for name in ["MAX_TOKENS", "monkey", "AUTHOR", "TOKEN_FILE", "PATH"] {
+        for name in ["MAX_TOKENS", "monkey", "AUTHOR", "TOKEN_FILE", "PATH", "--bypass", "sortKey"] {
             assert!(!is_secret_name(name), "{name}");
         }
     }

@@ -88,8 +88,13 @@ impl Starter {
             Value::Object(members) => members.iter_mut().for_each(|(key, member)| self.replace_secrets(member, key)),
             Value::String(text) => {
                 *text = secrets::replace(text, |secret| {
+                    if key == "tool" && secrets::is_common_word(secret) {
+                        return secret.to_owned();
+                    }
                     let held = std::env::vars_os()
-                        .filter(|(_, value)| value == secret)
+                        .filter(|(_, value)| {
+                            value.to_str().is_some_and(|value| value == secret || template::escape(value) == secret)
+                        })
                         .filter_map(|(name, _)| name.into_string().ok());
                     let invented = || {
                         format!(

@@ -45,6 +45,17 @@ pub type Declarations = HashMap<(String, String), Declaration>;
 /// A server's tools by name, in the order of its list.
 pub type Catalog = IndexMap<String, Arc<Tool>>;
 
+/// An entry of the tool list that has an output schema, and that no call can reach.
+#[derive(Clone, Debug)]
+pub enum Unreachable {
+    /// The start of the entry.
+    Nameless(String),
+    /// An earlier tool has this name, and another declaration.
+    Shadowed(String),
+    /// The protocol has HTTP clients drop the tool of this name, for an invalid `x-mcp-header`.
+    Dropped(String),
+}
+
 pub struct Tool {
     pub name: String,
     pub declaration: Declaration,

@@ -29,7 +29,7 @@ impl Args {
         self.reports.apply(&mut policy)?;
         let (old, new) = (Baseline::read(&self.old, " ...")?, Baseline::read(&self.new, " ...")?);
         let mut outcome = Outcome::new(Command::Diff, policy, Scope { has_baseline: true, ..Scope::default() });
-        old.judge_snapshot(&new, &mut outcome);
+        outcome.judge_changes(&old.against_snapshot(&new));
         let suite = Suite { path: Some(std::path::absolute(&self.new).map_err(Error::new)?), ..Suite::default() };
         self.reports.publish(Finished { outcome, declarations: new.into_declarations() }, &suite)
     }

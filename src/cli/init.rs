@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::check::Calls;
 use super::target::{self, Target};
+use crate::client::FailureKind;
 use crate::error::{Error, Result};
 use crate::exit::Exit;
 use crate::locate::Repository;
@@ -51,7 +52,7 @@ impl Args {
         drop(progress);
         let mut outcome = finished.outcome;
         if outcome.tests.is_empty()
-            || outcome.findings.iter().any(|finding| finding.kind.as_deref() == Some("interrupted"))
+            || outcome.findings.iter().any(|finding| finding.kind == Some(FailureKind::Interrupted.name()))
         {
             outcome.conclude();
             outcome.conceal(false);

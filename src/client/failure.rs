@@ -10,6 +10,8 @@ pub struct Failure {
     pub message: String,
     /// Text from the server: the tail of its stderr, or an error's body.
     pub detail: Option<String>,
+    /// The tool list, if that is what could not be read.
+    pub unreadable: Option<Box<super::Broken>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -43,7 +45,7 @@ impl FailureKind {
 
 impl Failure {
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), detail: None }
+        Self { kind, message: message.into(), detail: None, unreadable: None }
     }
 
     pub fn timeout(limit: Duration) -> Self {

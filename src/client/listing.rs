@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use rmcp::model::{ClientRequest, ListToolsRequest, PaginatedRequestParams, ServerResult};
 use serde_json::value::RawValue;
 
@@ -10,13 +11,42 @@ use super::session::Deadline;
 use super::tap::start_of;
 use super::{Body, Failure, FailureKind, Session};
 use crate::json;
-use crate::tool::Tool;
+use crate::tool::{Tool, Unreachable};
 
 const MAX_PAGES: usize = 10_000;
 const MAX_TOOLS: usize = 50_000;
 
+#[derive(Default)]
+pub struct Listing {
+    pub tools: IndexMap<String, Tool>,
+    pub unreachable: Vec<Unreachable>,
+    entries: usize,
+}
+
+impl Listing {
+    /// `kept` has the names that rmcp has let through, where it looks at them.
+    fn add(&mut self, entry: &RawValue, object_root: bool, kept: Option<&HashSet<&str>>) {
+        self.entries += 1;
+        let text = entry.get().as_bytes();
+        let unreachable = match Tool::from_listing(entry, object_root) {
+            None => Unreachable::Nameless(start_of(text, 200)),
+            Some(tool) if kept.is_some_and(|kept| !kept.contains(tool.name.as_str())) => {
+                Unreachable::Dropped(tool.name)
+            }
+            Some(tool) => match self.tools.get(&tool.name) {
+                None => return drop(self.tools.insert(tool.name.clone(), tool)),
+                Some(first) if first.declaration == tool.declaration => return,
+                Some(_) => Unreachable::Shadowed(tool.name),
+            },
+        };
+        let is_typed = json::members(text)
+            .is_ok_and(|members| members.get("outputSchema").is_some_and(|schema| schema.get() != "null"));
+        self.unreachable.extend(is_typed.then_some(unreachable));
+    }
+}
+
 impl Session {
-    pub async fn list_tools(&mut self, limit: Duration) -> Result<Vec<Tool>, Failure> {
+    pub async fn list_tools(&mut self, limit: Duration) -> Result<Listing, Failure> {
         self.list_pages(Deadline::after(limit)).await.map_err(|failure| failure.during("listing the tools"))
     }
 
@@ -25,12 +55,12 @@ impl Session {
         self.request(page_request(None), Deadline::after(limit)).await.is_ok()
     }
 
-    async fn list_pages(&mut self, deadline: Deadline) -> Result<Vec<Tool>, Failure> {
+    async fn list_pages(&mut self, deadline: Deadline) -> Result<Listing, Failure> {
         let object_root = self.version.has_initialize();
         if !object_root && !self.is_stdio() {
             self.tap().list_inputs();
         }
-        let (mut tools, mut cursors, mut cursor, mut bytes) = (Vec::new(), HashSet::new(), None, 0);
+        let (mut listing, mut cursors, mut cursor, mut bytes) = (Listing::default(), HashSet::<String>::new(), None, 0);
         loop {
             let (reply, stand_in) = self.request(page_request(cursor), deadline).await?;
             let unusable =
@@ -39,38 +69,38 @@ impl Session {
                 Body::Result(text) => text,
                 Body::Error(error) => return Err(unusable("the server answered with an error", error)),
                 Body::Broken(broken) => {
-                    return Err(unusable(
-                        &format!("the reply cannot be read: {}", broken.reason),
-                        broken.around_fault(),
-                    ));
+                    let failure =
+                        unusable(&format!("the reply cannot be read: {}", broken.reason), broken.around_fault());
+                    return Err(Failure { unreadable: Some(Box::new(broken.clone())), ..failure });
                 }
             };
             let page = json::members(text).unwrap_or_default();
             // Go writes null for a list with nothing in it.
             let entries: Option<Vec<&RawValue>> =
                 json::member(&page, "tools").ok_or_else(|| unusable("the reply has no list of `tools`", text))?;
-            let listed = entries.into_iter().flatten().filter_map(|entry| Tool::from_listing(entry, object_root));
-            // Over HTTP, a client must drop a tool with an invalid `x-mcp-header`, and rmcp has.
+
             let kept: Option<HashSet<&str>> = match &stand_in {
                 Some(ServerResult::ListToolsResult(kept)) => {
                     Some(kept.tools.iter().map(|tool| tool.name.as_ref()).collect())
                 }
                 _ => None,
             };
-            tools.extend(listed.filter(|tool| kept.as_ref().is_none_or(|kept| kept.contains(tool.name.as_str()))));
+            entries.into_iter().flatten().for_each(|entry| listing.add(entry, object_root, kept.as_ref()));
             bytes += text.len();
-            cursor = json::member::<String>(&page, "nextCursor");
+            let next = page.get("nextCursor").map_or("null", |next| next.get());
+            cursor = serde_json::from_str(next)
+                .map_err(|_| unusable("its `nextCursor` is not a string", next.as_bytes()))?;
             let endless = |why: String| Err(Failure::new(FailureKind::Limit, format!("the list does not end: {why}")));
             match &cursor {
-                _ if tools.len() > MAX_TOOLS => return endless(format!("it has more than {MAX_TOOLS} tools")),
-                None => return Ok(tools),
+                _ if listing.entries > MAX_TOOLS => return endless(format!("it has more than {MAX_TOOLS} tools")),
+                None => return Ok(listing),
                 Some(_) if bytes > self.max_reply_bytes => {
                     return Err(Failure::too_large("the list", self.max_reply_bytes));
                 }
                 Some(_) if cursors.len() >= MAX_PAGES => return endless(format!("it has more than {MAX_PAGES} pages")),
                 Some(next) if cursors.insert(next.clone()) => {}
                 // Some servers write an empty cursor for none, and take it for the first page again.
-                Some(next) if next.is_empty() => return Ok(tools),
+                Some(next) if next.is_empty() => return Ok(listing),
                 Some(_) => return endless("a cursor came twice".into()),
             }
         }

@@ -1,4 +1,4 @@
-//! A snapshot as it was read from its file, and the findings of a comparison with it.
+//! A snapshot as it was read from its file, and the changes since, each with its line.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -11,8 +11,6 @@ use super::{Change, changes};
 use crate::error::{Error, Result};
 use crate::finding::{Location, Side};
 use crate::json::{self, pointer};
-use crate::outcome::{Origin, Outcome};
-use crate::rules::Subject;
 use crate::tool::{Catalog, Declarations};
 
 const MAX_BYTES: usize = 256 << 20;
@@ -26,6 +24,15 @@ pub struct Baseline {
     spans: HashMap<(String, String), Range<usize>>,
     /// How to write it anew, which accepts a change.
     accept: String,
+}
+
+/// A change of one server's tools, with the line of the snapshot that it is about.
+pub struct Located<'a> {
+    pub server: &'a str,
+    pub change: Change,
+    pub location: Location,
+    /// The command that accepts it.
+    pub accept: &'a str,
 }
 
 impl Baseline {
@@ -70,38 +77,37 @@ impl Baseline {
         entry.map(|(name, server)| (name, &server.tools))
     }
 
-    pub fn judge_live(&self, server: &str, count: usize, listed: &Catalog, outcome: &mut Outcome) {
-        self.judge(server, count, &snapshot::recorded(listed), None, outcome);
+    /// `count` is the number of servers in the run.
+    pub fn against_live<'a>(&'a self, server: &'a str, count: usize, listed: &Catalog) -> Vec<Located<'a>> {
+        self.compare(server, count, &snapshot::recorded(listed), None)
     }
 
-    pub fn judge_snapshot(&self, new: &Self, outcome: &mut Outcome) {
+    pub fn against_snapshot<'a>(&'a self, new: &'a Self) -> Vec<Located<'a>> {
         let servers = &new.snapshot.servers;
-        servers.iter().for_each(|(name, server)| self.judge(name, servers.len(), &server.tools, Some(new), outcome));
-        self.judge_absent_servers(&servers.keys().map(String::as_str).collect::<Vec<_>>(), outcome);
+        let of_present =
+            servers.iter().flat_map(|(name, server)| self.compare(name, servers.len(), &server.tools, Some(new)));
+        of_present.chain(self.of_absent_servers(&servers.keys().map(String::as_str).collect::<Vec<_>>())).collect()
     }
 
     /// A recorded server that is not among `present` has lost all of its tools.
-    pub fn judge_absent_servers(&self, present: &[&str], outcome: &mut Outcome) {
+    pub fn of_absent_servers(&self, present: &[&str]) -> Vec<Located<'_>> {
         let matched: Vec<&String> =
             present.iter().filter_map(|name| Some(self.counterpart(name, present.len())?.0)).collect();
-        for name in self.snapshot.servers.keys().filter(|name| !matched.contains(name)) {
-            self.judge(name, 0, &Tools::new(), None, outcome);
-        }
+        let absent = self.snapshot.servers.keys().filter(|name| !matched.contains(name));
+        absent.flat_map(|name| self.compare(name, 0, &Tools::new(), None)).collect()
     }
 
-    fn judge(&self, server: &str, count: usize, tools: &Tools, new: Option<&Self>, outcome: &mut Outcome) {
+    fn compare<'a>(&'a self, server: &'a str, count: usize, tools: &Tools, new: Option<&Self>) -> Vec<Located<'a>> {
         let recorded = self.counterpart(server, count);
-        for change in changes(recorded.map_or(&Tools::new(), |(_, tools)| tools), tools) {
+        let locate = |change: Change| {
             let [in_old, in_new] = &change.schema_pointers;
             let in_new = new.and_then(|new| new.location(server, &change, Some(in_new.as_ref()?)));
             let location = in_new
                 .or_else(|| self.location(recorded?.0, &change, in_old.as_deref()))
                 .unwrap_or_else(|| Location::new(&self.path, 1));
-            outcome.judge(
-                Origin { server: Some(server), location: Some(&location), ..Origin::default() },
-                Subject::Change(&change, &self.accept),
-            );
-        }
+            Located { server, change, location, accept: &self.accept }
+        };
+        changes(recorded.map_or(&Tools::new(), |(_, tools)| tools), tools).into_iter().map(locate).collect()
     }
 
     /// The line of the changed subschema, or else of the tool.

@@ -76,7 +76,7 @@ impl<'a> Comparer<'a> {
                 (false, _) if is_map(self.consumer, expected) => {
                     self.compare(&inner).into_iter().chain([inner.difference(ChangeKind::Harmless, "")]).collect()
                 }
-                (false, Side::Input) if !expected_keys.is_empty() => {
+                (false, Side::Input) if lists_properties(self.consumer, expected) => {
                     vec![undeclared(inner.difference(
                         ChangeKind::Undecided,
                         format!(
@@ -249,6 +249,12 @@ fn is_map(schema: &Schema, shape: &Shape<'_>) -> bool {
     let values = Shape::alternatives(schema.graph(), &shape.other_properties()).unwrap_or_default();
     values.iter().any(|value| value.types() != jsonschema::JsonTypeSet::all())
         || shape.members().any(|member| !member.pattern_properties.is_empty())
+}
+
+/// Whether the shape says which keys it reads, even if that is none, rather than being any object.
+fn lists_properties(schema: &Schema, shape: &Shape<'_>) -> bool {
+    let has_list = |at: &str| schema.document().pointer(&pointer::join(at, "properties")).is_some();
+    !shape.keys().is_empty() || shape.members().any(|member| has_list(&member.pointer))
 }
 
 /// The keys that the shape names and allows.

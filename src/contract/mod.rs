@@ -16,7 +16,7 @@ use crate::schema::{Formats, Schema, walk};
 use crate::tool::Declaration;
 use compare::{Comparer, Difference, Party};
 
-pub use baseline::Baseline;
+pub use baseline::{Baseline, Located};
 pub use snapshot::{Snapshot, Tools};
 
 /// Keywords that say nothing of which values conform.

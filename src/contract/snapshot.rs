@@ -35,7 +35,7 @@ impl Snapshot {
     }
 
     pub fn to_text(&self) -> String {
-        format!("{:#}\n", serde_json::json!(self))
+        json::pretty(self)
     }
 }
 
@@ -43,9 +43,11 @@ impl Snapshot {
 pub fn recorded(catalog: &Catalog) -> Tools {
     let record = |value: &Option<Value>| {
         let mut value = json::sorted(value.clone()?);
-        secrets::mask_value(&mut value);
-        // These are sets, which a server may list in another order each time.
+        secrets::mask_value(&mut value, secrets::mask_name);
         walk::edit(&mut value, &|keywords| {
+            let annotations = keywords.iter_mut().filter(|(keyword, _)| super::ANNOTATIONS.contains(&keyword.as_str()));
+            annotations.for_each(|(_, text)| secrets::mask_value(text, secrets::mask));
+            // These are sets, which a server may list in another order each time.
             let sets = keywords.iter_mut().filter(|(keyword, _)| matches!(keyword.as_str(), "required" | "enum"));
             sets.filter_map(|(_, set)| set.as_array_mut()).for_each(|set| set.sort_by_cached_key(Value::to_string));
         });
@@ -56,5 +58,5 @@ pub fn recorded(catalog: &Catalog) -> Tools {
         input_schema: record(&listed.input_schema),
         output_schema: record(&listed.output_schema),
     };
-    catalog.iter().map(|(name, tool)| (secrets::mask(name), declaration(&tool.declaration))).collect()
+    catalog.iter().map(|(name, tool)| (secrets::mask_name(name), declaration(&tool.declaration))).collect()
 }

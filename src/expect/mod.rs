@@ -110,6 +110,11 @@ impl Expectation {
         self.assertions().any(|assertion| assertion.target.starts_with(key))
     }
 
+    /// Whether a test can pass though an assertion does not hold.
+    pub fn has_threshold(&self) -> bool {
+        self.threshold.is_some() || self.items.iter().any(|item| item.threshold.is_some())
+    }
+
     /// Whether some assertion on an error could not hold for a success.
     pub fn wants_error(&self) -> bool {
         let successes = [serde_json::json!({}), serde_json::json!({"isError": false})];

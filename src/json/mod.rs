@@ -70,6 +70,12 @@ pub fn sorted(mut value: Value) -> Value {
     value
 }
 
+/// JSON that is also harmless in a CI log, which obeys `##[name]` anywhere in a line.
+pub fn pretty(value: &impl serde::Serialize) -> String {
+    let text = serde_json::to_string_pretty(value).expect("every key is text");
+    text.replace("##[", r"##\u005b").replace("##vso[", r"##vso\u005b") + "\n"
+}
+
 /// A key without what naming rules differ in: case, `_` and `-`.
 pub fn bare_name(key: &str) -> String {
     key.chars().filter(|letter| !matches!(letter, '_' | '-')).flat_map(char::to_lowercase).collect()

@@ -17,6 +17,7 @@ pub fn merge(mut shards: Vec<(String, Outcome)>) -> Result<Outcome> {
     let mut tools: IndexMap<_, _> = whole.tools.drain(..).map(by_name).collect();
     for shard in shards {
         whole.scope.is_partial |= shard.scope.is_partial;
+        whole.scope.ran_out_of_time |= shard.scope.ran_out_of_time;
         whole.summary.ignored += shard.summary.ignored;
         whole
             .policy

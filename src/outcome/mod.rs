@@ -9,6 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use crate::contract::Located;
 use crate::exit::Exit;
 use crate::finding::{Finding, Level};
 use crate::rules::{self, Subject};
@@ -53,8 +54,10 @@ pub enum Command {
 /// What the run was in a position to find.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Scope {
-    /// Tests were filtered out, or could not run.
+    /// Tests were filtered out, or gave nothing to check.
     pub is_partial: bool,
+    /// `--max-time` left generated calls unmade.
+    pub ran_out_of_time: bool,
     pub has_baseline: bool,
     /// The ignore entries were written for this kind of run.
     pub owns_ignores: bool,
@@ -99,6 +102,7 @@ impl Outcome {
     pub fn add(&mut self, sifted: Sifted) {
         self.findings.extend(sifted.findings);
         self.summary.ignored += sifted.ignored;
+        self.scope.is_partial |= sifted.went_unchecked;
         sifted.matched.into_iter().for_each(|(entry, count)| self.policy.ignore[entry].matched += count);
     }
 
@@ -107,6 +111,15 @@ impl Outcome {
         let mut sieve = Sieve::new(&self.policy, origin);
         rules::judge(subject, &mut sieve);
         self.add(sieve.finish());
+    }
+
+    pub fn judge_changes(&mut self, changes: &[Located<'_>]) {
+        for Located { server, change, location, accept } in changes {
+            self.judge(
+                Origin { server: Some(server), location: Some(location), ..Origin::default() },
+                Subject::Change(change, accept),
+            );
+        }
     }
 
     /// Puts everything in order, and judges the run as a whole unless it is only a shard.
@@ -165,17 +178,12 @@ impl Outcome {
         };
     }
 
-    fn has(&self, rule: &rules::Rule) -> bool {
-        self.findings.iter().any(|finding| finding.rule == rule.id)
-    }
-
     pub fn is_complete(&self) -> bool {
-        !self.has(&rules::no_reply::RULE)
+        !self.findings.iter().any(|finding| finding.rule == rules::no_reply::RULE.id)
     }
 
     pub fn is_exhaustive(&self) -> bool {
-        let went_unchecked = self.has(&rules::call_failed::RULE) || self.has(&rules::unreadable_reply::RULE);
-        self.is_complete() && !went_unchecked && !self.scope.is_partial && self.shard.is_none()
+        self.is_complete() && !self.scope.is_partial && !self.scope.ran_out_of_time && self.shard.is_none()
     }
 
     pub fn coverage(&self) -> Coverage {
@@ -209,8 +217,9 @@ impl Outcome {
                 .flat_map(|part| [&mut part.pointer, &mut part.schema_pointer].into_iter().chain(&mut part.branch));
             [&mut tool.server, &mut tool.name].into_iter().chain(&mut tool.first_error).chain(parts)
         });
-        secrets::mask_all(of_findings.chain(of_tests).chain(of_servers).chain(of_tools));
+        let of_policy = self.policy.ignore.iter_mut().flat_map(Ignore::texts);
+        secrets::mask_all(of_findings.chain(of_tests).chain(of_servers).chain(of_tools).chain(of_policy));
         let witnesses = self.findings.iter_mut().filter_map(|finding| finding.witness.as_mut());
-        witnesses.for_each(|witness| secrets::mask_value(&mut witness.value));
+        witnesses.for_each(|witness| secrets::mask_value(&mut witness.value, secrets::mask));
     }
 }

@@ -101,6 +101,12 @@ impl Ignore {
         self.until.is_some_and(|until| until < today)
     }
 
+    /// What the suite's author wrote, in which a variable may have stood.
+    pub(super) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        let patterns = [self.tool.as_mut().map(|tool| &mut tool.text), self.pointer.as_mut().map(|at| &mut at.text)];
+        patterns.into_iter().flatten().chain(&mut self.server).chain([&mut self.reason])
+    }
+
     pub fn matches(&self, rule: &str, server: Option<&str>, tool: Option<&str>, pointer: Option<&str>) -> bool {
         self.rule == rule
             && self.server.as_deref().is_none_or(|wanted| server == Some(wanted))

@@ -5,6 +5,7 @@ use std::hash::BuildHasher as _;
 
 use super::Policy;
 use crate::finding::{Finding, Gist, Location, Sink};
+use crate::rules;
 
 /// How many findings of one test are kept for one place in a schema.
 const REPEATS: usize = 20;
@@ -26,6 +27,8 @@ pub struct Sifted {
     pub ignored: usize,
     /// How many findings each ignore entry has matched, by its index.
     pub matched: BTreeMap<usize, usize>,
+    /// A call gave nothing to check, whether or not that finding was let through.
+    pub went_unchecked: bool,
 }
 
 impl Sifted {
@@ -58,6 +61,8 @@ impl<'a> Sieve<'a> {
         tool: Option<&str>,
         describe: &mut dyn FnMut() -> Finding,
     ) {
+        self.sifted.went_unchecked |=
+            [rules::call_failed::RULE.id, rules::unreadable_reply::RULE.id].contains(&gist.rule);
         let entries = self.policy.ignore.iter().enumerate();
         let accepting = entries.filter(|(_, entry)| {
             entry.matches(gist.rule, server, tool, gist.pointer) && !entry.has_expired(self.policy.today)

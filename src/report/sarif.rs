@@ -38,7 +38,7 @@ pub fn render(outcome: &Outcome) -> String {
         .results(results.collect::<Vec<_>>())
         .invocations(vec![invocation])
         .build();
-    super::json::pretty(
+    crate::json::pretty(
         &sarif::Sarif::builder()
             .schema(sarif::SCHEMA_URL)
             .version(sarif::Version::V2_1_0.to_string())

@@ -210,6 +210,7 @@ pub fn tally(outcome: &Outcome) -> Vec<String> {
             count(coverage.typed_tools, "typed tool"),
             reached.unwrap_or_default()
         ));
+        sentences.extend(outcome.scope.ran_out_of_time.then(|| "`--max-time` left some calls unmade".into()));
     }
     sentences
 }

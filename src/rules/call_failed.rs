@@ -42,8 +42,10 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
         }
         _ => return,
     };
-    // `isError` is not true in a JSON-RPC error either, so an assertion on it alone may hold.
-    let is_accounted_for = expectation.looks_at(member) || (call.looks_at_errors() && !call.unmet.is_empty());
+    // `isError` is not true in a JSON-RPC error either, so an assertion on it alone may hold. And a
+    // threshold may forgive the very assertion that there is no error.
+    let is_expected = expectation.looks_at(member) && (!expectation.has_threshold() || expectation.wants_error());
+    let is_accounted_for = is_expected || (call.looks_at_errors() && !call.unmet.is_empty());
     if !is_accounted_for && call.rejection().is_none() {
         let (target, value) = assertion;
         let fix = format!(

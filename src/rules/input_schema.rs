@@ -1,6 +1,6 @@
 use super::{Call, Check, Rule};
 use crate::finding::{Finding, Level, Side, Sink};
-use crate::json::{self, Finder, Node};
+use crate::json::{self, Finder};
 use crate::tool::Tool;
 
 pub const RULE: Rule = Rule {
@@ -25,16 +25,10 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
         for violation in violations.into_iter().flatten() {
             let found = finder.at(&violation.pointer);
             let message = format!("the arguments break the `inputSchema`: {}", violation.message(found));
-            sink.push(Finding {
-                side: Some(Side::Input),
-                pointer: Some(violation.pointer.clone()),
-                schema_pointer: Some(violation.schema_pointer.to_string()),
-                declared: violation.declared(schema),
-                actual: found.map(Node::brief),
-                ..RULE
-                    .finding(message)
-                    .fix("Correct the test's `args`, or the `inputSchema` if the tool is meant to take them.")
-            });
+            let finding = RULE
+                .finding(message)
+                .fix("Correct the test's `args`, or the `inputSchema` if the tool is meant to take them.");
+            sink.push(Finding { side: Some(Side::Input), ..finding.of_violation(schema, &violation, found) });
         }
     });
 }

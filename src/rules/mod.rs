@@ -12,7 +12,7 @@ use crate::contract::{Change, ChangeKind};
 use crate::error::{Error, Result};
 use crate::finding::{Cause, Finding, Level, Side, Sink};
 use crate::outcome::Outcome;
-use crate::tool::Tool;
+use crate::tool::{Tool, Unreachable};
 
 pub use call::{Answer, Call};
 
@@ -43,6 +43,7 @@ pub mod tool_removed;
 pub mod tuple_keywords;
 pub mod unchecked_tool;
 pub mod undecided_change;
+pub mod unreachable_tool;
 pub mod unreadable_reply;
 
 /// In the order of the manual.
@@ -54,6 +55,7 @@ pub const ALL: &[&Rule] = &[
     &input_schema::RULE,
     &unreadable_reply::RULE,
     &stdout_noise::RULE,
+    &unreachable_tool::RULE,
     &format_violation::RULE,
     &dialect::RULE,
     &regex_dialect::RULE,
@@ -98,6 +100,7 @@ pub enum Check {
     Call(fn(&Call<'_>, &mut dyn Sink)),
     Failure(fn(&Failure, &mut dyn Sink)),
     Noise(fn(&Noise, &mut dyn Sink)),
+    Unreachable(fn(&Unreachable, &mut dyn Sink)),
     /// It reports these kinds of difference from a snapshot.
     Changes(&'static [ChangeKind]),
     /// The whole run, all shards together.
@@ -111,6 +114,7 @@ pub enum Subject<'a> {
     Call(&'a Call<'a>),
     Failure(&'a Failure),
     Noise(&'a Noise),
+    Unreachable(&'a Unreachable),
     /// A change, and how to accept it.
     Change(&'a Change, &'a str),
     Run(&'a Outcome),
@@ -125,6 +129,7 @@ pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
             (Check::Call(check), Subject::Call(call)) => check(call, sink),
             (Check::Failure(check), Subject::Failure(failure)) => check(failure, sink),
             (Check::Noise(check), Subject::Noise(noise)) => check(noise, sink),
+            (Check::Unreachable(check), Subject::Unreachable(entry)) => check(entry, sink),
             (Check::Changes(kinds), Subject::Change(change, accept)) if kinds.contains(&change.kind) => {
                 sink.push(rule.change(change, accept))
             }

@@ -9,13 +9,26 @@ pub const RULE: Rule = Rule {
     summary: "A tool declares an output schema, and no result of it was checked.",
     help: "No test calls it, every call gave an error, or `check` left it out. Its drift would go unseen. \
         With `--fail-on note`, or with this rule set to `error`, a new tool cannot be merged without a \
-        test.",
+        test.\n\n\
+        A server that no test names is not started, so its tools are unknown (kind `server`).",
     causes: &[],
     in_source: false,
-    checks: &[Check::Run(check)],
+    checks: &[Check::Run(tools), Check::Run(servers)],
 };
 
-fn check(outcome: &Outcome, sink: &mut dyn Sink) {
+fn servers(outcome: &Outcome, sink: &mut dyn Sink) {
+    for server in outcome.servers.iter().filter(|server| server.protocol.is_none() && outcome.is_exhaustive()) {
+        let finding =
+            RULE.finding(format!("the server `{}` was not started, since no test that ran names it", server.name));
+        sink.push(Finding {
+            server: Some(server.name.clone()),
+            location: server.location.clone(),
+            ..finding.kind("server").fix("Add a test for it, or try `mcpvouch check`, which needs none.")
+        });
+    }
+}
+
+fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
     for tool in outcome.tools.iter().filter(|tool| tool.typed && tool.results == 0) {
         let (reason, fix) = match tool.unchecked {
             Some(Unchecked::NotReadOnly) => (

@@ -28,6 +28,8 @@ use crate::tool::Tool;
 
 const DISCOVERY_ROUNDS: usize = 3;
 const ATTEMPTS_PER_ROUND: usize = 4;
+/// A call that is under way at `--max-time` may take this long, or three times the slowest so far.
+const GRACE: Duration = Duration::from_secs(2);
 
 pub struct Exploration<'a> {
     /// Whether a tool that is not marked read-only may be called.
@@ -80,6 +82,7 @@ struct Explorer<'a> {
     epoch: usize,
     is_learning: bool,
     deaths: usize,
+    slowest: Duration,
 }
 
 /// Also returns the calls made to the last server.
@@ -88,7 +91,7 @@ pub fn explore(plan: &Plan<'_>, settings: &Exploration<'_>) -> Result<(Finished,
     let endpoints: Vec<&Endpoint> =
         suite.servers.iter().map(|server| server.endpoint.as_ref().map_err(Clone::clone)).collect::<Result<_>>()?;
     let scope =
-        Scope { is_partial: false, has_baseline: plan.baseline.is_some(), owns_ignores: suite.tests.is_empty() };
+        Scope { has_baseline: plan.baseline.is_some(), owns_ignores: suite.tests.is_empty(), ..Scope::default() };
     let mut finished =
         Finished { outcome: Outcome::new(Command::Check, suite.policy.clone(), scope), declarations: HashMap::new() };
     let (mut names, mut made, mut deadline) = (Vec::new(), Vec::new(), None);
@@ -117,6 +120,7 @@ pub fn explore(plan: &Plan<'_>, settings: &Exploration<'_>) -> Result<(Finished,
                 epoch: 0,
                 is_learning: true,
                 deaths: 0,
+                slowest: Duration::ZERO,
             };
             explorer.run(index, names.len()).await;
             (deadline, made) = (explorer.deadline, explorer.made);
@@ -315,7 +319,7 @@ impl Explorer<'_> {
         let request = Request {
             tool: &tool.name,
             arguments: &arguments,
-            timeout: time_left.map_or(timeout, |left| left.min(timeout)),
+            timeout: time_left.map_or(timeout, |left| left.max(GRACE).max(3 * self.slowest).min(timeout)),
             expectation: None,
             captured: &Captured::new(),
             policy: &self.plan.suite.policy,
@@ -335,9 +339,18 @@ impl Explorer<'_> {
                 self.hints.learn_from_error(&tool, &arguments, &error);
             }
         };
+        let out_of_time = |what: &str| {
+            request.unanswered(&Failure::new(FailureKind::Interrupted, format!("`--max-time` ran out {what}")))
+        };
         let mut judged = match time_left {
             _ if self.deaths >= MAX_DEATHS => request.unanswered(&link::given_up()),
-            Some(Duration::ZERO) => request.unanswered(&Failure::timeout(timeout)),
+            Some(Duration::ZERO) if probe.record.status != Status::Passed && tool.is_typed() => {
+                out_of_time("before the tool gave a result")
+            }
+            Some(Duration::ZERO) => {
+                self.outcome.scope.ran_out_of_time = true;
+                return false;
+            }
             // The tool must still be one that may be called, should the list have changed.
             _ if self.link.ready(None).await.is_ok()
                 && self
@@ -350,17 +363,11 @@ impl Explorer<'_> {
             }
             _ => request.make(&mut self.link, learn).await,
         };
-        let is_out_of_time = judged.failure == Some(FailureKind::Timeout) && request.timeout < timeout;
-        // Running out of time is a fault only if it leaves a typed tool with no result.
-        if is_out_of_time && (probe.record.status == Status::Passed || !tool.is_typed()) {
-            self.outcome.scope.is_partial = true;
-            return false;
-        } else if is_out_of_time {
-            judged = request.unanswered(&Failure::new(
-                FailureKind::Interrupted,
-                "`--max-time` ran out before the tool gave a result",
-            ));
+        // It may hang, or merely be slow. Either way it is no pass.
+        if judged.failure == Some(FailureKind::Timeout) && request.timeout < timeout {
+            judged = out_of_time("while a call had no reply");
         }
+        self.slowest = self.slowest.max(judged.duration);
         self.deaths = if judged.failure.is_some() { self.deaths + usize::from(self.link.died) } else { 0 };
         probe.calls += 1;
         probe.record.duration_ms += judged.duration.as_millis() as u64;
@@ -384,7 +391,9 @@ impl Explorer<'_> {
         if probe.is_ours {
             self.usages.extend(judged.usage);
             self.outcome.add(judged.sifted);
-            self.keep_smallest(index, findings);
+            let was_sent =
+                judged.failure.is_none_or(|kind| kind != FailureKind::GivenUp) && time_left != Some(Duration::ZERO);
+            self.keep_smallest(index, findings, was_sent);
         }
         if judged.is_success && self.probes[index].role != Role::Reader {
             self.writers.insert(tool.name.clone());
@@ -393,7 +402,7 @@ impl Explorer<'_> {
     }
 
     /// Keeps, of each distinct fault in the last call, the finding with the smallest arguments.
-    fn keep_smallest(&mut self, index: usize, findings: Vec<Finding>) {
+    fn keep_smallest(&mut self, index: usize, findings: Vec<Finding>, was_sent: bool) {
         let Some(made) = self.made.last().filter(|_| !findings.is_empty()) else { return };
         let server = (self.plan.suite.servers.len() > 1).then_some(self.server.name.as_str());
         let mut test = write::test(&format!("{} conforms", made.tool.name), server, &made.tool.name);
@@ -414,7 +423,6 @@ impl Explorer<'_> {
             let key = format!("{} {place:?} {}", finding.rule, finding.message);
             let faults = &mut self.probes[index].faults;
             if faults.get(&key).is_none_or(|(smallest, _)| size < *smallest) {
-                let was_sent = !matches!(finding.kind.as_deref(), Some("given-up" | "interrupted"));
                 faults.insert(
                     key,
                     (size, Finding { reproduce: was_sent.then(|| reproduce.clone()), omitted: None, ..finding }),

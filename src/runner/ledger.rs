@@ -59,7 +59,10 @@ impl Finished {
             }
         }
         if let Some((baseline, listed)) = plan.baseline.zip(visit.first_listed.as_ref()).filter(|_| account.is_ours) {
-            baseline.judge_live(&server.name, plan.suite.servers.len(), listed, &mut self.outcome);
+            self.outcome.judge_changes(&baseline.against_live(&server.name, plan.suite.servers.len(), listed));
+        }
+        for entry in visit.unreachable.iter().filter(|_| account.is_ours) {
+            self.outcome.judge(of_server, Subject::Unreachable(entry));
         }
         visit.noise.iter().for_each(|noise| self.outcome.judge(of_server, Subject::Noise(noise)));
         self.outcome.servers.push(ServerRecord {
@@ -83,7 +86,7 @@ impl Finished {
     pub(super) fn close(&mut self, plan: &Plan<'_>) {
         if let Some(baseline) = plan.baseline.filter(|_| ShardChoice::owns(plan.shard, 0)) {
             let names: Vec<&str> = plan.suite.servers.iter().map(|server| server.name.as_str()).collect();
-            baseline.judge_absent_servers(&names, &mut self.outcome);
+            self.outcome.judge_changes(&baseline.of_absent_servers(&names));
         }
     }
 }

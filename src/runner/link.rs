@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::stop::Stop;
 use crate::client::{Endpoint, Failure, FailureKind, Noise, Reply, Session};
-use crate::tool::{Catalog, Declaration, Tool};
+use crate::tool::{Catalog, Declaration, Tool, Unreachable};
 
 /// How long a server that has let a call time out gets to show that it still answers.
 const LIFE_SIGN: Duration = Duration::from_secs(2);
@@ -36,6 +36,7 @@ pub struct Visit {
     pub first_listed: Option<Catalog>,
     /// Every declaration that it made, in order. A tool that changed is here twice.
     pub declared: Vec<Arc<Tool>>,
+    pub unreachable: Vec<Unreachable>,
     pub noise: Option<Noise>,
 }
 
@@ -86,17 +87,17 @@ impl<'a> Link<'a> {
         self.visit.version = Some(session.version.clone());
         let listed = self.stop.unless_signalled(session.list_tools(self.endpoint.startup_timeout)).await?;
         let known = std::mem::take(&mut self.catalog);
-        for tool in listed {
-            // An unchanged tool keeps its compiled schemas. Of namesakes, the first counts.
-            let unchanged = known.get(&tool.name).filter(|known| known.declaration == tool.declaration).cloned();
-            self.catalog.entry(tool.name.clone()).or_insert_with(|| {
-                unchanged.unwrap_or_else(|| {
-                    let tool = Arc::new(tool);
-                    self.visit.declared.push(tool.clone());
-                    tool
-                })
+        for (name, tool) in listed.tools {
+            // An unchanged tool keeps its compiled schemas.
+            let unchanged = known.get(&name).filter(|known| known.declaration == tool.declaration).cloned();
+            let tool = unchanged.unwrap_or_else(|| {
+                let tool = Arc::new(tool);
+                self.visit.declared.push(tool.clone());
+                tool
             });
+            self.catalog.insert(name, tool);
         }
+        self.visit.unreachable = listed.unreachable;
         self.visit.first_listed.get_or_insert_with(|| self.catalog.clone());
         Ok(())
     }
@@ -159,6 +160,9 @@ impl Visit {
             .filter(|tool| known.is_empty() || !known.contains(&(tool.name.as_str(), &tool.declaration)))
             .collect();
         self.declared.extend(new);
+        if self.first_listed.is_none() {
+            self.unreachable = other.unreachable;
+        }
         self.version = self.version.take().or(other.version);
         self.first_listed = self.first_listed.take().or(other.first_listed);
         self.noise = self.noise.take().or(other.noise);

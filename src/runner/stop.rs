@@ -36,8 +36,9 @@ impl Stop {
 fn signal() -> BoxFuture<'static, ()> {
     use tokio::signal::unix::{SignalKind, signal};
 
-    let listeners =
-        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].into_iter().flat_map(signal);
+    let listeners = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup(), SignalKind::quit()]
+        .into_iter()
+        .flat_map(signal);
     let arrivals = listeners.map(|mut listener| async move { _ = listener.recv().await }.boxed());
     futures::future::select_all(arrivals.chain([std::future::pending().boxed()])).map(drop).boxed()
 }

@@ -96,7 +96,12 @@ pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<F
         deaths: Mutex::new(vec![Vec::new(); counts.len()]),
     };
 
-    let scope = Scope { is_partial: selection.is_partial, has_baseline: plan.baseline.is_some(), owns_ignores: true };
+    let scope = Scope {
+        is_partial: selection.is_partial,
+        has_baseline: plan.baseline.is_some(),
+        owns_ignores: true,
+        ..Scope::default()
+    };
     let mut finished =
         Finished { outcome: Outcome::new(Command::Run, suite.policy.clone(), scope), declarations: HashMap::new() };
     finished.outcome.shard =

@@ -84,6 +84,10 @@ impl Settings {
                 if let Some(Value::String(pattern)) = keywords.get_mut("pattern") {
                     *pattern = mended(pattern);
                 }
+                if let Some(Value::Object(by_pattern)) = keywords.get_mut("patternProperties") {
+                    *by_pattern =
+                        std::mem::take(by_pattern).into_iter().map(|(key, inner)| (mended(&key), inner)).collect();
+                }
             });
         }
         document
@@ -125,6 +129,14 @@ fn mended(pattern: &str) -> String {
     mended
 }
 
+/// Go and Rust know `[[:alpha:]]`. JavaScript's older syntax takes it too, but for something else.
+fn has_posix_class(document: &Value) -> bool {
+    static CLASS: LazyLock<Regex> = LazyLock::new(|| json::byte_regex(r"\[.*\[:\^?[a-z]{4,6}:\].*\]"));
+    let subschemas = walk::subschemas(document);
+    let mut patterns = subschemas.iter().flat_map(|(at, keywords)| walk::patterns(at, keywords));
+    patterns.any(|(_, pattern)| CLASS.is_match(pattern.as_bytes()))
+}
+
 /// Ajv also takes a space for the `T`, and an offset with no colon or no minutes.
 fn is_lenient_date_time(text: &str) -> bool {
     static FORM: LazyLock<Regex> = LazyLock::new(|| {
@@ -149,7 +161,8 @@ impl Schema {
             settings.options().build(&settings.readable(document)).map(|validator| (settings, validator))
         };
         // A pattern in the syntax of the server's own language is PORT-003's concern, not a fault.
-        let (settings, validator) = build(PatternSyntax::Ecma262, false)
+        let likely = if has_posix_class(document) { PatternSyntax::Engine } else { PatternSyntax::Ecma262 };
+        let (settings, validator) = build(likely, false)
             .or_else(|_| build(PatternSyntax::Ecma262, true))
             .or_else(|error| build(PatternSyntax::Engine, true).map_err(|_| explain(&error)))?;
         Ok(Self {

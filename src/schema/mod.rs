@@ -84,6 +84,7 @@ impl Schema {
         }
         // Listing the errors can cost far more than the verdict did, and so can finding the first.
         let all = metered(value, |node| violation::collect(self, value, validator.iter_errors(node)));
+        let is_whole = all.is_ok();
         let first = |_| metered(value, |node| violation::collect(self, value, validator.validate(node).err()));
         let mut violations = match all.or_else(first) {
             Err(TooCostly::Spent) => Vec::new(),
@@ -91,11 +92,15 @@ impl Schema {
         };
         let found = violations.len();
         violations.retain(|violation| violation.breach != Breach::Undecided);
-        match (violations.is_empty(), found) {
-            (true, 0) => Ok(vec![Violation::unlocated()]),
-            (true, _) => Err(TooCostly::NoVerdict),
-            (false, _) => Ok(violations),
-        }
+        let rest = match violations.len() {
+            0 if found > 0 => return Err(TooCostly::NoVerdict),
+            0 => "the value does not conform, and the schema is too costly to say where",
+            listed if is_whole && listed == found => return Ok(violations),
+            // Without this, ignoring the listed violations would hide the others.
+            _ => "the value may have more violations, which are too many or too costly to list",
+        };
+        violations.push(Violation::unlocated(rest));
+        Ok(violations)
     }
 
     /// Whether `value` conforms; `None` if that is too costly to say.

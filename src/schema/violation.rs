@@ -34,8 +34,7 @@ pub enum Breach {
 }
 
 impl Violation {
-    pub(super) fn unlocated() -> Self {
-        let words = "the value does not conform, and the schema is too costly to say where";
+    pub(super) fn unlocated(words: &str) -> Self {
         Self { pointer: String::new(), schema_pointer: Location::new(), breach: Breach::Other(words.into()) }
     }
 

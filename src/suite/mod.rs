@@ -5,6 +5,7 @@ mod imports;
 mod policy;
 mod select;
 mod server;
+mod server_flags;
 mod shape;
 mod test;
 mod variables;
@@ -24,7 +25,8 @@ use yaml::At;
 
 pub use format::{RestartPolicy, json_schema};
 pub use select::{Filter, Selection};
-pub use server::{Server, ServerFlags};
+pub use server::Server;
+pub use server_flags::ServerFlags;
 pub use test::Test;
 pub use variables::VariableFlags;
 

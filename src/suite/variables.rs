@@ -50,7 +50,9 @@ impl Variables {
             }
         }
         added.extend(flags.variables.iter().cloned());
+        // A CI job's `POSTGRES_PASSWORD=postgres` would only garble the reports.
         std::env::vars_os()
+            .filter(|(_, value)| !secrets::is_common_word(&value.to_string_lossy()))
             .for_each(|(name, value)| secrets::add_named(&name.to_string_lossy(), &value.to_string_lossy()));
         added.iter().for_each(|(name, value)| secrets::add_named(name, value));
         Ok(Self { added, declared: BTreeMap::new() })

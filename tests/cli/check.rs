@@ -36,7 +36,7 @@ fn a_tool_that_is_not_marked_read_only_is_never_called_unasked() {
         .run("check -- FIXTURE")
         .exits(0)
         .has_statuses("passed skipped skipped skipped")
-        .says("get_a, get_b, get_c")
+        .says("also: get_b, get_c")
         .says("--allow-writes");
     project.run("check --config mcpvouch.yml").exits(0);
     project.run("init --output new.yml -- FIXTURE").exits(0);
@@ -125,6 +125,17 @@ fn an_error_is_no_finding_but_a_rejection_or_a_crash_is() {
 fn running_out_of_time_is_no_pass_for_a_tool_without_a_result() {
     let project = Project::new(json!({"tools": [sound("a"), with(sound("b"), json!({"fault": "hang"}))]}));
     project.run("check --max-time 2 -- FIXTURE").exits(3).has_statuses("passed errored").says("`--max-time` ran out");
+}
+
+#[test]
+fn running_out_of_time_ends_the_calls_but_does_not_excuse_a_hang() {
+    let project = |reply: Value| {
+        let modes = object(json!({"mode": {"enum": ["a", "b", "c", "d", "e", "f"]}}));
+        Project::new(json!({"tools": [taking(with(sound("t"), json!({"sequence": [sound("t"), reply]})), modes)]}))
+    };
+    project(json!({"fault": "hang"})).run("check --max-time 1 -- FIXTURE").exits(3).says("while a call had no reply");
+    let run = project(with(sound("t"), json!({"delay_ms": 300}))).run("check --max-time 1 -- FIXTURE");
+    assert_eq!(run.exits(0).says("left some calls unmade").report["exhaustive"], false);
 }
 
 #[test]

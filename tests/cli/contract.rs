@@ -218,3 +218,10 @@ fn a_baseline_catches_a_rename_that_the_schema_check_cannot() {
         .exits(0)
         .finds(&[]);
 }
+
+#[test]
+fn losing_the_last_argument_is_as_doubtful_as_losing_any_other() {
+    let old = json!({"type": "object", "properties": {"query": {"type": "string"}}});
+    schemas("input", old.clone(), json!({"type": "object", "properties": {}})).finds(&["BREAK-006 undecided /query"]);
+    schemas("input", old, json!({"type": "object"})).finds(&[OUT_OF_DATE]);
+}

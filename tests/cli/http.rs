@@ -58,6 +58,14 @@ fn arguments_are_mirrored_in_the_headers_that_the_tool_asks_for() {
 }
 
 #[test]
+fn a_tool_that_asks_for_an_invalid_header_is_dropped_with_a_warning() {
+    let input = object(json!({"region": {"type": "string", "x-mcp-header": "two words"}}));
+    let tools = json!([sound("t"), with(sound("odd"), json!({"inputSchema": input}))]);
+    let (project, server) = deployed(json!({"protocol": "2026-07-28", "tools": tools}), "");
+    project.run(&format!("check --url {}", server.url)).exits(0).finds(&["WIRE-003 dropped unreachable-tool"]);
+}
+
+#[test]
 fn a_fault_costs_one_test_and_no_call_is_repeated() {
     for (http, fault, kind) in [
         ("json", json!({"fault": "hang"}), "timeout"),

@@ -65,3 +65,22 @@ fn coverage_says_what_no_result_reached_and_a_floor_fails_the_run() {
     project.run("run --min-coverage 54").exits(1).finds(&["COVER-002 schema"]);
     project.suite(&(calls(&["t"]) + "coverage: {tools: 51}")).run("run").finds(&["COVER-002 tools"]);
 }
+
+#[test]
+fn ignoring_the_one_listed_violation_does_not_hide_those_that_were_too_many_to_list() {
+    let schema = object(json!({"rows": {"items": {"type": "string"}}, "total": {"type": "integer"}}));
+    let value = json!({"rows": vec![0; 250_000], "total": "many"});
+    Project::new(json!({"tools": [tool("t", schema, value)]}))
+        .suite(&(calls(&["t"]) + "ignore: [{rule: SCHEMA-006, pointer: /rows/*, reason: known}]"))
+        .run("run")
+        .exits(1)
+        .says("may have more violations");
+}
+
+#[test]
+fn an_ignored_error_reply_still_leaves_its_test_unchecked() {
+    let run = Project::new(json!({"tools": [with(sound("t"), json!({"result": error_result("down")}))]}))
+        .suite(&(calls(&["t"]) + "ignore: [{rule: CALL-001, reason: known}]"))
+        .run("run");
+    assert_eq!(run.exits(0).report["exhaustive"], false);
+}

@@ -113,3 +113,16 @@ fn arguments_that_break_the_input_schema_warn_unless_an_error_is_expected() {
         .finds(&["INPUT-001 /city"]);
     expecting(reply(error_result("no")), "expect: [{target: result.isError, matcher: {exact: true}}]").finds(&[]);
 }
+
+#[test]
+fn a_threshold_does_not_forgive_an_error_that_the_test_did_not_want() {
+    let project = |wanted: &str| {
+        let expect = format!(
+            "[{{target: result.isError, matcher: {wanted}}}, {{target: 'result.content[0].type', matcher: {{exact: text}}}}]"
+        );
+        Project::new(json!({"tools": [with(sound("t"), json!({"result": error_result("down")}))]}))
+            .suite(&format!("tools: [{{name: t, tool: t, threshold: 0.5, expect: {expect}}}]"))
+    };
+    project("{not: {exact: true}}").run("run").exits(1).finds(&["CALL-001 tool-error"]);
+    project("{exact: true}").run("run").exits(0);
+}

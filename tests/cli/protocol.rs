@@ -1,6 +1,6 @@
 //! Revisions, handshakes, lists and interim results, over stdio.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -103,4 +103,33 @@ fn a_tool_that_requires_a_task_is_called_as_one() {
     Project::calling(json!({"methods": {"tasks/result": drifting("t")}, "tools": [tool]}))
         .run("run")
         .finds(&["SCHEMA-006 mismatch /n wrong-type"]);
+}
+
+#[test]
+fn a_typed_entry_that_no_call_can_reach_is_reported_and_costs_no_other() {
+    let other = tool("t", object(json!({"m": {}})), json!({}));
+    let tools = json!([sound("t"), sound("t"), other, {"outputSchema": {"type": "object"}}, {"title": "untyped"}]);
+    Project::new(json!({"tools": tools}))
+        .suite(&calls(&["t"]))
+        .run("run")
+        .exits(0)
+        .finds(&["WIRE-003 shadowed unreachable-tool", "WIRE-003 nameless unreachable-tool"]);
+}
+
+#[test]
+fn a_tool_list_that_cannot_be_followed_is_no_pass() {
+    let listing = |raw: &str| Project::new(json!({"methods": {"tools/list": {"raw": raw}}})).run("check -- FIXTURE");
+    listing(r#"{"tools": [], "nextCursor": 2}"#).exits(3).says("`nextCursor` is not a string");
+    listing(r#"{"tools": [{"name": "t", "inputSchema": {"maximum": Infinity}}]}"#)
+        .exits(3)
+        .finds(&["CALL-002 protocol", "WIRE-001 not-json non-finite-number"]);
+}
+
+#[test]
+fn a_result_s_own_members_must_have_their_types() {
+    let replying =
+        |more: Value| run_tools(json!([with(sound("t"), json!({"result": with(result(json!({"n": 1})), more)}))]));
+    replying(json!({"isError": "true"})).exits(1).says("`isError` is malformed: expected boolean, got string");
+    replying(json!({"content": "hi"})).exits(1).says("`content` is malformed: expected array, got string");
+    replying(json!({"isError": null})).exits(0);
 }

@@ -213,8 +213,12 @@ fn patterns_of_each_language_are_evaluated_rather_than_blamed() {
         (r"^\u0041\/$", "A/"),
         (r"^a{2}\Z", "aa"),
         (r"^[[\]]$", "["),
+        (r"^[[:alpha:]_]+$", "a_b"),
     ] {
         field(json!({"pattern": pattern}), json!(good)).exits(0);
         field(json!({"pattern": pattern}), json!("!!")).exits(1).says("pattern-mismatch");
+        let by_key = json!({"patternProperties": {pattern: {"type": "integer"}}});
+        field(by_key.clone(), json!({good: 1, "!!": ""})).exits(0);
+        field(by_key, json!({good: ""})).exits(1).says("expected integer");
     }
 }

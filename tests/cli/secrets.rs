@@ -55,6 +55,44 @@ fn a_secret_on_the_server_s_command_line_is_masked() {
         "check -- no-such-program --api-key flag-secret --db=postgres://me:db-password@host/x",
     );
     assert!(text.contains("--api-key ***") && !text.contains("flag-secret") && !text.contains("db-password"), "{text}");
+    for words in ["-c 'serve --token in-a-line'", "--accessKey in-a-line", "'host=x;Password=in-a-line'"] {
+        let text = everything(&Project::new(json!({})), &format!("check -- no-such-program {words}"));
+        assert!(text.contains("***") && !text.contains("in-a-line"), "{text}");
+    }
+}
+
+#[test]
+fn a_cookie_and_a_secret_in_an_ignore_entry_are_masked() {
+    let mut project = Project::new(
+        json!({"http": "json", "tools": [with(sound("t"), json!({"result": error_result("no session crumb-41")}))]}),
+    )
+    .env("TENANT", "tenant-77");
+    let _server = project.serve();
+    let servers = "servers: {s: {url: '${URL}', headers: {Cookie: 'theme=x; sid=crumb-41'}}}";
+    let ignore = "ignore: [{rule: SCHEMA-006, pointer: '/${secret:TENANT}', reason: known}]";
+    project.write("mcpvouch.yml", &format!("{servers}\n{ignore}\n{}", calls(&["t"])));
+    let text = everything(&project, "run");
+    assert!(text.contains("no session ***") && !text.contains("crumb-41") && !text.contains("tenant-77"), "{text}");
+}
+
+#[test]
+fn init_writes_no_secret_even_one_that_it_has_to_escape() {
+    let project = Project::new(json!({"tools": [sound("t")]})).env("HELD", "Tr0ub$dor&3");
+    project.run("init -- FIXTURE --password 'Tr0ub$dor&3'").exits(0);
+    let suite = project.read("mcpvouch.yml");
+    assert!(suite.contains("${secret:HELD}") && !suite.contains("Tr0ub"), "{suite}");
+}
+
+#[test]
+fn a_password_that_is_a_common_word_changes_no_declaration() {
+    let schema = object(json!({"postgres": {"enum": ["postgres"], "description": "Log in with postgres"}}));
+    let project = Project::calling(json!({"tools": [tool("postgres_query", schema, json!({"postgres": "postgres"}))]}));
+    project.run("snapshot --output plain.json").exits(0);
+    project.run("snapshot --output masked.json --var DB_PASSWORD=postgres").exits(0);
+    assert!(project.read("masked.json").contains("Log in with ***"));
+    project.run("run --baseline plain.json --var DB_PASSWORD=postgres").exits(0).finds(&[]);
+    project.run("run --baseline masked.json").exits(0).finds(&[]);
+    project.env("POSTGRES_PASSWORD", "postgres").run("run -v").says("postgres_query");
 }
 
 #[test]

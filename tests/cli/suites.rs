@@ -168,3 +168,11 @@ fn a_server_has_its_own_folder_and_is_started_only_if_a_selected_test_needs_it()
     project.run("run --filter near").exits(0);
     assert_eq!(project.read("inner/calls.log"), "t {}\n");
 }
+
+#[test]
+fn a_server_that_no_test_names_is_noted() {
+    let project = Project::new(json!({"tools": [sound("t")]}))
+        .suite("  idle: {command: [no-such-program]}\ntools: [{name: t, server: fixture, tool: t}]");
+    project.run("run").exits(0).says("the server `idle` was not started");
+    project.run("run --fail-on note").exits(1);
+}
