@@ -186,7 +186,9 @@ impl<'a> Comparer<'a> {
             return self.listed_values(place, shape, &values, expected);
         }
         let (mut differences, mut strange_types) = (Vec::new(), jsonschema::JsonTypeSet::empty());
-        for kind in without_implied(shape.types()).iter() {
+        // The arguments of a call are an object, whatever else their schema would allow.
+        let is_arguments = self.side == Side::Input && self.depth == 1;
+        for kind in without_implied(shape.types()).iter().filter(|kind| !is_arguments || *kind == JsonType::Object) {
             let candidates: Vec<&Shape<'a>> = expected.iter().filter(|other| other.types().contains(kind)).collect();
             match kind {
                 JsonType::Null => differences.extend(self.listed_values(place, shape, &[&Value::Null], expected)),
@@ -236,7 +238,8 @@ impl<'a> Comparer<'a> {
     ) -> Vec<Difference> {
         let keys = shape.keys();
         let has_other_tag = |other: &Shape<'a>| {
-            keys.iter().any(|key| shape.tag(key).zip(other.tag(key)).is_some_and(|(own, theirs)| own != theirs))
+            keys.iter()
+                .any(|key| shape.tag(key).is_some_and(|own| other.enums(key).any(|theirs| !theirs.contains(own))))
         };
         let shared_keys = |other: &Shape<'a>| keys.iter().filter(|key| other.declares(key)).count();
         let related: Vec<&Shape<'a>> = candidates

@@ -85,10 +85,11 @@ impl<'a> Comparer<'a> {
         };
         let is_exclusive =
             self.side == Side::Input && candidates.len() > 1 && candidates.iter().any(|other| other.is_exclusive);
-        let witness = (verdict != Some(true) || is_exclusive)
-            .then(|| self.witness(place, self.likely_witnesses(sent, kind, &candidates)))
-            .flatten();
-        if witness.is_some() || verdict == Some(false) {
+        let tried = (verdict != Some(true) || is_exclusive).then(|| self.likely_witnesses(sent, kind, &candidates));
+        // `covers` knows nothing of formats, so where one rules values out, only a witness is proof.
+        let (sendable, malformed) = split_by_format(sent, tried.unwrap_or_default());
+        let witness = self.witness(place, sendable);
+        if witness.is_some() || (verdict == Some(false) && malformed.is_empty()) {
             let (as_output, as_input) =
                 match candidates.iter().any(|other| other.types().contains(kind) && other.values().is_none()) {
                     true => (
@@ -151,6 +152,14 @@ impl<'a> Comparer<'a> {
         }
         values
     }
+}
+
+/// The values that have the shape's `format`, and those that do not.
+fn split_by_format(shape: &Shape<'_>, values: Vec<Value>) -> (Vec<Value>, Vec<Value>) {
+    let format = shape.text("format").filter(|_| !values.is_empty());
+    let validator = format
+        .and_then(|format| jsonschema::options().should_validate_formats(true).build(&json!({"format": format})).ok());
+    values.into_iter().partition(|value| validator.as_ref().is_none_or(|validator| validator.is_valid(value)))
 }
 
 /// The keywords of a shape that bear on values of one type.

@@ -95,11 +95,13 @@ impl<'g> Shape<'g> {
 
     /// The one value that the property `key` can have, by which it tells this shape from others.
     pub fn tag(&self, key: &str) -> Option<&'g Value> {
+        self.enums(key).find(|values| values.len() == 1)?.first()
+    }
+
+    /// Each list of values that the property `key` is confined to.
+    pub fn enums<'k>(&'k self, key: &'k str) -> impl Iterator<Item = &'g Vec<Value>> + 'k {
         let members = self.declarations(key).flat_map(|id| self.graph.with_conjuncts(id));
-        members
-            .filter_map(|id| self.graph[id].keywords.get("enum")?.as_array())
-            .find(|values| values.len() == 1)?
-            .first()
+        members.filter_map(|id| self.graph[id].keywords.get("enum")?.as_array())
     }
 
     fn declarations<'k>(&'k self, key: &'k str) -> impl Iterator<Item = Id> + 'k {

@@ -128,6 +128,33 @@ fn what_cannot_be_decided_is_a_warning() {
 }
 
 #[test]
+fn no_break_rests_on_a_value_that_was_never_sent() {
+    // Arguments are an object, even if the schema forgot to say so.
+    schemas("input", json!({}), json!({"type": "object"})).finds(&[]);
+    schemas("input", json!({}), object(json!({"x": {}}))).finds(&["BREAK-004 made-required /x"]);
+    schemas("input", object(json!({"x": {}})), object(json!({"x": {"type": "object"}}))).exits(1);
+
+    let field = |keywords| object(json!({"x": with(json!({"type": "string"}), keywords)}));
+    for (old, new, wanted) in [
+        (json!({"format": "uri"}), json!({"minLength": 1}), "BREAK-006 undecided /x"),
+        (json!({"format": "uuid"}), json!({"format": "uuid", "pattern": "^[0-9a-fA-F-]+$"}), "BREAK-006 undecided /x"),
+        (json!({"format": "uri"}), json!({"format": "uri", "maxLength": 5}), "BREAK-004 input-narrowed /x"),
+        (json!({"format": "path"}), json!({"format": "path", "maxLength": 4096}), "BREAK-004 input-narrowed /x"),
+    ] {
+        schemas("input", field(old), field(new)).finds(&[wanted]);
+    }
+}
+
+#[test]
+fn an_object_that_becomes_a_union_has_gained_a_member() {
+    let media = object(json!({"type": {"enum": ["image", "audio"]}, "data": {"type": "string"}}));
+    let link = object(json!({"type": {"const": "link"}, "uri": {"type": "string"}}));
+    schemas("output", object(json!({"x": media})), object(json!({"x": {"anyOf": [media, link]}})))
+        .finds(&["BREAK-003 output-widened /x"])
+        .says("gained the member");
+}
+
+#[test]
 fn what_real_generators_emit_gets_its_verdict() {
     let mut wrong = Vec::new();
     for entry in std::fs::read_dir("tests/data/generators").unwrap() {
