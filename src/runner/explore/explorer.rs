@@ -1,188 +1,81 @@
-//! Calls a server's tools with generated arguments, each chosen in the light of earlier results.
+//! The calls that `check` makes to one server, each chosen in the light of earlier results.
 //!
 //! First every tool is called until it succeeds, which fills the pool of known values. Then the
 //! pool is closed and each tool's corners are tried. Every shard does all of the first part, so
 //! that a tool gets the same calls in whichever shard it lies.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::call::{Request, Usage};
-use super::ledger::{Account, Caller, Finished};
-use super::link::{self, Link, MAX_DEATHS};
-use super::{Plan, ShardChoice, block_on, leaving_no_process};
+use super::probe::Probe;
+use super::{Exploration, Made};
 use crate::client::{Endpoint, Failure, FailureKind};
-use crate::error::Result;
 use crate::expect::template::{self, Captured};
-use crate::finding::Finding;
-use crate::generate::{Borrowed, Hints, Role};
-use crate::outcome::{Command, Origin, Outcome, Scope, Status, TestRecord, Unchecked};
+use crate::generate::{Hints, Role};
+use crate::outcome::{Origin, Outcome, Status};
 use crate::rules::Subject;
-use crate::schema::coverage::Reached;
+use crate::runner::Plan;
+use crate::runner::call::{Request, Usage};
+use crate::runner::link::{self, Link, MAX_DEATHS};
 use crate::suite::{Server, write};
-use crate::tool::Tool;
 
 const DISCOVERY_ROUNDS: usize = 3;
 const ATTEMPTS_PER_ROUND: usize = 4;
 /// A call that is under way at `--max-time` may take this long, or three times the slowest so far.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub struct Exploration<'a> {
-    /// Whether a tool that is not marked read-only may be called.
-    pub is_allowed: &'a dyn Fn(&str) -> bool,
-    pub hints: Hints,
-    pub calls_per_tool: usize,
-    pub max_time: Option<Duration>,
-}
-
-/// A call that got a reply, as `init` needs it.
-pub struct Made {
-    pub tool: Arc<Tool>,
-    pub arguments: Value,
-    /// The arguments that came out of earlier results.
-    pub borrowed: Vec<Borrowed>,
-    pub is_success: bool,
-    pub reached: Option<Reached>,
-    pub is_faulty: bool,
-}
-
-/// One tool, and how far its exploration has come.
-struct Probe {
-    tool: Arc<Tool>,
-    role: Role,
-    record: TestRecord,
-    is_ours: bool,
-    is_allowed: bool,
-    calls: usize,
-    /// The arguments so far, each with the number of rounds in which the state had changed by then.
-    tried: HashSet<(usize, Value)>,
-    /// The arguments of its last success in the first part.
-    base: Option<Value>,
-    /// Each distinct fault, with the size of the arguments that showed it.
-    faults: IndexMap<String, (usize, Finding)>,
-}
-
-struct Explorer<'a> {
+pub struct Explorer<'a> {
     plan: &'a Plan<'a>,
     settings: &'a Exploration<'a>,
     server: &'a Server,
-    link: Link<'a>,
+    pub link: Link<'a>,
     outcome: &'a mut Outcome,
-    deadline: Option<Instant>,
+    pub deadline: Option<Instant>,
     hints: Hints,
-    probes: Vec<Probe>,
-    made: Vec<Made>,
-    usages: Vec<Usage>,
+    pub probes: Vec<Probe>,
+    pub made: Vec<Made>,
+    pub usages: Vec<Usage>,
     /// The tools that may have changed the server's state.
-    writers: indexmap::IndexSet<String>,
+    writers: IndexSet<String>,
     epoch: usize,
     is_learning: bool,
     deaths: usize,
     slowest: Duration,
 }
 
-/// Also returns the calls made to the last server.
-pub fn explore(plan: &Plan<'_>, settings: &Exploration<'_>) -> Result<(Finished, Vec<Made>)> {
-    let suite = plan.suite;
-    let endpoints: Vec<&Endpoint> =
-        suite.servers.iter().map(|server| server.endpoint.as_ref().map_err(Clone::clone)).collect::<Result<_>>()?;
-    let scope =
-        Scope { has_baseline: plan.baseline.is_some(), owns_ignores: suite.tests.is_empty(), ..Scope::default() };
-    let mut finished =
-        Finished { outcome: Outcome::new(Command::Check, suite.policy.clone(), scope), declarations: HashMap::new() };
-    let (mut names, mut made, mut deadline) = (Vec::new(), Vec::new(), None);
-    for (index, (server, endpoint)) in suite.servers.iter().zip(endpoints).enumerate() {
-        let work = async {
-            let (probes, usages, writers) = Default::default();
-            let (link, outcome, hints) = (
-                Link::new(endpoint),
-                &mut finished.outcome,
-                settings
-                    .hints
-                    .for_server(endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into()))),
-            );
-            let mut explorer = Explorer {
-                plan,
-                settings,
-                server,
-                link,
-                outcome,
-                deadline,
-                hints,
-                probes,
-                made: Vec::new(),
-                usages,
-                writers,
-                epoch: 0,
-                is_learning: true,
-                deaths: 0,
-                slowest: Duration::ZERO,
-            };
-            explorer.run(index, names.len()).await;
-            (deadline, made) = (explorer.deadline, explorer.made);
-            (explorer.link.finish().await, explorer.probes, explorer.usages)
-        };
-        let (visit, probes, usages) = leaving_no_process(|| block_on(work));
-        let unchecked =
-            probes.iter().filter_map(|probe| Some((probe.tool.name.as_str(), probe.unchecked()?))).collect();
-        finished.enter(
+impl<'a> Explorer<'a> {
+    /// `deadline` is that of an earlier server, if there was one.
+    pub fn new(
+        plan: &'a Plan<'a>,
+        settings: &'a Exploration<'a>,
+        server: &'a Server,
+        endpoint: &'a Endpoint,
+        outcome: &'a mut Outcome,
+        deadline: Option<Instant>,
+    ) -> Self {
+        let folder = endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into()));
+        Self {
             plan,
-            &Account {
-                server,
-                visit,
-                usages,
-                callers: probes.iter().map(Probe::caller).collect(),
-                is_ours: ShardChoice::owns(plan.shard, 0),
-                unchecked,
-            },
-        );
-        names.extend(probes.iter().map(|probe| probe.record.name.clone()));
-        probes.into_iter().filter(|probe| probe.is_ours).for_each(|probe| probe.enter(&mut finished.outcome));
-    }
-    finished.outcome.shard = plan.shard.map(|shard| shard.of_run(names.iter().map(String::as_str)));
-    finished.close(plan);
-    Ok((finished, made))
-}
-
-impl Probe {
-    fn caller(&self) -> (&str, Caller<'_>) {
-        (
-            &self.tool.name,
-            Caller { test: &self.record.name, location: self.record.location.as_ref(), is_ours: self.is_ours },
-        )
-    }
-
-    fn unchecked(&self) -> Option<Unchecked> {
-        match self.is_allowed {
-            false => Some(Unchecked::NotReadOnly),
-            true => (self.is_ours && self.calls == 0 && self.record.status != Status::Errored)
-                .then_some(Unchecked::NoArguments),
+            settings,
+            server,
+            link: Link::new(endpoint),
+            outcome,
+            deadline,
+            hints: settings.hints.for_server(folder),
+            probes: Vec::new(),
+            made: Vec::new(),
+            usages: Vec::new(),
+            writers: IndexSet::new(),
+            epoch: 0,
+            is_learning: true,
+            deaths: 0,
+            slowest: Duration::ZERO,
         }
     }
 
-    fn enter(self, outcome: &mut Outcome) {
-        let reason = match self.unchecked() {
-            _ if self.record.status != Status::Skipped => None,
-            Some(Unchecked::NotReadOnly) => {
-                Some("not marked read-only; `--allow TOOL` or `--allow-writes` includes such a tool")
-            }
-            Some(_) if !self.tool.is_typed() => Some("no `outputSchema`"),
-            Some(_) => Some("no valid arguments could be made"),
-            None => Some("no call succeeded"),
-        };
-        outcome.scope.is_partial |=
-            reason.is_some() && self.is_allowed && self.tool.is_typed() && self.faults.is_empty();
-        outcome.findings.extend(self.faults.into_values().map(|(_, finding)| finding));
-        outcome.tests.push(TestRecord { reason: reason.map(str::to_owned), calls: Some(self.calls), ..self.record });
-    }
-}
-
-impl Explorer<'_> {
-    async fn run(&mut self, server_index: usize, first_index: usize) {
+    pub async fn run(&mut self, server_index: usize, first_index: usize) {
         if let Err(failure) = self.link.ready(None).await {
             let origin = Origin {
                 server: Some(&self.server.name),
@@ -192,8 +85,13 @@ impl Explorer<'_> {
             return self.outcome.judge(origin, Subject::Failure(&failure));
         }
         self.deadline = self.deadline.or_else(|| Instant::now().checked_add(self.settings.max_time?));
-        self.probes =
-            self.link.catalog.values().enumerate().map(|(place, tool)| self.probe(first_index + place, tool)).collect();
+        self.probes = self
+            .link
+            .catalog
+            .values()
+            .enumerate()
+            .map(|(place, tool)| Probe::new(self.plan, self.settings, self.server, first_index + place, tool))
+            .collect();
         // An untyped tool is called only for what it may unlock.
         let has_purpose = self.probes.iter().any(|probe| probe.is_allowed && probe.tool.is_typed());
         let is_useful =
@@ -223,32 +121,6 @@ impl Explorer<'_> {
             for arguments in self.hints.corners(&probe.tool, probe.base.as_ref()) {
                 self.call(index, arguments, None).await;
             }
-        }
-    }
-
-    fn probe(&self, index: usize, tool: &Arc<Tool>) -> Probe {
-        let name = if self.plan.suite.servers.len() > 1 {
-            format!("{}: {}", self.server.name, tool.name)
-        } else {
-            tool.name.clone()
-        };
-        Probe {
-            tool: tool.clone(),
-            role: Role::of(tool),
-            record: TestRecord {
-                index,
-                name,
-                server: self.server.name.clone(),
-                tool: tool.name.clone(),
-                location: self.server.location.clone(),
-                ..TestRecord::default()
-            },
-            is_ours: ShardChoice::owns(self.plan.shard, index),
-            is_allowed: tool.declaration.is_read_only() || (self.settings.is_allowed)(&tool.name),
-            calls: 0,
-            tried: HashSet::new(),
-            base: None,
-            faults: IndexMap::new(),
         }
     }
 
@@ -283,7 +155,7 @@ impl Explorer<'_> {
         let guesses =
             self.hints.guesses(&probe.tool).into_iter().take(if probe.base.is_some() { 1 } else { usize::MAX });
         let untried: Vec<Value> = guesses
-            .filter(|arguments| !probe.tried.contains(&self.attempt(probe, arguments)))
+            .filter(|arguments| !probe.tried.contains(&probe.attempt(self.epoch, arguments)))
             .take(ATTEMPTS_PER_ROUND)
             .collect();
         for arguments in untried {
@@ -293,11 +165,6 @@ impl Explorer<'_> {
         }
     }
 
-    /// The same arguments are worth another call once the state has changed, unless it makes things.
-    fn attempt(&self, probe: &Probe, arguments: &Value) -> (usize, Value) {
-        (if probe.role == Role::Creator { 0 } else { self.epoch }, arguments.clone())
-    }
-
     /// Makes the call unless it is a repeat or past the budget, and says whether it succeeded.
     async fn call(
         &mut self,
@@ -305,7 +172,7 @@ impl Explorer<'_> {
         arguments: Value,
         capture: Option<&mut dyn FnMut(crate::json::Node<'_>)>,
     ) -> bool {
-        let attempt = self.attempt(&self.probes[index], &arguments);
+        let attempt = self.probes[index].attempt(self.epoch, &arguments);
         let probe = &mut self.probes[index];
         if probe.record.status == Status::Errored
             || probe.calls >= self.settings.calls_per_tool
@@ -393,7 +260,10 @@ impl Explorer<'_> {
             self.outcome.add(judged.sifted);
             let was_sent =
                 judged.failure.is_none_or(|kind| kind != FailureKind::GivenUp) && time_left != Some(Duration::ZERO);
-            self.keep_smallest(index, findings, was_sent);
+            if let Some(made) = self.made.last().filter(|_| !findings.is_empty()) {
+                let test = was_sent.then(|| self.as_test(made));
+                self.probes[index].keep_smallest(findings, made.arguments.to_string().len(), test);
+            }
         }
         if judged.is_success && self.probes[index].role != Role::Reader {
             self.writers.insert(tool.name.clone());
@@ -401,9 +271,8 @@ impl Explorer<'_> {
         judged.is_success
     }
 
-    /// Keeps, of each distinct fault in the last call, the finding with the smallest arguments.
-    fn keep_smallest(&mut self, index: usize, findings: Vec<Finding>, was_sent: bool) {
-        let Some(made) = self.made.last().filter(|_| !findings.is_empty()) else { return };
+    /// The call as a test to paste into a suite.
+    fn as_test(&self, made: &Made) -> String {
         let server = (self.plan.suite.servers.len() > 1).then_some(self.server.name.as_str());
         let mut test = write::test(&format!("{} conforms", made.tool.name), server, &made.tool.name);
         test.insert("args".into(), write::literal(&made.arguments));
@@ -413,21 +282,6 @@ impl Explorer<'_> {
         } else {
             format!("# after calls of {}\n", crate::json::cut(&writers.join(", ").replace(char::is_control, " "), 200))
         };
-        let reproduce = history + &write::yaml(&vec![Value::Object(test)].into(), 0);
-        let size = made.arguments.to_string().len();
-        for finding in findings {
-            let place = finding
-                .schema_pointer
-                .clone()
-                .or_else(|| finding.pointer.as_deref().map(crate::json::pointer::generalised));
-            let key = format!("{} {place:?} {}", finding.rule, finding.message);
-            let faults = &mut self.probes[index].faults;
-            if faults.get(&key).is_none_or(|(smallest, _)| size < *smallest) {
-                faults.insert(
-                    key,
-                    (size, Finding { reproduce: was_sent.then(|| reproduce.clone()), omitted: None, ..finding }),
-                );
-            }
-        }
+        history + &write::yaml(&vec![Value::Object(test)].into(), 0)
     }
 }
