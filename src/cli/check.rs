@@ -14,7 +14,8 @@ use crate::{flags, report, secrets};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Take the servers, the ignore entries and the starting points from this suite
+    /// Take the servers, the ignore entries and the starting points from this suite [default: mcpvouch.yml,
+    /// unless a server is named]
     #[arg(long, short, value_name = "FILE")]
     config: Option<PathBuf>,
     #[command(flatten)]

@@ -7,6 +7,7 @@ mod init;
 mod merge;
 mod reports;
 mod run;
+mod slips;
 mod snapshot;
 mod target;
 
@@ -77,7 +78,8 @@ enum Command {
 }
 
 pub fn main() -> Exit {
-    arguments().and_then(|arguments| Cli::parse_from(arguments).run()).unwrap_or_else(|error| {
+    let parse = |arguments| Cli::try_parse_from(arguments).unwrap_or_else(|error| slips::advise(error).exit());
+    arguments().and_then(|arguments| parse(arguments).run()).unwrap_or_else(|error| {
         print_error(&error);
         Exit::Usage
     })

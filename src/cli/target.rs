@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::reports::Reports;
+use super::slips;
 use crate::contract::Baseline;
 use crate::error::{Error, Result};
 use crate::exit::Exit;
@@ -14,8 +15,8 @@ use crate::{flags, secrets};
 
 #[derive(clap::Args)]
 pub struct Target {
-    /// The command that starts the server; with a suite, more arguments for its command
-    #[arg(last = true, value_name = "COMMAND")]
+    /// The command that starts the server, or more arguments for the one that a suite has
+    #[arg(last = true, value_name = "COMMAND", help_heading = "Server")]
     pub trailing: Vec<String>,
     #[command(flatten)]
     pub server: ServerFlags,
@@ -25,6 +26,7 @@ pub struct Target {
 
 impl Target {
     fn flags(&self) -> Flags<'_> {
+        slips::warn_of_late_flags(&self.trailing);
         Flags { server: &self.server, variables: &self.variables, trailing: &self.trailing }
     }
 

@@ -18,6 +18,7 @@ pub struct Failure {
 #[serde(rename_all = "kebab-case")]
 pub enum FailureKind {
     Start,
+    PortTaken,
     Timeout,
     Crash,
     Closed,

@@ -114,7 +114,7 @@ async fn over_http(
                 http.shown_url(),
                 launch.command_line()
             );
-            return Err(Failure::new(FailureKind::Start, message));
+            return Err(Failure::new(FailureKind::PortTaken, message));
         }
         wire.process.insert(Process::start(launch)?).log_stdout();
     }

@@ -192,7 +192,12 @@ impl Assertion {
                 .unwrap_or_default(),
         };
         if !unmet.is_empty() && matches!(self.target.resolve(result), Resolved::Nothing) {
-            unmet = vec![self.failure("the reply has nothing there, which counts as null", None)];
+            let advice = if self.target.starts_with("isError") && self.written["exact"] == false {
+                "; for no error, write `{not: {exact: true}}`"
+            } else {
+                ""
+            };
+            unmet = vec![self.failure(&format!("the reply has nothing there, which counts as null{advice}"), None)];
         }
         unmet
     }

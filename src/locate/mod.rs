@@ -6,6 +6,7 @@ mod source;
 
 use std::path::{Path, PathBuf};
 
+use crate::contract::ChangeKind;
 use crate::finding::{Finding, Location, Side};
 use crate::json::pointer;
 use crate::outcome::Outcome;
@@ -87,11 +88,10 @@ impl<'a> Place<'a> {
         let ((_, tool), declaration) = declarations.get_key_value(&(finding.server.clone()?, finding.tool.clone()?))?;
         let side = finding.side.unwrap_or_default();
         let schema = declaration.schema(side);
-        let at = finding
-            .pointer
-            .clone()
-            .or_else(|| value_pointer(schema?, finding.schema_pointer.as_deref()?))
-            .unwrap_or_default();
+        let declared_at = || value_pointer(schema?, finding.schema_pointer.as_deref()?);
+        // Only its new name is in the source of a renamed field.
+        let renamed_to = (finding.kind.as_deref() == Some(ChangeKind::FieldRenamed.name())).then(declared_at).flatten();
+        let at = renamed_to.or(finding.pointer.clone()).or_else(declared_at).unwrap_or_default();
         let step = |segment: std::borrow::Cow<'_, str>| {
             if pointer::is_index(&segment) || segment == pointer::EACH {
                 Step::Item

@@ -101,6 +101,12 @@ impl Ignore {
         self.until.is_some_and(|until| until < today)
     }
 
+    /// The entry's `tool`, if it matches none of these.
+    pub fn unknown_tool(&self, tools: &[&str]) -> Option<&str> {
+        let unknown = self.tool.as_ref().filter(|pattern| !tools.iter().any(|tool| pattern.matches(Some(tool))));
+        unknown.map(|pattern| pattern.text.as_str())
+    }
+
     /// What the suite's author wrote, in which a variable may have stood.
     pub(super) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
         let patterns = [self.tool.as_mut().map(|tool| &mut tool.text), self.pointer.as_mut().map(|at| &mut at.text)];

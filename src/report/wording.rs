@@ -115,7 +115,18 @@ pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
         };
         groups.entry(key).or_default().push(finding);
     }
-    let mut problems: Vec<Vec<&Finding>> = groups.into_values().collect();
+    // So is one fault of one field, in however many tools and places its type is used.
+    let mut merged: IndexMap<String, Vec<&Finding>> = IndexMap::new();
+    for (key, group) in groups {
+        let first = group[0];
+        let field =
+            first.pointer.as_deref().map(pointer::last).zip(first.location.as_ref().filter(|line| !line.is_stand_in));
+        let of_field = field.map(|field| {
+            format!("{:?}", (&first.rule, &first.server, field, &first.message, &first.declared, &first.cause))
+        });
+        merged.entry(of_field.unwrap_or(key)).or_default().extend(group);
+    }
+    let mut problems: Vec<Vec<&Finding>> = merged.into_values().collect();
     problems.sort_by_key(|findings| std::cmp::Reverse(findings[0].level));
     problems
 }

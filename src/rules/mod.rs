@@ -24,6 +24,7 @@ pub mod dialect;
 pub mod empty_content;
 pub mod error_with_payload;
 pub mod expectation;
+pub mod failed_validation;
 pub mod format_violation;
 pub mod input_narrowed;
 pub mod input_schema;
@@ -52,6 +53,7 @@ pub const ALL: &[&Rule] = &[
     &expectation::RULE,
     &call_failed::RULE,
     &no_reply::RULE,
+    &failed_validation::RULE,
     &input_schema::RULE,
     &unreadable_reply::RULE,
     &stdout_noise::RULE,
@@ -172,6 +174,7 @@ impl Rule {
             tool: change.tool.clone(),
             side: (change.side == Side::Input).then_some(Side::Input),
             pointer: change.pointer.clone(),
+            schema_pointer: change.schema_pointers[1].clone().filter(|_| change.kind == ChangeKind::FieldRenamed),
             previous: change.old.clone(),
             declared: change.new.clone(),
             witness: change.witness.clone(),

@@ -12,6 +12,7 @@ pub const RULE: Rule = Rule {
         | Kind | Meaning |\n\
         | --- | --- |\n\
         | `start` | the command could not be started |\n\
+        | `port-taken` | something else listens at the `url` of a server that is to be started |\n\
         | `crash` | the process ended; the finding has its status and the tail of its stderr |\n\
         | `timeout` | no reply within the limit of the call, or of the start |\n\
         | `closed` | the stream or the connection ended first |\n\
@@ -32,6 +33,9 @@ fn check(failure: &Failure, sink: &mut dyn Sink) {
         FailureKind::Start => Some(
             "Check the server's `command` and `cwd`. Paths are relative to the working directory; `${CONFIG_DIR}` is the suite's folder.",
         ),
+        FailureKind::PortTaken => {
+            Some("Stop it, choose another port, or leave out the command to check what is running.")
+        }
         FailureKind::Timeout => Some(
             "If the server is merely slow, raise `timeout_ms` or `--timeout` for a call, and `startup_timeout` for the start.",
         ),

@@ -1,4 +1,5 @@
 use super::{Check, Rule};
+use crate::error::suggestion;
 use crate::finding::{Finding, Level, Sink};
 use crate::outcome::{Ignore, Outcome};
 use crate::rules;
@@ -31,7 +32,7 @@ fn check(outcome: &Outcome, sink: &mut dyn Sink) {
             None if entry.matched == 0 && could_have_matched(entry) => RULE
                 .finding(format!("the entry for {} matches no finding", entry.rule))
                 .kind("unused")
-                .fix("Remove the entry, so that the fault cannot come back unseen."),
+                .fix(advice(entry, outcome)),
             None => continue,
         };
         sink.push(Finding {
@@ -39,5 +40,15 @@ fn check(outcome: &Outcome, sink: &mut dyn Sink) {
             location: Some(entry.location.clone()),
             ..finding
         });
+    }
+}
+
+fn advice(entry: &Ignore, outcome: &Outcome) -> String {
+    let tools: Vec<&str> = outcome.tools.iter().map(|tool| tool.name.as_str()).collect();
+    match entry.unknown_tool(&tools).and_then(|name| Some((name, suggestion(name, tools.iter().copied())?))) {
+        Some((name, suggestion)) => format!("Remove or correct the entry. No tool matches `{name}`: {suggestion}"),
+        None => "Remove the entry, so that the fault cannot come back unseen. If only `check` finds the fault, add \
+            its test to the suite."
+            .into(),
     }
 }

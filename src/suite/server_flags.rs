@@ -81,7 +81,14 @@ impl ServerFlags {
             };
             server.command = command.map(|words| words.iter().map(|word| escape(word)).collect());
         }
-        if !trailing.is_empty() {
+        if let Some(first) = trailing.first() {
+            // The suite's server would ignore it, and pass in place of the one that was meant.
+            if self.command.is_none() && server.command.is_some() && which::which(first).is_ok() {
+                return Err(Error::new(format!(
+                    "`{first}` is a program, but what follows `--` is added to the suite's `command`"
+                ))
+                .help("to replace that command, use `--command \"PROGRAM ARGUMENTS\"`"));
+            }
             server.command.get_or_insert_default().extend(trailing.iter().map(|word| escape(word)));
         }
         if self.has_credentials() && server.url.is_none() {

@@ -9,7 +9,7 @@ use super::format::{self, Expect, HeaderExpectation, HeaderMatcher};
 use super::server::{Server, header_name};
 use super::variables::Variables;
 use super::yaml::At;
-use crate::error::Result;
+use crate::error::{Result, suggestion};
 use crate::expect::{Assertion, Capture, Expectation, HeaderCheck, Item, Matcher, template};
 use crate::finding::Location;
 
@@ -141,8 +141,11 @@ impl<'a> Builder<'a> {
         let names = self.variables.expand_value(value, at)?;
         for name in &names {
             let unknown = || {
-                at.error(format!("no earlier test captures `{name}`"))
-                    .help(format!("add `capture: {{{name}: result.structuredContent.id}}` to the test that gives it"))
+                let mut known: Vec<&str> = self.capturers.keys().map(String::as_str).collect();
+                known.sort_unstable();
+                let add =
+                    || format!("add `capture: {{{name}: result.structuredContent.id}}` to the test that gives it");
+                at.error(format!("no earlier test captures `{name}`")).help(suggestion(name, known).unwrap_or_else(add))
             };
             self.needs.push(Need { from: *self.capturers.get(name).ok_or_else(unknown)?, name: name.clone() });
         }

@@ -104,7 +104,12 @@ impl Variables {
 
     /// A credential. An empty one is an error too: it is what CI gives for a secret that is not there.
     pub fn secret(&self, name: &str, at: At<'_>) -> Result<String> {
-        let value = self.required(name, at)?;
+        let value = self.required(name, at).map_err(|error| match name.contains(char::is_lowercase) {
+            true => at
+                .error("the credential's variable is not set")
+                .help("give the variable's name, not its value; what was given is not shown, in case it is the value"),
+            false => error,
+        })?;
         secrets::add(&value);
         if value.trim().is_empty() { Err(at.error(format!("the variable `{name}` is empty"))) } else { Ok(value) }
     }

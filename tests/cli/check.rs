@@ -122,6 +122,33 @@ fn an_error_is_no_finding_but_a_rejection_or_a_crash_is() {
 }
 
 #[test]
+fn a_tool_s_own_failed_validation_of_an_output_field_is_a_warning() {
+    let zod = |key: &str| format!("{:#}", json!([{"code": "invalid_type", "path": [key], "message": "Invalid"}]));
+    let pydantic = "Error executing tool t: 1 validation error for Count\nn\n  Input should be a valid integer";
+    for (text, argument, wanted) in [
+        (zod("n"), "q", &["CALL-003 /n"][..]),
+        (pydantic.into(), "q", &["CALL-003 /n"]),
+        (zod("n"), "n", &[]),
+        (zod("other"), "q", &[]),
+        (format!("the log has {}", zod("n")), "q", &[]),
+    ] {
+        let failing = taking(with(sound("t"), json!({"result": error_result(&text)})), object(json!({argument: {}})));
+        Project::new(json!({"tools": [failing, sound("u")]})).run("check -- FIXTURE").exits(0).finds(wanted);
+    }
+}
+
+#[test]
+fn words_on_the_wrong_side_of_the_dashes_get_advice() {
+    let project = Project::calling(json!({"tools": [sound("t")]}));
+    project.run("check node index.js").exits(2).says("command goes after `--`");
+    project.run("check http://localhost/mcp").exits(2).says("`--url`");
+    assert!(!project.run("run --allow-writes").exits(2).text.contains("-- --allow-writes"));
+    project.run("check -- FIXTURE --sarif out.sarif").exits(0).says("`--sarif` goes to the server");
+    project.run("run -- FIXTURE").exits(2).says("is a program").says("--command");
+    project.run("run -- --verbose").exits(0);
+}
+
+#[test]
 fn running_out_of_time_is_no_pass_for_a_tool_without_a_result() {
     let project = Project::new(json!({"tools": [sound("a"), with(sound("b"), json!({"fault": "hang"}))]}));
     project.run("check --max-time 2 -- FIXTURE").exits(3).has_statuses("passed errored").says("`--max-time` ran out");

@@ -38,6 +38,7 @@ fn an_entry_that_has_expired_or_matches_nothing_warns() {
     ));
     assert_eq!(unused.run("run").exits(0).finds(&["IGNORE-001 unused"]).lines(), ["mcpvouch.yml:9"]);
     unused.run("run --filter other").finds(&[]);
+    project("ignore: [{rule: SCHEMA-006, tool: list_rws, reason: known}]").run("run").says("did you mean `list_rows`");
     project(&all.replace("known", "known, until: 2001-01-01")).run("run").exits(1).says("expired after 2001-01-01");
 }
 

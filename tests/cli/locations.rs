@@ -44,6 +44,23 @@ fn a_finding_lands_on_the_field_with_a_fix_in_its_language() {
 }
 
 #[test]
+fn a_rename_in_a_shared_type_is_one_problem_on_the_new_name_s_line() {
+    let tools = |key: &str| {
+        let schema = object(json!({"owner": object(json!({key: {"type": "string"}}))}));
+        let tools = ["a", "b"].map(|name| tool(name, schema.clone(), json!({"owner": {key: ""}})));
+        json!({"tools": tools})
+    };
+    let project = without_script(Project::calling(tools("name")));
+    project.run("snapshot --output tools.json").exits(0);
+    project.script(tools("title"));
+    let source = "const User = z.object({\n  title: z.string(),\n});\nconst Out = z.object({\n  owner: User,\n});\n\
+        server.registerTool('a', { outputSchema: Out }, a);\nserver.registerTool('b', { outputSchema: Out }, b);\n";
+    project.write("server.ts", source);
+    let run = project.run("run --baseline tools.json");
+    assert_eq!(run.exits(1).says("also: b /owner/name").lines(), ["server.ts:2", "server.ts:2"]);
+}
+
+#[test]
 fn a_finding_about_the_whole_result_lands_on_the_tool() {
     let project = without_script(hotel(json!({"content": []})));
     project.write("main.go", GO);

@@ -115,3 +115,9 @@ fn hidden_values_leave_types_and_pointers() {
         );
     }
 }
+
+#[test]
+fn a_token_that_is_given_in_place_of_its_variable_is_not_shown() {
+    let run = Project::new(json!({})).run("check --url http://127.0.0.1:1/mcp --bearer-env tok_abcDEF123456");
+    assert!(!run.exits(2).says("not its value").text.contains("abcDEF"));
+}

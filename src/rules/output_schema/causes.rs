@@ -132,8 +132,8 @@ pub const WRONG_TYPE: Cause = Cause {
         ),
         (
             TypeScript,
-            "The SDK sends your value, not zod's output. Return `schema.parse(value)`, or declare the type that \
-        is sent.",
+            "Convert the value, or declare the type that is sent. The SDK sends your value, not zod's output, so \
+        a conversion in the schema needs `schema.parse(value)`.",
         ),
         (
             Python,

@@ -38,7 +38,7 @@ pub fn named_place(text: &str, schema: &Schema) -> Option<String> {
         let path = r"[\w./\[\]-]+";
         let go_sdk = r"validating root:(?: validating (/[^\s:]+):)+";
         let places = format!(
-            r#"{go_sdk}|(?:failed: |errors: \[)(/{path}):|"path": \[([^\]]+)\]|for tool \S+ ({path}): |(?m: at ({path})$)|Output\n({path})\n"#
+            r#"{go_sdk}|(?:failed: |errors: \[)(/{path}):|"path": \[([^\]]+)\]|for tool \S+ ({path}): |(?m: at ({path})$)|errors? for \w+\n({path})\n"#
         );
         json::byte_regex(&format!("(?-u){places}"))
     });
