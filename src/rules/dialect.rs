@@ -13,8 +13,8 @@ pub const RULE: Rule = Rule {
     summary: "The output schema declares a dialect that clients refuse.",
     help: "Results are validated by the declared dialect. With draft-04, the TypeScript client 2.6.0 refuses \
         the call, and 1.32.3 loses the whole tool list if the schema has an `id` or a boolean bound (both \
-        reproduced). Draft-07, which most TypeScript servers declare, is accepted by current clients and \
-        is not reported.",
+        reproduced). 2.6.0 also refuses `http://json-schema.org/schema#`, which names no version. Draft-07, \
+        which most TypeScript servers declare, is accepted by current clients and is not reported.",
     causes: &[&CAUSE],
     in_source: true,
     checks: &[Check::Declaration(check)],
@@ -28,11 +28,13 @@ const CAUSE: Cause = Cause {
 };
 
 fn check(tool: &Tool, _: &[Arc<Tool>], sink: &mut dyn Sink) {
-    if tool.output().is_some_and(|schema| schema.draft() == Draft::Draft4) {
-        sink.push(RULE.in_schema(
-            tool,
-            "/$schema".into(),
-            "the schema is draft-04; the TypeScript client 2.6.0 refuses the call (reproduced)",
-        ));
-    }
+    let Some(schema) = tool.output() else { return };
+    let declared = schema.document()["$schema"].as_str().unwrap_or_default();
+    let fault = match schema.draft() {
+        Draft::Draft4 => "the schema is draft-04",
+        _ if declared.trim_end_matches('#').ends_with("//json-schema.org/schema") => "`$schema` names no version",
+        _ => return,
+    };
+    let message = format!("{fault}; the TypeScript client 2.6.0 refuses the call (reproduced)");
+    sink.push(RULE.in_schema(tool, "/$schema".into(), message));
 }

@@ -32,6 +32,8 @@ fn dialect() {
     };
     of("draft-04").exits(0).finds(&["PORT-002 dialect"]);
     of("draft-07").finds(&[]);
+    run_value(json!({"$schema": "http://json-schema.org/schema#", "type": "object"}), json!({}))
+        .finds(&["PORT-002 dialect"]);
 }
 
 #[test]
