@@ -169,7 +169,9 @@ fn schema_changes(tool: &str, side: Side, old: &Value, new: &Value) -> Vec<Chang
     // Results flow from the new server to old callers, and arguments the other way.
     let (producer, consumer, producer_version) =
         if side == Side::Output { (&new, &old, Version::New) } else { (&old, &new, Version::Old) };
-    let differences = Comparer::new(producer, consumer, side, true).run();
+    let mut differences = Comparer::new(producer, consumer, side, true).run();
+    // A type that is used at several depths is reported by its first use, so that must be the plainest.
+    differences.sort_by_cached_key(|difference| pointer::segments(&difference.pointer).count());
     if differences.is_empty() {
         let differs_backwards = !Comparer::new(consumer, producer, side, false).run().is_empty();
         return differs_backwards.then(|| change(ChangeKind::Harmless, String::new())).into_iter().collect();

@@ -115,6 +115,20 @@ fn a_respelling_is_silent_and_recursion_is_followed() {
 }
 
 #[test]
+fn the_shallowest_use_of_a_changed_type_comes_first() {
+    let shelf = |title: Value| {
+        let book = json!({"$ref": "#/$defs/book"});
+        with(
+            object(json!({"archive": object(json!({"oldest": book})), "newest": book})),
+            json!({"$defs": {"book": object(json!({"title": title}))}}),
+        )
+    };
+    let run = schemas("output", shelf(json!({"type": "string"})), shelf(json!({"type": ["string", "null"]})));
+    let pointers: Vec<_> = run.findings().iter().map(|finding| &finding["pointer"]).collect();
+    assert_eq!(pointers, ["/newest/title", "/archive/oldest/title"]);
+}
+
+#[test]
 fn what_cannot_be_decided_is_a_warning() {
     let conditional = |key: &str| json!({"type": "object", "if": {"required": ["a"]}, "then": {"required": [key]}});
     schemas("output", conditional("b"), conditional("c")).exits(0).finds(&["BREAK-006 undecided"]);
