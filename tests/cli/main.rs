@@ -10,6 +10,7 @@ mod locations;
 mod matchers;
 mod portability;
 mod protocol;
+mod released;
 mod reports;
 mod scenarios;
 mod schema;
