@@ -4,7 +4,7 @@ servers:
   weather:
     # ${MCPVOUCH} is the running binary, so this works under `cargo run` too.
     command: ["${MCPVOUCH}", demo-server]
-    source: ../src/demo_server.rs
+    source: ../src/demo/mod.rs
 
 tools:
   - name: get_weather conforms to its outputSchema

@@ -2,7 +2,7 @@
 servers:
   weather:
     command: ["${MCPVOUCH}", demo-server, --drift]
-    source: ../src/demo_server.rs
+    source: ../src/demo/mod.rs
 
 # No test calls get_rainfall, and its invalid schema is reported all the same.
 tools:

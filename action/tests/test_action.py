@@ -43,7 +43,7 @@ class Verdict(ActionTest):
         self.assertEqual(job.outputs["exit-code"], "1")
         self.assertGreaterEqual(int(job.outputs["errors"]), 3)
         self.assertGreaterEqual(job.said("error", "SCHEMA-006"), 3)
-        self.assertGreater(job.said("error", "file=src/demo_server.rs,"), 0)
+        self.assertGreater(job.said("error", "file=src/demo/mod.rs,"), 0)
         self.assertIn("SCHEMA-006", job.summary)
         self.assertIn("SCHEMA-006", (job.record / "uploaded.sarif").read_text())
         self.assertIn("SCHEMA-006", (job.record / "reports/mcpvouch.xml").read_text())

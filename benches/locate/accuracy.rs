@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::source::{Precision, Query, Side, Step, find};
+use mcpvouch::locate::source::{Precision, Query, Side, Step, find};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Verdict {

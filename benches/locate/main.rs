@@ -1,10 +1,6 @@
 //! Measures the search for source lines. `docs/source-lines.md` has the method and the results.
 
 mod accuracy;
-// Cargo sets `cfg(test)` for a benchmark but drops its tests, which leaves their helpers unused.
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/locate/source/mod.rs"]
-mod source;
 mod speed;
 
 use std::error::Error;

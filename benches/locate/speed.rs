@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde_json::{Map, Value, json};
 
-use super::source::{Precision, Query, Side, Step, find};
+use mcpvouch::locate::source::{Precision, Query, Side, Step, find};
 
 const FILES: usize = 50_000;
 const FILES_PER_FOLDER: usize = 50;

@@ -6,11 +6,13 @@ use globset::Glob;
 
 use super::reports::Reports;
 use super::target::{Checks, Job, Target};
-use crate::error::Result;
-use crate::exit::Exit;
+use crate::base::error::Result;
+use crate::base::exit::Exit;
+use crate::base::{flags, secrets};
 use crate::generate::Hints;
-use crate::runner::{self, Exploration, Finished, Made, Plan};
-use crate::{flags, report, secrets};
+use crate::judge::Collector;
+use crate::report;
+use crate::run::{self, Exploration, Made, Plan};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,7 +55,7 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn explore(&self, plan: &Plan<'_>) -> Result<(Finished, Vec<Made>)> {
+    pub fn explore(&self, plan: &Plan<'_>) -> Result<(Collector, Vec<Made>)> {
         self.arguments.iter().for_each(|(name, value)| secrets::add_named(name, value));
         let globs: Vec<_> = self.allow.iter().map(Glob::compile_matcher).collect();
         let is_allowed = |tool: &str| self.allow_writes || globs.iter().any(|glob| glob.is_match(tool));
@@ -64,9 +66,9 @@ impl Calls {
             calls_per_tool: self.max_calls.get(),
             max_time: self.max_time,
         };
-        let (finished, made) = runner::explore(plan, &settings)?;
+        let (collector, made) = run::explore(plan, &settings)?;
 
-        let tools = &finished.declarations;
+        let tools = &collector.declarations;
         let inputs: Vec<_> = tools.values().filter_map(|tool| tool.input_schema.as_ref()).collect();
         let idle_values = settings
             .hints
@@ -80,8 +82,8 @@ impl Calls {
         idle_values
             .chain(idle_globs)
             .filter(|_| !tools.is_empty())
-            .for_each(|slip| anstream::eprintln!("warning: {}", report::inert(&slip)));
-        Ok((finished, made))
+            .for_each(|warning| anstream::eprintln!("warning: {}", report::inert(&warning)));
+        Ok((collector, made))
     }
 }
 

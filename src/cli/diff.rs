@@ -1,12 +1,13 @@
 use std::path::PathBuf;
 
 use super::reports::Reports;
+use crate::base::error::{Error, Result};
+use crate::base::exit::Exit;
+use crate::config::Suite;
 use crate::contract::Baseline;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
-use crate::outcome::{Command, Floors, Outcome, Scope};
-use crate::runner::Finished;
-use crate::suite::Suite;
+use crate::judge::Collector;
+use crate::model::{Command, Floors, Scope};
+use crate::rules;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,14 +24,20 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Exit> {
-        let mut policy = self.config.as_deref().map(Suite::load_policy).transpose()?.unwrap_or_default();
+        let mut policy = self
+            .config
+            .as_deref()
+            .map(|path| Suite::load_policy(path, rules::adjustable))
+            .transpose()?
+            .unwrap_or_default();
         // No tool is called, so there is no coverage to hold to a floor.
         policy.coverage = Floors::default();
         self.reports.apply(&mut policy)?;
         let (old, new) = (Baseline::read(&self.old, " ...")?, Baseline::read(&self.new, " ...")?);
-        let mut outcome = Outcome::new(Command::Diff, policy, Scope { has_baseline: true, ..Scope::default() });
-        outcome.judge_changes(&old.against_snapshot(&new));
+        let mut collector = Collector::new(Command::Diff, policy, Scope { has_baseline: true, ..Scope::default() });
+        collector.judge_changes(&old.against_snapshot(&new));
+        collector.declarations = new.into_declarations();
         let suite = Suite { path: Some(std::path::absolute(&self.new).map_err(Error::new)?), ..Suite::default() };
-        self.reports.publish(Finished { outcome, declarations: new.into_declarations() }, &suite)
+        self.reports.publish(collector, &suite)
     }
 }

@@ -1,5 +1,5 @@
-use crate::error::Result;
-use crate::files;
+use crate::base::error::Result;
+use crate::base::files;
 use crate::rules::{self, manual};
 
 #[derive(clap::Args)]

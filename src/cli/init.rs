@@ -4,20 +4,20 @@ use std::time::Duration;
 
 use super::check::Calls;
 use super::target::{self, Target};
-use crate::client::FailureKind;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
+use crate::base::error::{Error, Result};
+use crate::base::exit::Exit;
+use crate::base::{files, flags};
 use crate::locate::Repository;
+use crate::model::FailureKind;
 use crate::report::progress::Progress;
 use crate::report::terminal::{self, Verbosity};
-use crate::runner::Plan;
-use crate::starter::Starter;
-use crate::{files, flags, report, suite};
+use crate::run::{FirstSuite, Plan};
+use crate::{config, report};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The file to write; one that exists is never overwritten
-    #[arg(long, short, value_name = "FILE", default_value = suite::DEFAULT_FILES[0])]
+    #[arg(long, short, value_name = "FILE", default_value = config::DEFAULT_FILES[0])]
     output: PathBuf,
     /// The limit of each call [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = flags::duration)]
@@ -42,7 +42,7 @@ impl Args {
         }
         let suite = self.target.suite_or_server(None)?;
         let progress = Progress::start(None);
-        let (finished, made) = self.calls.explore(&Plan {
+        let (collector, made) = self.calls.explore(&Plan {
             suite: &suite,
             shard: None,
             timeout: self.timeout,
@@ -50,12 +50,11 @@ impl Args {
             progress: &|name| progress.step(name),
         })?;
         drop(progress);
-        let mut outcome = finished.outcome;
+        let (outcome, findings) = (&collector.outcome, collector.findings().count());
         if outcome.tests.is_empty()
-            || outcome.findings.iter().any(|finding| finding.kind == Some(FailureKind::Interrupted.name()))
+            || collector.findings().any(|finding| finding.kind == Some(FailureKind::Interrupted.name()))
         {
-            outcome.conclude();
-            outcome.conceal(false);
+            let (outcome, _) = collector.conclude();
             let _ = anstream::stderr()
                 .write_all(terminal::render(&outcome, &Repository::around(None).root, Verbosity::Quiet).as_bytes());
             return Ok(outcome.exit());
@@ -64,31 +63,25 @@ impl Args {
             .ok()
             .and_then(|path| dunce::canonicalize(path.parent()?).ok())
             .unwrap_or_default();
-        let starter = Starter::new(
+        let first = FirstSuite::new(
             &folder.to_string_lossy(),
             self.target.server.written(&self.target.trailing)?,
-            &outcome,
-            &finished.declarations,
+            outcome,
+            &collector.declarations,
             &made,
         );
-        files::write_new(&self.output, &starter.text)?;
+        files::write_new(&self.output, &first.text)?;
 
-        let mut lines = vec![format!(
-            "wrote {name} with {}, and {} to fill in",
-            report::count(starter.tests, "test"),
-            starter.skipped
-        )];
+        let mut lines =
+            vec![format!("wrote {name} with {}, and {} to fill in", report::count(first.tests, "test"), first.skipped)];
         lines.extend(
-            starter
+            first
                 .secrets
                 .iter()
                 .map(|variable| format!("set the variable {variable} before a run: its value was not written")),
         );
-        lines.extend(
-            (!outcome.findings.is_empty())
-                .then(|| format!("the calls gave {} already", report::count(outcome.findings.len(), "finding"))),
-        );
-        let config = if self.output.as_os_str() == suite::DEFAULT_FILES[0] {
+        lines.extend((findings > 0).then(|| format!("the calls gave {} already", report::count(findings, "finding"))));
+        let config = if self.output.as_os_str() == config::DEFAULT_FILES[0] {
             String::new()
         } else {
             format!(" --config {name}")

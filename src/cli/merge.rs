@@ -1,13 +1,12 @@
 use std::path::PathBuf;
 
 use super::reports::Reports;
-use crate::error::Result;
-use crate::exit::Exit;
-use crate::runner::Finished;
-use crate::suite::Suite;
-use crate::{files, flags, outcome};
-
-const MAX_REPORT_BYTES: usize = 1 << 30;
+use crate::base::error::Result;
+use crate::base::exit::Exit;
+use crate::base::flags;
+use crate::config::Suite;
+use crate::judge;
+use crate::report::json;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,18 +22,13 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Exit> {
-        let read = |path: &PathBuf| {
-            let text = files::read_text(path, MAX_REPORT_BYTES)?;
-            Ok((path.display().to_string(), files::parse_versioned(path, &text, "report", outcome::VERSION)?))
-        };
-        let mut outcome = outcome::merge(self.shards.iter().map(read).collect::<Result<_>>()?)?;
+        let read = |path: &PathBuf| Ok((path.display().to_string(), json::read(path)?));
+        let mut merged = judge::merge(self.shards.iter().map(read).collect::<Result<_>>()?)?;
+        let outcome = &mut merged.outcome;
         outcome.policy.coverage.schema = self.min_coverage.or(outcome.policy.coverage.schema);
         self.reports.apply(&mut outcome.policy)?;
         // A finding about the whole run lands on the suite, as it would in a single run.
         let path = outcome.servers.iter().find_map(|server| Some(PathBuf::from(&server.location.as_ref()?.file)));
-        self.reports.publish(
-            Finished { outcome, declarations: std::collections::HashMap::new() },
-            &Suite { path, ..Suite::default() },
-        )
+        self.reports.publish(merged, &Suite { path, ..Suite::default() })
     }
 }

@@ -5,21 +5,23 @@ mod diff;
 mod explain;
 mod init;
 mod merge;
+mod misplaced_words;
 mod reports;
 mod run;
-mod slips;
 mod snapshot;
 mod target;
 
 use std::ffi::OsString;
 use std::io::Write as _;
+use std::process::ExitCode;
 
 use clap::{CommandFactory as _, Parser, Subcommand};
 
-use crate::error::{Error, Result};
-use crate::exit::Exit;
+use crate::base::error::{Error, Result};
+use crate::base::exit::Exit;
+use crate::base::{files, threads};
 use crate::report::terminal;
-use crate::{demo_server, files, suite};
+use crate::{config, demo};
 
 /// The action's `args` input arrives as one string, which no shell should read.
 const MORE_ARGS: &str = "--more-args";
@@ -77,8 +79,13 @@ enum Command {
     },
 }
 
-pub fn main() -> Exit {
-    let parse = |arguments| Cli::try_parse_from(arguments).unwrap_or_else(|error| slips::advise(error).exit());
+pub fn main() -> ExitCode {
+    ExitCode::from(std::thread::scope(|scope| threads::join(threads::spawn(scope, run))) as u8)
+}
+
+fn run() -> Exit {
+    let parse =
+        |arguments| Cli::try_parse_from(arguments).unwrap_or_else(|error| misplaced_words::advise(error).exit());
     arguments().and_then(|arguments| parse(arguments).run()).unwrap_or_else(|error| {
         print_error(&error);
         Exit::Usage
@@ -117,13 +124,13 @@ impl Cli {
             Command::Diff(args) => return args.run(),
             Command::Merge(args) => return args.run(),
             Command::Explain(args) => args.run()?,
-            Command::SuiteSchema => files::print(&format!("{:#}\n", suite::json_schema())),
+            Command::SuiteSchema => files::print(&format!("{:#}\n", config::json_schema())),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "mcpvouch", &mut script);
                 files::print(&String::from_utf8_lossy(&script));
             }
-            Command::DemoServer { drift } => demo_server::serve(drift).map_err(Error::new)?,
+            Command::DemoServer { drift } => demo::serve(drift).map_err(Error::new)?,
         }
         Ok(Exit::Success)
     }

@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use crate::error::{Error, Result};
-use crate::exit::Exit;
-use crate::files;
+use crate::base::error::{Error, Result};
+use crate::base::exit::Exit;
+use crate::base::files;
+use crate::base::text::Data;
+use crate::config::Suite;
+use crate::judge::Collector;
 use crate::locate::{self, Repository};
-use crate::outcome::{FailOn, Outcome, Policy};
+use crate::model::{FailOn, Outcome, Policy};
 use crate::report::terminal::{self, Verbosity};
-use crate::report::{annotations, counts, json, junit, markdown, sarif};
-use crate::runner::Finished;
-use crate::suite::Suite;
+use crate::report::{annotations, json, junit, markdown, sarif, summary};
 
 const STDOUT: &str = "-";
 
@@ -115,12 +116,14 @@ impl Reports {
         Ok(())
     }
 
-    pub fn publish(&self, Finished { mut outcome, declarations }: Finished, suite: &Suite) -> Result<Exit> {
+    pub fn publish(&self, collector: Collector, suite: &Suite) -> Result<Exit> {
         let repository = Repository::around(suite.path.as_deref());
-        outcome.conclude();
+        let (mut outcome, declarations) = collector.conclude();
         locate::in_source(&mut outcome, suite, &declarations, &repository);
         repository.settle(&mut outcome, suite.path.as_deref());
-        outcome.conceal(self.values == Values::Hide);
+        if self.values == Values::Hide {
+            Data::hide_all();
+        }
 
         let files = self.files();
         let render = |format| self.render(format, &outcome, &repository);
@@ -130,7 +133,7 @@ impl Reports {
             let text = if *format == Format::Pretty { anstream::adapter::strip_str(&text).to_string() } else { text };
             if *path == Path::new(STDOUT) { files::print(&text) } else { written.push(files::write_whole(path, &text)) }
         }
-        written.extend(self.github_output.iter().map(|path| files::append(path, &counts::render(&outcome))));
+        written.extend(self.github_output.iter().map(|path| files::append(path, &summary::render(&outcome))));
 
         let in_actions = std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true");
         let annotate = self.annotations == When::Always || (self.annotations == When::Auto && in_actions);

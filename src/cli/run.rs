@@ -3,11 +3,13 @@ use std::path::PathBuf;
 
 use super::reports::Reports;
 use super::target::{Checks, Job, Target};
-use crate::error::Result;
-use crate::exit::Exit;
-use crate::runner::{self, Pace};
-use crate::suite::Filter;
-use crate::{files, report, secrets};
+use crate::base::error::Result;
+use crate::base::exit::Exit;
+use crate::base::text::Line;
+use crate::base::{files, secrets};
+use crate::config::Filter;
+use crate::report;
+use crate::run::{self, Pace};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,7 +52,7 @@ impl Args {
         let config = self.config.as_deref().or(self.file.as_deref());
         let suite = self.target.suite(config)?;
         let selection = self.filter.select(&suite.tests).map_err(|error| match &suite.path {
-            Some(path) => error.at(crate::finding::Location::new(path, 1)),
+            Some(path) => error.at(Line::new(path, 1)),
             None => error,
         })?;
         let to_run = selection.tests.iter().filter(|(_, skip)| skip.is_none());
@@ -72,6 +74,6 @@ impl Args {
             retries: self.retry,
         };
         let job = Job { suite, config, target: &self.target, checks: &self.checks, reports: &self.reports };
-        job.run(Some(to_run.count()), |plan| runner::run_suite(plan, &selection, pace))
+        job.run(Some(to_run.count()), |plan| run::run_suite(plan, &selection, pace))
     }
 }

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use super::target::Target;
-use crate::client::Failure;
+use crate::base::error::{Error, Result};
+use crate::base::exit::Exit;
+use crate::base::{files, json};
 use crate::contract::Snapshot;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
-use crate::{files, runner};
+use crate::model::Failure;
+use crate::run;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +27,7 @@ impl Args {
             suite.servers.iter().map(|server| Ok((server, server.endpoint.as_ref().map_err(Clone::clone)?)));
         let mut catalogs = Vec::new();
         for (server, endpoint) in endpoints.collect::<Result<Vec<_>>>()? {
-            match runner::list_tools(endpoint) {
+            match run::list_tools(endpoint) {
                 Ok(catalog) => catalogs.push((server.name.clone(), catalog)),
                 Err(Failure { message, detail, .. }) => {
                     super::print_error(&Error {
@@ -39,7 +40,7 @@ impl Args {
             }
         }
         let tools: usize = catalogs.iter().map(|(_, catalog)| catalog.len()).sum();
-        let text = Snapshot::new(catalogs).to_text();
+        let text = json::pretty(&Snapshot::new(catalogs));
         match self.output.as_deref().filter(|path| *path != "-") {
             Some(path) => {
                 files::write_whole(path, &text)?;

@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::misplaced_words;
 use super::reports::Reports;
-use super::slips;
+use crate::base::error::{Error, Result};
+use crate::base::exit::Exit;
+use crate::base::{flags, secrets};
+use crate::config::{self, Flags, ServerFlags, Suite, VariableFlags};
 use crate::contract::Baseline;
-use crate::error::{Error, Result};
-use crate::exit::Exit;
+use crate::judge::Collector;
 use crate::report::progress::Progress;
-use crate::runner::{Finished, Plan, ShardChoice};
-use crate::suite::{self, Flags, ServerFlags, Suite, VariableFlags};
-use crate::{flags, secrets};
+use crate::rules;
+use crate::run::{Plan, ShardChoice};
 
 #[derive(clap::Args)]
 pub struct Target {
@@ -26,7 +28,7 @@ pub struct Target {
 
 impl Target {
     fn flags(&self) -> Flags<'_> {
-        slips::warn_of_late_flags(&self.trailing);
+        misplaced_words::warn_of_late_flags(&self.trailing);
         Flags { server: &self.server, variables: &self.variables, trailing: &self.trailing }
     }
 
@@ -37,16 +39,20 @@ impl Target {
     /// The suite that is named, or else the default one.
     pub fn suite(&self, config: Option<&Path>) -> Result<Suite> {
         let missing = || {
-            Error::new(format!("there is no {} here", suite::DEFAULT_FILES[0])).help("name a suite with `--config FILE`, write one with `mcpvouch init -- COMMAND`, or use `mcpvouch check -- COMMAND`, which needs none")
+            Error::new(format!("there is no {} here", config::DEFAULT_FILES[0])).help("name a suite with `--config FILE`, write one with `mcpvouch init -- COMMAND`, or use `mcpvouch check -- COMMAND`, which needs none")
         };
-        Suite::load(&config.map(Path::to_owned).or_else(suite::default_file).ok_or_else(missing)?, self.flags())
+        Suite::load(
+            &config.map(Path::to_owned).or_else(config::default_file).ok_or_else(missing)?,
+            self.flags(),
+            rules::adjustable,
+        )
     }
 
     /// The suite that is named, or else the server on the command line, or else the default suite.
     pub fn suite_or_server(&self, config: Option<&Path>) -> Result<Suite> {
         match config {
             None if self.names_a_server() => Suite::from_flags(self.flags()),
-            None if suite::default_file().is_none() => Err(no_server()),
+            None if config::default_file().is_none() => Err(no_server()),
             _ => self.suite(config),
         }
     }
@@ -105,7 +111,7 @@ pub struct Job<'a> {
 
 impl Job<'_> {
     /// `total` is the number of tests, if it is known.
-    pub fn run(mut self, total: Option<usize>, work: impl FnOnce(&Plan<'_>) -> Result<Finished>) -> Result<Exit> {
+    pub fn run(mut self, total: Option<usize>, work: impl FnOnce(&Plan<'_>) -> Result<Collector>) -> Result<Exit> {
         self.reports.apply(&mut self.suite.policy)?;
         self.suite.policy.coverage.schema = self.checks.min_coverage.or(self.suite.policy.coverage.schema);
         let baseline = self
@@ -116,7 +122,7 @@ impl Job<'_> {
             .transpose()?;
         let progress = Progress::start(total.filter(|_| self.checks.shard.is_none()));
         let step = |name: &str| progress.step(name);
-        let finished = work(&Plan {
+        let collector = work(&Plan {
             suite: &self.suite,
             shard: self.checks.shard,
             timeout: self.checks.timeout,
@@ -126,6 +132,6 @@ impl Job<'_> {
         drop(progress);
         // The tests are done with, and a long suite's take more memory than its reports.
         self.suite.tests = Vec::new();
-        self.reports.publish(finished, &self.suite)
+        self.reports.publish(collector, &self.suite)
     }
 }

@@ -8,17 +8,29 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use tokio::time::{Instant, sleep};
 
-use super::session::Deadline;
+use super::Session;
 use super::tap::malformed;
-use super::{Body, Failure, FailureKind, Reply, Session};
-use crate::json::{self, Members};
+use super::wire::Deadline;
+use crate::base::json::{self, Members};
+use crate::model::{Body, Exchange, Failure, FailureKind, Reply};
 
-pub const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
 const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
 const DEFAULT_POLL: Duration = Duration::from_millis(200);
 
 impl Session {
-    pub async fn call(
+    pub async fn call<'a>(
+        &mut self,
+        tool: &str,
+        arguments: &'a Value,
+        needs_task: bool,
+        limit: Duration,
+    ) -> Exchange<'a> {
+        let started = Instant::now();
+        let reply = self.final_reply(tool, arguments.as_object().unwrap_or(&Map::new()), needs_task, limit).await;
+        Exchange { arguments, reply, duration: started.elapsed() }
+    }
+
+    async fn final_reply(
         &mut self,
         tool: &str,
         arguments: &Map<String, Value>,

@@ -4,26 +4,28 @@ use std::time::Duration;
 
 use rmcp::RoleClient;
 use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
-use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt as _};
+use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt as _, RunningService};
 use rmcp::transport::Transport;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::call::TASKS_EXTENSION;
 use super::http::{Http, legacy, streamable};
 use super::pipe::Pipe;
 use super::process::Process;
-use super::session::{Service, Wire};
-use super::tap::{PROBE_ID, Tap, start_of};
-use super::{Body, Endpoint, Failure, FailureKind, Launch, Readiness, Remote};
-use crate::json;
+use super::tap::{PROBE_ID, Tap};
+use super::wire::Wire;
+use crate::base::json;
+use crate::base::json::start_of;
+use crate::model::{Body, Endpoint, Failure, FailureKind, Launch, Readiness, Remote};
 
 const NEWEST: ProtocolVersion = ProtocolVersion::V_2026_07_28;
 /// Some old servers never answer `server/discover`. A slow new one is recognised later all the same.
 const PROBE_WAIT: Duration = Duration::from_secs(5);
+const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
 /// Errors that only a server of the revisions without a handshake sends.
 const NEW_ERRORS: std::ops::RangeInclusive<i64> = -32022..=-32020;
 
+pub type Service = RunningService<RoleClient, ClientConfig>;
 type Connected = (Service, ProtocolVersion);
 
 /// A handshake that did not succeed.

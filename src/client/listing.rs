@@ -7,11 +7,11 @@ use indexmap::IndexMap;
 use rmcp::model::{ClientRequest, ListToolsRequest, PaginatedRequestParams, ServerResult};
 use serde_json::value::RawValue;
 
-use super::session::Deadline;
-use super::tap::start_of;
-use super::{Body, Failure, FailureKind, Session};
-use crate::json;
-use crate::tool::{Tool, Unreachable};
+use super::Session;
+use super::wire::Deadline;
+use crate::base::json;
+use crate::base::json::start_of;
+use crate::model::{Body, Failure, FailureKind, Tool, Unreachable};
 
 const MAX_PAGES: usize = 10_000;
 const MAX_TOOLS: usize = 50_000;

@@ -13,8 +13,8 @@ use tokio::task::JoinSet;
 
 use super::lines::{Line, Lines};
 use super::tap::{Source, Tap};
-use super::{Failure, FailureKind};
-use crate::json;
+use crate::base::json;
+use crate::model::{Failure, FailureKind};
 
 const QUEUE: usize = 64;
 

@@ -14,8 +14,10 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
-use super::{Body, Broken, Failure, Reply};
-use crate::json::{self, Members};
+use crate::base::json::start_of;
+use crate::base::json::{self, Members};
+use crate::model::Noise;
+use crate::model::{Body, Broken, Failure, Reply};
 
 /// The id of our own `server/discover`, far from those that rmcp counts up from zero.
 pub const PROBE_ID: i64 = 1_000_000_000;
@@ -59,10 +61,6 @@ enum Method {
     List,
     Other,
 }
-
-/// The first line on stdout that was not protocol.
-#[derive(Clone, Debug)]
-pub struct Noise(pub String);
 
 /// Where a message came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -336,9 +334,4 @@ fn looks_like_reply(line: &[u8]) -> Option<Option<i64>> {
         LazyLock::new(|| json::byte_regex(r#"(?-u)"id"\s*:\s*"?(\d+)"?\s*(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}\s*$"#));
     let id = HEAD.captures(line)?.get(1).or_else(|| TAIL.captures(&line[line.len().saturating_sub(100)..])?.get(1));
     Some(id.and_then(|id| std::str::from_utf8(id.as_bytes()).ok()?.parse().ok()))
-}
-
-/// The first characters of some bytes, as text.
-pub fn start_of(bytes: &[u8], characters: usize) -> String {
-    json::cut(String::from_utf8_lossy(&bytes[..bytes.len().min(4 * characters + 4)]).trim_end(), characters)
 }

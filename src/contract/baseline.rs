@@ -1,6 +1,6 @@
 //! A snapshot as it was read from its file, and the changes since, each with its line.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -8,15 +8,15 @@ use serde_json::value::RawValue;
 
 use super::snapshot::{self, Snapshot, Tools};
 use super::{Change, changes};
-use crate::error::{Error, Result};
-use crate::finding::{Location, Side};
-use crate::json::{self, pointer};
-use crate::tool::{Catalog, Declarations};
+use crate::base::error::{Error, Result};
+use crate::base::json::{self, pointer};
+use crate::base::text::Line;
+use crate::model::{Catalog, Declarations, Side};
 
 const MAX_BYTES: usize = 256 << 20;
 
 pub struct Baseline {
-    snapshot: Snapshot,
+    servers: BTreeMap<String, Tools>,
     path: PathBuf,
     text: String,
     line_feeds: Vec<usize>,
@@ -30,7 +30,7 @@ pub struct Baseline {
 pub struct Located<'a> {
     pub server: &'a str,
     pub change: Change,
-    pub location: Location,
+    pub location: Line,
     /// The command that accepts it.
     pub accept: &'a str,
 }
@@ -38,10 +38,10 @@ pub struct Located<'a> {
 impl Baseline {
     /// `source` is the part of the `snapshot` command that names the server.
     pub fn read(path: &Path, source: &str) -> Result<Self> {
-        let text = crate::files::read_text(path, MAX_BYTES)
+        let text = crate::base::files::read_text(path, MAX_BYTES)
             .map_err(|error| Error { help: error.help.or(Some("`mcpvouch snapshot` writes one".into())), ..error })?;
         let accept = format!("`mcpvouch snapshot --output {}{source}`", path.display());
-        let snapshot: Snapshot = crate::files::parse_versioned(path, &text, "snapshot", snapshot::VERSION)?;
+        let snapshot: Snapshot = crate::base::files::parse_versioned(path, &text, "snapshot", snapshot::VERSION)?;
         let mut spans = HashMap::new();
         for (server, entry) in children(child(&text, "servers")) {
             for (tool, declaration) in children(child(entry, "tools")) {
@@ -51,7 +51,7 @@ impl Baseline {
         }
         let path = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(Error::new)?;
         Ok(Self {
-            snapshot,
+            servers: snapshot.into_servers(),
             path,
             line_feeds: memchr::memchr_iter(b'\n', text.as_bytes()).collect(),
             text,
@@ -61,20 +61,18 @@ impl Baseline {
     }
 
     pub fn into_declarations(self) -> Declarations {
-        let servers = self.snapshot.servers.into_iter();
+        let servers = self.servers.into_iter();
         servers
             .flat_map(|(server, entry)| {
-                entry.tools.into_iter().map(move |(tool, declaration)| ((server.clone(), tool), declaration))
+                entry.into_iter().map(move |(tool, declaration)| ((server.clone(), tool), declaration))
             })
             .collect()
     }
 
     /// The recorded server that is the one called `name` among `count`. One on each side is the same, by any name.
     fn counterpart(&self, name: &str, count: usize) -> Option<(&String, &Tools)> {
-        let servers = &self.snapshot.servers;
-        let entry =
-            if count == 1 && servers.len() == 1 { servers.first_key_value() } else { servers.get_key_value(name) };
-        entry.map(|(name, server)| (name, &server.tools))
+        let servers = &self.servers;
+        if count == 1 && servers.len() == 1 { servers.first_key_value() } else { servers.get_key_value(name) }
     }
 
     /// `count` is the number of servers in the run.
@@ -83,9 +81,8 @@ impl Baseline {
     }
 
     pub fn against_snapshot<'a>(&'a self, new: &'a Self) -> Vec<Located<'a>> {
-        let servers = &new.snapshot.servers;
-        let of_present =
-            servers.iter().flat_map(|(name, server)| self.compare(name, servers.len(), &server.tools, Some(new)));
+        let servers = &new.servers;
+        let of_present = servers.iter().flat_map(|(name, server)| self.compare(name, servers.len(), server, Some(new)));
         of_present.chain(self.of_absent_servers(&servers.keys().map(String::as_str).collect::<Vec<_>>())).collect()
     }
 
@@ -93,7 +90,7 @@ impl Baseline {
     pub fn of_absent_servers(&self, present: &[&str]) -> Vec<Located<'_>> {
         let matched: Vec<&String> =
             present.iter().filter_map(|name| Some(self.counterpart(name, present.len())?.0)).collect();
-        let absent = self.snapshot.servers.keys().filter(|name| !matched.contains(name));
+        let absent = self.servers.keys().filter(|name| !matched.contains(name));
         absent.flat_map(|name| self.compare(name, 0, &Tools::new(), None)).collect()
     }
 
@@ -104,14 +101,14 @@ impl Baseline {
             let in_new = new.and_then(|new| new.location(server, &change, Some(in_new.as_ref()?)));
             let location = in_new
                 .or_else(|| self.location(recorded?.0, &change, in_old.as_deref()))
-                .unwrap_or_else(|| Location::new(&self.path, 1));
+                .unwrap_or_else(|| Line::new(&self.path, 1));
             Located { server, change, location, accept: &self.accept }
         };
         changes(recorded.map_or(&Tools::new(), |(_, tools)| tools), tools).into_iter().map(locate).collect()
     }
 
     /// The line of the changed subschema, or else of the tool.
-    fn location(&self, server: &str, change: &Change, schema_pointer: Option<&str>) -> Option<Location> {
+    fn location(&self, server: &str, change: &Change, schema_pointer: Option<&str>) -> Option<Line> {
         let declaration = &self.text[self.spans.get(&(server.to_owned(), change.tool.clone()?))?.clone()];
         let schema = if change.side == Side::Output { "/outputSchema" } else { "/inputSchema" };
         let path = schema_pointer.map(|at| format!("{schema}{at}")).unwrap_or_default();
@@ -119,7 +116,7 @@ impl Baseline {
             .try_fold(declaration, |text, segment| child(text, &segment))
             .unwrap_or(declaration);
         let offset = found.as_ptr().addr() - self.text.as_ptr().addr();
-        Some(Location::new(&self.path, 1 + self.line_feeds.partition_point(|feed| *feed < offset)))
+        Some(Line::new(&self.path, 1 + self.line_feeds.partition_point(|feed| *feed < offset)))
     }
 }
 

@@ -6,9 +6,9 @@ use jsonschema::JsonType;
 use serde_json::Value;
 
 use super::ChangeKind;
-use crate::finding::Side;
+use crate::base::json::{self, pointer};
 use crate::generate::{Fill, Sampler};
-use crate::json::{self, pointer};
+use crate::model::Side;
 use crate::schema::Schema;
 use crate::schema::coverage::without_implied;
 use crate::schema::graph::{Id, ROOT};

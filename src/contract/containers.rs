@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::ChangeKind;
 use super::compare::{Comparer, Difference, Party, Place};
-use crate::finding::Side;
-use crate::json::{self, pointer};
+use crate::base::json::{self, pointer};
+use crate::model::Side;
 use crate::schema::Schema;
 use crate::schema::graph::Id;
 use crate::schema::shape::Shape;

@@ -10,10 +10,9 @@ mod tests;
 
 use serde_json::Value;
 
-use crate::finding::{Side, Version, Witness};
-use crate::json::{self, pointer};
+use crate::base::json::{self, pointer};
+use crate::model::{Declaration, Side, Version, Witness};
 use crate::schema::{Formats, Schema, walk};
-use crate::tool::Declaration;
 use compare::{Comparer, Difference, Party};
 
 pub use baseline::{Baseline, Located};
@@ -195,7 +194,7 @@ fn schema_changes(tool: &str, side: Side, old: &Value, new: &Value) -> Vec<Chang
             pointer: Some(difference.pointer),
             old: Some(old),
             new: Some(new),
-            witness: confirmed.map(|(value, allowed_by, ..)| Witness { value, allowed_by }),
+            witness: confirmed.map(|(value, allowed_by, ..)| Witness { value: value.to_string().into(), allowed_by }),
             schema_pointers,
             ..change(difference.kind, difference.message)
         }

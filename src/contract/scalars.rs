@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::ChangeKind;
 use super::compare::{Comparer, Difference, Party, Place};
-use crate::finding::Side;
+use crate::base::json;
 use crate::generate;
-use crate::json;
+use crate::model::Side;
 use crate::schema::shape::{Shape, type_of};
 
 const OF_STRINGS: &[&str] = &["enum", "minLength", "maxLength", "pattern"];

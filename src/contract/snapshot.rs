@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::{json, secrets};
+use crate::model::{Catalog, Declaration};
 use crate::schema::walk;
-use crate::tool::{Catalog, Declaration};
-use crate::{json, secrets};
 
 pub const VERSION: u64 = 1;
 
@@ -17,25 +17,41 @@ pub type Tools = BTreeMap<String, Declaration>;
 #[serde(deny_unknown_fields)]
 pub struct Snapshot {
     version: u64,
-    pub servers: BTreeMap<String, Server>,
+    servers: BTreeMap<String, Server>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Server {
-    pub tools: Tools,
+struct Server {
+    tools: BTreeMap<String, Stored>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Stored {
+    annotations: Option<Value>,
+    input_schema: Option<Value>,
+    output_schema: Option<Value>,
 }
 
 impl Snapshot {
     pub fn new(servers: impl IntoIterator<Item = (String, Catalog)>) -> Self {
-        Self {
-            version: VERSION,
-            servers: servers.into_iter().map(|(name, catalog)| (name, Server { tools: recorded(&catalog) })).collect(),
-        }
+        let stored = |(name, Declaration { annotations, input_schema, output_schema })| {
+            (name, Stored { annotations, input_schema, output_schema })
+        };
+        let server = |catalog| Server { tools: recorded(&catalog).into_iter().map(stored).collect() };
+        Self { version: VERSION, servers: servers.into_iter().map(|(name, catalog)| (name, server(catalog))).collect() }
     }
 
-    pub fn to_text(&self) -> String {
-        json::pretty(self)
+    pub fn into_servers(self) -> BTreeMap<String, Tools> {
+        let declared = |(name, Stored { annotations, input_schema, output_schema })| {
+            (name, Declaration { annotations, input_schema, output_schema })
+        };
+        self.servers
+            .into_iter()
+            .map(|(name, server)| (name, server.tools.into_iter().map(declared).collect()))
+            .collect()
     }
 }
 

@@ -2,8 +2,8 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{ChangeKind, schema_changes};
-use crate::finding::{Side, Version};
 use crate::generate::{Fill, Sampler};
+use crate::model::{Side, Version};
 use crate::schema::graph::ROOT;
 use crate::schema::{Formats, Schema, arbitrary, walk};
 
@@ -49,7 +49,8 @@ proptest! {
     fn every_witness_is_true(old in arbitrary::schema(), new in arbitrary::schema(), side in prop::sample::select(vec![Side::Output, Side::Input])) {
         for witness in schema_changes("t", side, &old, &new).into_iter().filter_map(|change| change.witness) {
             let (allowing, refusing) = if witness.allowed_by == Version::Old { (&old, &new) } else { (&new, &old) };
-            prop_assert!(accepts(allowing, &witness.value) && !accepts(refusing, &witness.value));
+            let value = serde_json::from_str(witness.value.raw()).unwrap();
+            prop_assert!(accepts(allowing, &value) && !accepts(refusing, &value));
         }
     }
 

@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::error::{Error, Result};
-use crate::json::{self, Document, Node, pointer};
+use crate::base::error::{Error, Result};
+use crate::base::json::{self, Document, Node, pointer};
 use crate::schema::{Formats, Schema};
 
 const NAMES: &[&str] = &[

@@ -10,8 +10,8 @@ use std::time::Duration;
 use reqwest::header::{HeaderMap, HeaderName};
 use serde_json::Value;
 
-use crate::finding::Location;
-use crate::json::{self, Finder, Node, pointer};
+use crate::base::json::{self, Finder, Node, pointer};
+use crate::base::text::Line;
 use matcher::{Inline, Misfit, TOO_COSTLY};
 use template::Captured;
 
@@ -23,7 +23,7 @@ pub struct Expectation {
     pub items: Vec<Item>,
     /// The share of the items' weight that must hold. Without it, all of them must.
     pub threshold: Option<f64>,
-    pub max_duration: Option<(Duration, Location)>,
+    pub max_duration: Option<(Duration, Line)>,
     pub headers: Vec<HeaderCheck>,
     pub captures: Vec<Capture>,
 }
@@ -47,7 +47,7 @@ pub struct Assertion {
     /// The author's `name` and `message`.
     pub label: Option<String>,
     pub weight: f64,
-    pub location: Location,
+    pub location: Line,
 }
 
 #[derive(Clone)]
@@ -56,14 +56,14 @@ pub struct HeaderCheck {
     /// Applied to the header's text, or to null if it is absent.
     pub matcher: Matcher,
     pub wording: String,
-    pub location: Location,
+    pub location: Line,
 }
 
 #[derive(Clone)]
 pub struct Capture {
     pub name: String,
     pub target: Target,
-    pub location: Location,
+    pub location: Line,
 }
 
 /// What a test sees of a call.
@@ -83,11 +83,11 @@ pub struct Unmet {
     pub schema_pointer: Option<String>,
     pub declared: Option<String>,
     pub actual: Option<String>,
-    pub location: Location,
+    pub location: Line,
 }
 
 impl Unmet {
-    fn new(kind: &'static str, message: String, location: &Location) -> Self {
+    fn new(kind: &'static str, message: String, location: &Line) -> Self {
         Self {
             kind,
             message,

@@ -6,18 +6,13 @@ use std::str::FromStr;
 use jsonschema::JsonType;
 use serde_json::Value;
 
-use crate::error::{Error, Result};
-use crate::json::{Node, pointer};
+use crate::base::error::{Error, Result};
+use crate::base::json::pointer::Step;
+use crate::base::json::{Node, pointer};
 
 /// What follows `result`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target(Vec<Step>);
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Step {
-    Key(String),
-    Index(usize),
-}
 
 pub enum Resolved<'a> {
     Node(Node<'a>),
@@ -37,16 +32,8 @@ impl Resolved<'_> {
 }
 
 impl Target {
-    pub fn structured_content() -> Self {
-        Self(vec![Step::Key("structuredContent".into())])
-    }
-
-    pub fn key(&self, key: &str) -> Self {
-        Self([self.0.as_slice(), &[Step::Key(key.to_owned())]].concat())
-    }
-
-    pub fn index(&self, index: usize) -> Self {
-        Self([self.0.as_slice(), &[Step::Index(index)]].concat())
+    pub fn in_structured_content(path: &[Step]) -> Self {
+        Self([&[Step::Key("structuredContent".into())], path].concat())
     }
 
     /// Whether it leads through the result's member `key`.
@@ -56,11 +43,7 @@ impl Target {
 
     /// The same place relative to `structuredContent`, if it lies there.
     pub fn pointer(&self) -> Option<String> {
-        let join = |at: String, step: &Step| match step {
-            Step::Key(key) => pointer::join(&at, key),
-            Step::Index(index) => format!("{at}/{index}"),
-        };
-        self.starts_with("structuredContent").then(|| self.0[1..].iter().fold(String::new(), join))
+        self.starts_with("structuredContent").then(|| pointer::of_steps(&self.0[1..]))
     }
 
     pub fn resolve<'a>(&self, result: Node<'a>) -> Resolved<'a> {

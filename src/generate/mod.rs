@@ -13,10 +13,10 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::json::{self, Node};
+use crate::base::json::{self, Node};
+use crate::model::Tool;
 use crate::schema::graph::ROOT;
 use crate::schema::{Formats, Schema};
-use crate::tool::Tool;
 use pool::Pool;
 
 pub use names::Role;

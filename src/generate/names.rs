@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::json::byte_regex;
-use crate::tool::Tool;
+use crate::base::json::byte_regex;
+use crate::model::Tool;
 
 const READING: &[&str] =
     &["get", "list", "read", "search", "find", "query", "show", "describe", "fetch", "open", "lookup", "view", "count"];

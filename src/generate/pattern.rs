@@ -12,7 +12,7 @@ const PLAIN: &str = "abcdefghijklmnopqrstuvwxyz123456789ABCDEFGHIJKLMNOPQRSTUVWX
 pub fn samples(pattern: &str, shortest: usize, seed: u64) -> Vec<String> {
     // The parser has no look-around, so it is dropped, and several tries make up for that.
     static LOOK_AROUND: LazyLock<Regex> =
-        LazyLock::new(|| crate::json::byte_regex(r"(?s-u)\(\?<?[=!](?:\\.|[^()\\]|\((?:\\.|[^()\\])*\))*\)"));
+        LazyLock::new(|| crate::base::json::byte_regex(r"(?s-u)\(\?<?[=!](?:\\.|[^()\\]|\((?:\\.|[^()\\])*\))*\)"));
     let plain = LOOK_AROUND.replace_all(pattern.as_bytes(), &b""[..]);
     let Ok(tree) = regex_syntax::parse(&String::from_utf8_lossy(&plain)) else { return Vec::new() };
     let mut random = fastrand::Rng::with_seed(seed);

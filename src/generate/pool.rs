@@ -7,9 +7,9 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::names::{self, Role};
-use crate::expect::Target;
-use crate::json::{self, Document, Node, pointer};
-use crate::tool::Tool;
+use crate::base::json::pointer::Step;
+use crate::base::json::{self, Document, Node, pointer};
+use crate::model::Tool;
 
 const VALUES_PER_NAME: usize = 4;
 const ITEMS_PER_ARRAY: usize = 3;
@@ -31,8 +31,8 @@ struct Seen {
 pub enum Source {
     /// We invented it, in a call that made something.
     Arguments,
-    /// The call with this number gave it, at this place.
-    Result(usize, Target),
+    /// The call with this number gave it, at this place in its structured content.
+    Result(usize, Vec<Step>),
     /// It was inside a text block, where no target reaches.
     Text,
 }
@@ -48,13 +48,13 @@ pub struct Borrowed {
 struct Leaf {
     keys: [String; 2],
     value: Value,
-    target: Target,
+    path: Vec<Step>,
 }
 
 impl Leaf {
     /// One that has no place of its own in the result.
     fn loose(owner: &str, key: &str, text: &str) -> Self {
-        Self { keys: [owner.to_owned(), key.to_owned()], value: text.into(), target: Target::structured_content() }
+        Self { keys: [owner.to_owned(), key.to_owned()], value: text.into(), path: Vec::new() }
     }
 }
 
@@ -68,7 +68,7 @@ impl Pool {
             found.extend(
                 leaves(content, &subject)
                     .into_iter()
-                    .map(|leaf| (Source::Result(call, leaf.target.clone()), leaf))
+                    .map(|leaf| (Source::Result(call, leaf.path.clone()), leaf))
                     .map(|(source, leaf)| (leaf, source)),
             );
         }
@@ -170,7 +170,7 @@ impl Pool {
     pub fn borrowed(&self, tool: &Tool, arguments: &Value) -> Vec<Borrowed> {
         let declared = tool.declaration.input_schema.as_ref().map(Value::to_string).unwrap_or_default();
         let borrowed = |leaf: Leaf| {
-            let at = leaf.target.pointer()?;
+            let at = pointer::of_steps(&leaf.path);
             let name = pointer::segments(&at).rfind(|segment| !pointer::is_index(segment))?.into_owned();
             // A default or a member of an enum is the schema's own, wherever else it was seen.
             let is_declared = leaf.value.is_string() && declared.contains(&leaf.value.to_string());
@@ -190,24 +190,23 @@ impl Pool {
 
 fn leaves(root: Node<'_>, subject: &str) -> Vec<Leaf> {
     let mut found = Vec::new();
-    let mut open =
-        std::collections::VecDeque::from([(root, [String::new(), subject.to_owned()], Target::structured_content())]);
+    let mut open = std::collections::VecDeque::from([(root, [String::new(), subject.to_owned()], Vec::new())]);
     for _ in 0..VALUES_PER_RESULT {
-        let Some((node, keys, target)) = open.pop_front() else { break };
+        let Some((node, keys, path)) = open.pop_front() else { break };
         for (key, member) in node.members().take(VALUES_PER_RESULT) {
             // These keys say nothing of what is under them.
             let is_wrapper = matches!(key.as_ref(), "result" | "results" | "data" | "items") && member.count() > 0;
             let keys = if is_wrapper { keys.clone() } else { [keys[1].clone(), names::words(&key).concat()] };
-            open.push_back((member, keys, target.key(&key)));
+            open.push_back((member, keys, [path.as_slice(), &[Step::Key(key.into_owned())]].concat()));
         }
         open.extend(
             node.items()
                 .take(ITEMS_PER_ARRAY)
                 .enumerate()
-                .map(|(index, item)| (item, keys.clone(), target.index(index))),
+                .map(|(index, item)| (item, keys.clone(), [path.as_slice(), &[Step::Index(index)]].concat())),
         );
         if node.as_number().is_some() || node.as_str().is_some_and(|text| (1..=LONGEST_VALUE).contains(&text.len())) {
-            found.push(Leaf { keys, value: node.to_value(), target });
+            found.push(Leaf { keys, value: node.to_value(), path });
         }
     }
     found

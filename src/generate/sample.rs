@@ -8,10 +8,10 @@ use serde_json::{Map, Value, json};
 
 use super::names::{self, Role};
 use super::{Hints, interleave, scalars};
+use crate::model::Tool;
 use crate::schema::Schema;
 use crate::schema::graph::{Id, ROOT};
 use crate::schema::shape::Shape;
-use crate::tool::Tool;
 
 /// How many values are offered for one place.
 const CHOICES: usize = 8;

@@ -120,7 +120,7 @@ pub fn strings(shape: &Shape<'_>, name: &str, reader: Option<&str>, folder: Opti
 /// What a description gives as an example: `e.g. 'Oslo'`, `such as "en"`, `(e.g., AAPL)`.
 fn quoted_examples(description: &str) -> Vec<String> {
     static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
-        crate::json::byte_regex(
+        crate::base::json::byte_regex(
             r#"(?i-u)(?:e\.g\.|examples?|such as|like|one of|default)[^'"`\n]{0,12}['"`]([^'"`\n]{1,80})['"`]|(?:e\.g\.|example:),? ([^\s,;)'"`]*[^\s,;).'"`])"#,
         )
     });

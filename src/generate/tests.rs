@@ -2,8 +2,8 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::Hints;
+use crate::model::Tool;
 use crate::schema::arbitrary;
-use crate::tool::Tool;
 
 fn tool(name: &str, is_read_only: bool, input: &Value) -> Tool {
     let entry = json!({"name": name, "inputSchema": input, "annotations": {"readOnlyHint": is_read_only}});

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::finding::Language::{self, CSharp, Go, Java, Python, Rust, TypeScript};
+use crate::model::Language::{self, CSharp, Go, Java, Python, Rust, TypeScript};
 use crate::schema::walk;
 
 pub fn of_file(file: &Path) -> Option<Language> {
@@ -36,7 +36,7 @@ pub fn of_command(command: &[String]) -> Option<Language> {
 pub fn of_schema(schema: &Value) -> Option<Language> {
     let of_subschema = |(at, keywords): (String, &serde_json::Map<String, Value>)| {
         let text = |keyword| keywords.get(keyword).and_then(Value::as_str).unwrap_or_default();
-        let key = crate::json::pointer::last(&at);
+        let key = crate::base::json::pointer::last(&at);
         match () {
             () if keywords.get("type").is_some_and(|types| types[0] == "null" && types[1] == "array") => Some(Go),
             () if text("format").starts_with("uint") => Some(Rust),

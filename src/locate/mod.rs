@@ -2,31 +2,30 @@
 
 mod language;
 mod repository;
-mod source;
+pub mod source;
 
 use std::path::{Path, PathBuf};
 
+use crate::base::json::pointer;
+use crate::base::text::{Line, Text};
+use crate::config::{Server, Suite};
 use crate::contract::ChangeKind;
-use crate::finding::{Finding, Location, Side};
-use crate::json::pointer;
-use crate::outcome::Outcome;
+use crate::model::{Declarations, Finding, Outcome, Role, Side};
 use crate::rules;
 use crate::schema::{Formats, Schema};
-use crate::suite::{Server, Suite};
-use crate::tool::Declarations;
 use source::{Query, Step};
 
 pub use repository::Repository;
 
 /// Moves findings to the server's source where that is certain, and words each fix for its language.
 pub fn in_source(outcome: &mut Outcome, suite: &Suite, declarations: &Declarations, repository: &Repository) {
-    let mut names: Vec<Option<String>> = outcome.findings.iter().map(|finding| finding.server.clone()).collect();
+    let mut names: Vec<Option<Text>> = outcome.findings.iter().map(|finding| finding.about.server.clone()).collect();
     names.sort_unstable();
     names.dedup();
     for name in names {
-        let server = suite.servers.iter().find(|server| Some(&server.name) == name.as_ref());
+        let server = suite.servers.iter().find(|server| Some(server.name.as_str()) == name.as_ref().map(Text::raw));
         let mut findings: Vec<&mut Finding> =
-            outcome.findings.iter_mut().filter(|finding| finding.server == name).collect();
+            outcome.findings.iter_mut().filter(|finding| finding.about.server == name).collect();
         let places: Vec<Option<Place<'_>>> = findings.iter().map(|finding| Place::of(finding, declarations)).collect();
         let found = search(&places, &roots(server, repository));
         let launch = server.and_then(|server| server.endpoint.as_ref().ok()?.launch.as_ref());
@@ -36,11 +35,11 @@ pub fn in_source(outcome: &mut Outcome, suite: &Suite, declarations: &Declaratio
             let of_file = found.as_ref().and_then(|found| language::of_file(&found.file));
             let language =
                 of_file.or(of_source).or(of_command).or_else(|| language::of_schema(place.as_ref()?.schema?));
-            if let Some((_, fix)) = finding.worded_fixes.iter().find(|(worded, _)| Some(*worded) == language) {
-                finding.fix = Some((*fix).to_owned());
+            if let Some((_, fix)) = finding.advice.worded.iter().find(|(worded, _)| Some(*worded) == language) {
+                finding.advice.fix = Some((*fix).into());
             }
             if let Some(found) = found {
-                finding.related = finding.location.replace(Location::new(&found.file, found.line));
+                finding.locations.insert(0, Role::Declaration.at(Line::new(&found.file, found.line)));
             }
         }
     }
@@ -85,13 +84,14 @@ struct Place<'a> {
 impl<'a> Place<'a> {
     fn of(finding: &Finding, declarations: &'a Declarations) -> Option<Self> {
         rules::find(&finding.rule).ok().filter(|rule| rule.in_source)?;
-        let ((_, tool), declaration) = declarations.get_key_value(&(finding.server.clone()?, finding.tool.clone()?))?;
-        let side = finding.side.unwrap_or_default();
+        let raw = |text: &Option<Text>| text.as_ref().map(|text| text.raw().to_owned());
+        let (about, side) = (&finding.about, finding.about.side);
+        let ((_, tool), declaration) = declarations.get_key_value(&(raw(&about.server)?, raw(&about.tool)?))?;
         let schema = declaration.schema(side);
-        let declared_at = || value_pointer(schema?, finding.schema_pointer.as_deref()?);
+        let declared_at = || value_pointer(schema?, about.schema_pointer.as_ref()?.raw());
         // Only its new name is in the source of a renamed field.
         let renamed_to = (finding.kind.as_deref() == Some(ChangeKind::FieldRenamed.name())).then(declared_at).flatten();
-        let at = renamed_to.or(finding.pointer.clone()).or_else(declared_at).unwrap_or_default();
+        let at = renamed_to.or(raw(&about.pointer)).or_else(declared_at).unwrap_or_default();
         let step = |segment: std::borrow::Cow<'_, str>| {
             if pointer::is_index(&segment) || segment == pointer::EACH {
                 Step::Item
@@ -103,8 +103,7 @@ impl<'a> Place<'a> {
     }
 
     fn query(&self) -> Query<'_> {
-        let side = if self.side == Side::Output { source::Side::Output } else { source::Side::Input };
-        Query { tool: self.tool, side, path: &self.path, schema: self.schema }
+        Query { tool: self.tool, side: self.side, path: &self.path, schema: self.schema }
     }
 }
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::finding::Location;
-use crate::json;
-use crate::outcome::Outcome;
+use crate::base::text::Line;
+use crate::base::{json, secrets};
+use crate::model::{Outcome, Role};
 
 const LINE_WIDTH: usize = 160;
 
@@ -34,30 +34,28 @@ impl Repository {
     /// Gives every finding a location, quotes its line, and makes every path relative.
     pub fn settle(&self, outcome: &mut Outcome, suite: Option<&Path>) {
         let mut texts: HashMap<String, Vec<String>> = HashMap::new();
-        let last_resort = std::cell::LazyCell::new(|| Location {
-            is_stand_in: true,
-            ..suite.map_or_else(|| self.front_page(), |suite| Location::new(suite, 1))
-        });
+        let last_resort =
+            std::cell::LazyCell::new(|| suite.map_or_else(|| self.front_page(), |suite| Line::new(suite, 1)));
         for finding in &mut outcome.findings {
-            let of_server = || {
-                outcome.servers.iter().find(|server| Some(&server.name) == finding.server.as_ref())?.location.clone()
-            };
-            finding.location = finding.location.take().or_else(of_server).or_else(|| Some(last_resort.clone()));
+            if finding.locations.is_empty() {
+                let server = outcome.servers.iter().find(|server| Some(&server.name) == finding.about.server.as_ref());
+                let line = server.and_then(|server| server.location.clone());
+                finding
+                    .locations
+                    .push(line.map_or_else(|| Role::Fallback.at(last_resort.clone()), |line| Role::Suite.at(line)));
+            }
             // A relative path is from a shard's report, whose secrets this process does not know.
-            for location in [&mut finding.location, &mut finding.related]
-                .into_iter()
-                .flatten()
-                .filter(|location| Path::new(&location.file).is_absolute())
-            {
-                let lines = texts.entry(location.file.clone()).or_insert_with_key(|file| read_lines(file));
-                location.text = lines.get(location.line.wrapping_sub(1)).cloned();
+            for location in finding.locations.iter_mut().filter(|at| Path::new(&at.line.file).is_absolute()) {
+                let lines = texts.entry(location.line.file.clone()).or_insert_with_key(|file| read_lines(file));
+                let text = lines.get(location.line.line.wrapping_sub(1)).map(|text| secrets::mask(text));
+                location.span = text.map(|text| (text.len() - text.trim_start().len()..text.len(), text));
             }
         }
-        let of_findings = outcome.findings.iter_mut().flat_map(|finding| [&mut finding.location, &mut finding.related]);
-        let of_tests = outcome.tests.iter_mut().map(|test| &mut test.location);
-        let of_servers = outcome.servers.iter_mut().map(|server| &mut server.location);
+        let of_findings = outcome.findings.iter_mut().flat_map(|finding| &mut finding.locations).map(|at| &mut at.line);
+        let of_tests = outcome.tests.iter_mut().flat_map(|test| &mut test.location);
+        let of_servers = outcome.servers.iter_mut().flat_map(|server| &mut server.location);
         let of_ignores = outcome.policy.ignore.iter_mut().map(|entry| &mut entry.location);
-        for location in of_findings.chain(of_tests).chain(of_servers).flatten().chain(of_ignores) {
+        for location in of_findings.chain(of_tests).chain(of_servers).chain(of_ignores) {
             let path = Path::new(&location.file);
             location.file =
                 path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
@@ -65,7 +63,7 @@ impl Repository {
     }
 
     /// The step of the running workflow, or else the README.
-    fn front_page(&self) -> Location {
+    fn front_page(&self) -> Line {
         let reference = std::env::var("GITHUB_WORKFLOW_REF").unwrap_or_default();
         let workflow =
             reference.split('@').next().and_then(|path| path.splitn(3, '/').nth(2)).map(|path| self.root.join(path));
@@ -74,13 +72,13 @@ impl Repository {
             let step = lines
                 .iter()
                 .position(|line| line.contains("mcpvouch") && (line.contains("uses:") || line.contains("run:")));
-            return Location::new(&workflow, step.unwrap_or(0) + 1);
+            return Line::new(&workflow, step.unwrap_or(0) + 1);
         }
         let entries = std::fs::read_dir(&self.root).into_iter().flatten().flatten().map(|entry| entry.file_name());
         let readme = entries
             .filter(|name| name.to_string_lossy().to_lowercase().starts_with("readme"))
             .min_by_key(|name| (name.len(), name.clone()));
-        Location::new(&self.root.join(readme.unwrap_or_else(|| "README.md".into())), 1)
+        Line::new(&self.root.join(readme.unwrap_or_else(|| "README.md".into())), 1)
     }
 }
 

@@ -1,9 +1,8 @@
 //! Workflow commands, which put findings on the lines of a pull request.
 
 use super::wording::{self, count, inline};
-use crate::finding::{Finding, Level};
-use crate::json;
-use crate::outcome::Outcome;
+use crate::base::json;
+use crate::model::{Finding, Level, Outcome};
 
 /// GitHub shows this many of each level for a step.
 const SHOWN: usize = 10;
@@ -26,12 +25,10 @@ pub fn render(outcome: &Outcome) -> String {
                 message +=
                     &format!("\n\nThe job summary holds {}.", count(findings.len() - SHOWN, &format!("more {level}")));
             }
-            let place = finding
-                .location
-                .iter()
-                .map(|location| format!("file={},line={},", property(&location.file), location.line));
+            let place =
+                finding.locations.first().map(|at| format!("file={},line={},", property(&at.line.file), at.line.line));
             let title = property(format!("{} {}", finding.rule, wording::place(finding)).trim_end());
-            commands += &format!("::{command} {}title={title}::{}\n", place.collect::<String>(), data(&message));
+            commands += &format!("::{command} {}title={title}::{}\n", place.unwrap_or_default(), data(&message));
         }
     }
     commands

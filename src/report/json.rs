@@ -1,7 +1,182 @@
-//! The outcome as it stands.
+//! The JSON report, version 1. Its types are its own, so that the engine's can change. It only gains fields.
 
-use crate::outcome::Outcome;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::summary::Summary;
+use crate::base::error::Result;
+use crate::base::text::{Data, Line, Text};
+use crate::base::{files, json};
+use crate::model::{self, About, Advice, Command, Evidence, FailOn, Floors, HeldTo, Level, Outcome, Role};
+use crate::model::{RuleSetting, Side, Status, Unchecked, Version, Wildcard};
+use crate::schema::coverage::{self, PartKind};
+
+const VERSION: u64 = 1;
+const MAX_BYTES: usize = 1 << 30;
 
 pub fn render(outcome: &Outcome) -> String {
-    crate::json::pretty(outcome)
+    let Outcome { command, complete, tests, findings, servers, tools, policy, scope, shard, .. } = outcome.clone();
+    let model::Policy { fail_on, rules, ignore, coverage, today } = policy;
+    json::pretty(&Report {
+        version: VERSION,
+        command,
+        complete,
+        exhaustive: outcome.is_exhaustive(),
+        summary: Summary::of(outcome),
+        tests: each(tests),
+        findings: each(findings),
+        servers: each(servers),
+        tools: each(tools),
+        policy: Policy { fail_on, rules, ignore: each(ignore), coverage, today },
+        scope: scope.into(),
+        shard: shard.map(Into::into),
+    })
+}
+
+pub fn read(path: &Path) -> Result<Outcome> {
+    let report: Report = files::parse_versioned(path, &files::read_text(path, MAX_BYTES)?, "report", VERSION)?;
+    let Policy { fail_on, rules, ignore, coverage, today } = report.policy;
+    Ok(Outcome {
+        command: report.command,
+        complete: report.complete,
+        tests: each(report.tests),
+        findings: each(report.findings),
+        ignored: report.summary.ignored,
+        servers: each(report.servers),
+        tools: each(report.tools),
+        policy: model::Policy { fail_on, rules, ignore: each(ignore), coverage, today },
+        scope: report.scope.into(),
+        shard: report.shard.map(Into::into),
+    })
+}
+
+fn each<T: Into<U>, U>(items: Vec<T>) -> Vec<U> {
+    items.into_iter().map(Into::into).collect()
+}
+
+/// Declares stored types. One that names a record of the engine has the same fields so far, and converts both ways.
+macro_rules! stored {
+    ($($name:ident $(= $record:path)? => $fields:tt)*) => {$(stored!(@one $name $($record)?; $fields);)*};
+    (@one $name:ident; {$($(#[$attribute:meta])* $field:ident: $type:ty),*}) => {
+        #[serde_with::skip_serializing_none]
+        #[derive(Serialize, Deserialize)]
+        struct $name {$($(#[$attribute])* $field: $type),*}
+    };
+    (@one $name:ident $record:path; {$($field:ident: $type:ty),*}) => {
+        stored!(@one $name; {$($field: $type),*});
+        impl From<$record> for $name {
+            fn from(record: $record) -> Self { Self {$($field: record.$field),*} }
+        }
+        impl From<$name> for $record {
+            fn from(stored: $name) -> Self { Self {$($field: stored.$field),*} }
+        }
+    };
+}
+
+stored! {
+    Report => {
+        version: u64, command: Command, complete: bool, exhaustive: bool, summary: Summary, tests: Vec<Test>,
+        findings: Vec<Finding>, servers: Vec<Server>, tools: Vec<Tool>, policy: Policy, scope: Scope, shard: Option<Shard>
+    }
+    Test = model::TestRecord => {
+        index: usize, name: Text, server: Text, tool: Text, status: Status, reason: Option<Text>, calls: Option<usize>,
+        flaky: Option<bool>, duration_ms: u64, location: Option<Line>
+    }
+    Finding => {
+        rule: String, level: Level, kind: Option<String>, cause: Option<String>, server: Option<Text>, tool: Option<Text>,
+        test: Option<Text>, side: Option<Side>, pointer: Option<Text>, schema_pointer: Option<Text>, message: Text,
+        declared: Option<Text>, previous: Option<Text>, witness: Option<Witness>, actual: Option<String>,
+        detail: Option<String>, reproduce: Option<String>, fix: Option<Text>, problem: Option<Text>,
+        omitted: Option<usize>, location: Option<Line>, related: Option<Line>
+    }
+    Witness => { value: Value, allowed_by: Version }
+
+    Server = model::ServerRecord => { name: Text, protocol: Option<Text>, location: Option<Line> }
+    Tool => {
+        server: Text, name: Text, typed: bool, called: bool, results: usize, unchecked: Option<Unchecked>,
+        first_error: Option<String>, #[serde(default, skip_serializing_if = "Vec::is_empty")] coverage: Vec<Part>
+    }
+    Part = coverage::Part => { kind: PartKind, pointer: Text, schema_pointer: Text, branch: Option<Text>, reached: bool }
+    Policy => { fail_on: FailOn, rules: BTreeMap<String, RuleSetting>, ignore: Vec<Ignore>, coverage: Floors, today: Date }
+    Ignore = model::Ignore => {
+        rule: String, server: Option<Text>, tool: Option<Wildcard<false>>, pointer: Option<Wildcard<true>>, reason: Text,
+        until: Option<Date>, location: Line, matched: usize
+    }
+    Scope = model::Scope => { is_partial: bool, ran_out_of_time: bool, has_baseline: bool, owns_ignores: bool }
+    Shard = model::Shard => { index: usize, count: usize, tests: usize, run: u32 }
+}
+
+impl From<model::Finding> for Finding {
+    fn from(finding: model::Finding) -> Self {
+        let model::Finding { rule, level, kind, message, about, evidence, advice, locations, problem, omitted } =
+            finding;
+        let mut locations = locations.into_iter().map(|location| location.line);
+        let [actual, detail, reproduce] = [&evidence.actual, &evidence.detail, &evidence.reproduce].map(Data::shown);
+        let witness =
+            evidence.witness.map(|model::Witness { value, allowed_by }| Witness { value: value.to_json(), allowed_by });
+        let About { server, tool, test, side, pointer, schema_pointer } = about;
+        let (declared, previous, Advice { cause, fix, .. }) = (evidence.declared, evidence.previous, advice);
+        Self {
+            rule,
+            level,
+            kind,
+            cause,
+            server,
+            tool,
+            test,
+            side: Some(side).filter(|side| *side == Side::Input),
+            pointer,
+            schema_pointer,
+            message,
+            declared,
+            previous,
+            witness,
+            actual,
+            detail,
+            reproduce,
+            fix,
+            problem,
+            omitted,
+            location: locations.next(),
+            related: locations.next(),
+        }
+    }
+}
+
+impl From<Finding> for model::Finding {
+    fn from(stored: Finding) -> Self {
+        let Finding { rule, level, kind, message, problem, omitted, cause, fix, declared, previous, .. } = stored;
+        let Finding { server, tool, test, side, pointer, schema_pointer, .. } = stored;
+        let first = if stored.related.is_some() { Role::Declaration } else { Role::Suite };
+        let locations = [(stored.location, first), (stored.related, Role::Suite)]
+            .into_iter()
+            .filter_map(|(line, role)| Some(role.at(line?)));
+        let witness = stored
+            .witness
+            .map(|Witness { value, allowed_by }| model::Witness { value: value.to_string().into(), allowed_by });
+        let [actual, detail, reproduce] = [stored.actual, stored.detail, stored.reproduce].map(Data::new);
+        let about = About { server, tool, test, side: side.unwrap_or_default(), pointer, schema_pointer };
+        let evidence = Evidence { declared, previous, witness, actual, detail, reproduce };
+        let advice = Advice { cause, fix, worded: &[] };
+        Self { rule, level, kind, message, about, evidence, advice, locations: locations.collect(), problem, omitted }
+    }
+}
+
+impl From<model::ToolRecord> for Tool {
+    fn from(record: model::ToolRecord) -> Self {
+        let model::ToolRecord { server, name, held_to, called, results, unchecked, first_error, coverage } = record;
+        let (typed, first_error) = (held_to == HeldTo::Declared, first_error.shown());
+        Self { server, name, typed, called, results, unchecked, first_error, coverage: each(coverage) }
+    }
+}
+
+impl From<Tool> for model::ToolRecord {
+    fn from(Tool { server, name, typed, called, results, unchecked, first_error, coverage }: Tool) -> Self {
+        let (held_to, first_error) = (if typed { HeldTo::Declared } else { HeldTo::Nothing }, Data::new(first_error));
+        Self { server, name, held_to, called, results, unchecked, first_error, coverage: each(coverage) }
+    }
 }

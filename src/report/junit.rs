@@ -7,28 +7,28 @@ use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
 use super::wording::{self, inline};
-use crate::finding::{Finding, Location};
-use crate::outcome::{Outcome, Status, TestRecord};
+use crate::base::text::{Line, Text};
+use crate::model::{Finding, Outcome, Status, TestRecord};
 use crate::rules;
 
 const NAME: &str = "mcpvouch";
 
 /// `with_locations` adds `file` and `line`, which GitLab reads and Jenkins' schema forbids.
 pub fn render(outcome: &Outcome, with_locations: bool) -> String {
-    let mut of_test: HashMap<&str, Vec<&Finding>> = HashMap::new();
+    let mut of_test: HashMap<&Text, Vec<&Finding>> = HashMap::new();
     outcome
         .findings
         .iter()
-        .filter_map(|finding| Some((finding.test.as_deref()?, finding)))
+        .filter_map(|finding| Some((finding.about.test.as_ref()?, finding)))
         .for_each(|(test, finding)| of_test.entry(test).or_default().push(finding));
-    let mut suites: IndexMap<&str, Vec<TestCase>> = IndexMap::new();
+    let mut suites: IndexMap<String, Vec<TestCase>> = IndexMap::new();
     let mut names: HashMap<String, usize> = HashMap::new();
-    let mut add = |server, tool: Option<&str>, name: &str, mut case: TestCase, location: Option<&Location>| {
+    let mut add = |server: String, tool: Option<String>, name: &str, mut case: TestCase, location: Option<&Line>| {
         // Dashboards merge cases of one name.
         let repeats =
             *names.entry(format!("{server} {tool:?} {name}")).and_modify(|repeats| *repeats += 1).or_insert(1);
         case.name = inline(&if repeats > 1 { format!("{name} ({repeats})") } else { name.to_owned() }).into();
-        case.set_classname(inline(&(format!("{server}.") + tool.unwrap_or("server"))));
+        case.set_classname(inline(&(format!("{server}.") + tool.as_deref().unwrap_or("server"))));
         let place = location
             .filter(|_| with_locations)
             .map(|location| [("file", inline(&location.file)), ("line", location.line.to_string())]);
@@ -36,23 +36,33 @@ pub fn render(outcome: &Outcome, with_locations: bool) -> String {
         suites.entry(server).or_default().push(case);
     };
     for test in &outcome.tests {
-        let findings = of_test.remove(test.name.as_str()).unwrap_or_default();
-        let location = findings.first().and_then(|finding| finding.location.as_ref()).or(test.location.as_ref());
-        add(test.server.as_str(), Some(&test.tool), &test.name, case(outcome, Some(test), &findings), location);
+        let findings = of_test.remove(&test.name).unwrap_or_default();
+        let location = findings
+            .first()
+            .and_then(|finding| finding.locations.first())
+            .map(|at| &at.line)
+            .or(test.location.as_ref());
+        add(
+            test.server.to_string(),
+            Some(test.tool.to_string()),
+            &test.name.to_string(),
+            case(outcome, Some(test), &findings),
+            location,
+        );
     }
-    for finding in outcome.findings.iter().filter(|finding| finding.test.is_none()) {
+    for finding in outcome.findings.iter().filter(|finding| finding.about.test.is_none()) {
         let name = format!("{} {}", finding.rule, wording::place(finding));
         add(
-            finding.server.as_deref().unwrap_or(NAME),
-            finding.tool.as_deref(),
+            wording::shown(&finding.about.server).unwrap_or(NAME.into()),
+            wording::shown(&finding.about.tool),
             name.trim_end(),
             case(outcome, None, &[finding]),
-            finding.location.as_ref(),
+            finding.locations.first().map(|at| &at.line),
         );
     }
     let mut report = Report::new(NAME);
     for (server, cases) in suites {
-        let mut suite = TestSuite::new(inline(server));
+        let mut suite = TestSuite::new(inline(&server));
         suite.set_time(cases.iter().filter_map(|case| case.time).sum()).add_test_cases(cases);
         report.add_test_suite(suite);
     }
@@ -63,17 +73,13 @@ pub fn render(outcome: &Outcome, with_locations: bool) -> String {
 
 fn case(outcome: &Outcome, test: Option<&TestRecord>, findings: &[&Finding]) -> TestCase {
     let entry = |finding: &&Finding| {
-        let line = finding
-            .location
-            .iter()
-            .filter(|location| !location.is_stand_in)
-            .map(|location| format!("\nat: {}", inline(&location.to_string())));
+        let line = finding.location().map(|at| format!("\nat: {}", inline(&at.line.to_string())));
         format!(
             "{} {} {}{}",
             finding.level,
             inline(&finding.rule),
             wording::description(finding),
-            line.collect::<String>()
+            line.unwrap_or_default()
         )
     };
     let text = findings.iter().map(entry).collect::<Vec<_>>().join("\n\n");
@@ -93,8 +99,8 @@ fn case(outcome: &Outcome, test: Option<&TestRecord>, findings: &[&Finding]) -> 
             .set_type(inline(&first.rule))
             .set_message(inline(&format!("{} {}", first.rule, wording::headline(first))))
             .set_description(text.as_str());
-    } else if let Some(reason) = test.and_then(|test| test.reason.as_deref()) {
-        status.set_message(inline(reason));
+    } else if let Some(reason) = test.and_then(|test| wording::shown(&test.reason)) {
+        status.set_message(inline(&reason));
     } else if test.is_some_and(|test| test.flaky.is_some()) {
         let mut first_try = TestRerun::new(NonSuccessKind::Failure);
         first_try.set_type("flaky").set_message("the call had to be repeated");

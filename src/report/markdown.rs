@@ -1,8 +1,7 @@
 //! The job summary.
 
 use super::wording::{self, count, inert, inline, some_of};
-use crate::finding::Finding;
-use crate::outcome::{Outcome, ToolRecord};
+use crate::model::{Finding, Outcome, ToolRecord};
 use crate::rules;
 
 /// GitHub drops a summary past 1 MiB. The findings and the tools each have a share.
@@ -20,7 +19,7 @@ pub fn render(outcome: &Outcome) -> String {
     let problems = wording::problems(outcome);
     page += &within(FINDINGS_BYTES, problems.iter().filter(is_listed).map(|problem| section(problem)), "problem");
 
-    let mut typed: Vec<&ToolRecord> = outcome.tools.iter().filter(|tool| tool.typed).collect();
+    let mut typed: Vec<&ToolRecord> = outcome.checkable_tools().collect();
     typed.sort_by_key(|tool| (tool.results > 0, tool.parts_reached() == tool.coverage.len()));
     if !typed.is_empty() {
         page += "\n### Typed tools\n\n| Tool | Results checked | Schema reached | Not reached |\n| --- | --- | --- | --- |\n";
@@ -46,16 +45,8 @@ fn section(problem: &[&Finding]) -> String {
     let mut text =
         format!("\n### {} {}: {}\n\n", first.level, escape(&inline(&first.rule)), prose(&wording::headline(first)));
     let place = |finding: &&Finding| {
-        let line = finding
-            .location
-            .as_ref()
-            .filter(|location| !location.is_stand_in)
-            .map(|location| format!("at {}", code(&location.to_string())));
-        let test = finding
-            .test
-            .as_ref()
-            .filter(|test| Some(*test) != finding.tool.as_ref())
-            .map(|test| format!("in the test {}", code(test)));
+        let line = finding.location().map(|at| format!("at {}", code(&at.line.to_string())));
+        let test = wording::own_test(finding).map(|test| format!("in the test {}", code(&test)));
         let own = (problem.len() > 1).then(|| {
             if finding.message == first.message {
                 code(&wording::place(finding))
@@ -80,7 +71,7 @@ fn section(problem: &[&Finding]) -> String {
 }
 
 fn tool_row(tool: &ToolRecord, has_several_servers: bool) -> String {
-    let name = if has_several_servers { format!("{}: {}", tool.server, tool.name) } else { tool.name.clone() };
+    let name = if has_several_servers { format!("{}: {}", tool.server, tool.name) } else { tool.name.to_string() };
     let (results, missed) = match tool.results {
         0 => ("**unchecked**".to_owned(), String::new()),
         results => (results.to_string(), some_of(wording::unreached(tool).iter().map(|part| code(part)), 10, ", ")),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::wording::inline;
-use crate::secrets;
+use crate::base::secrets;
 
 pub struct Progress(Option<ProgressBar>);
 

@@ -6,26 +6,22 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_sarif::sarif;
 
 use super::wording::{self, inline, some_of};
-use crate::finding::{Finding, Level, Location};
-use crate::outcome::Outcome;
+use crate::model::{Finding, Identity, Level, Location, Outcome};
 use crate::rules::{self, Rule, manual};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// Not `primaryLocationLineHash`: the upload computes that, and warns of any other value.
-const FINGERPRINT: &str = "mcpvouch/v1";
+const FINGERPRINT: &str = "mcpvouch/v2";
 
 pub fn render(outcome: &Outcome) -> String {
+    let line = |finding: &Finding| (finding.rule.clone(), finding.locations.first().map(|at| at.line.clone()));
     let mut by_line: HashMap<_, Vec<&Finding>> = HashMap::new();
-    outcome
-        .findings
-        .iter()
-        .for_each(|finding| by_line.entry((&finding.rule, &finding.location)).or_default().push(finding));
+    outcome.findings.iter().for_each(|finding| by_line.entry(line(finding)).or_default().push(finding));
     let neighbours: HashMap<_, String> = (by_line.into_iter())
         .filter(|(_, findings)| findings.iter().any(|finding| wording::place(finding) != wording::place(findings[0])))
         .map(|(line, findings)| (line, inline(&some_of(findings.into_iter().map(wording::place), 25, ", "))))
         .collect();
-    let results =
-        outcome.findings.iter().map(|finding| result(finding, neighbours.get(&(&finding.rule, &finding.location))));
+    let results = outcome.findings.iter().map(|finding| result(finding, neighbours.get(&line(finding))));
     let driver = sarif::ToolComponent::builder()
         .name("mcpvouch")
         .semantic_version(env!("CARGO_PKG_VERSION"))
@@ -38,7 +34,7 @@ pub fn render(outcome: &Outcome) -> String {
         .results(results.collect::<Vec<_>>())
         .invocations(vec![invocation])
         .build();
-    crate::json::pretty(
+    crate::base::json::pretty(
         &sarif::Sarif::builder()
             .schema(sarif::SCHEMA_URL)
             .version(sarif::Version::V2_1_0.to_string())
@@ -66,17 +62,13 @@ fn result(finding: &Finding, neighbours: Option<&String>) -> sarif::Result {
         + &neighbours.map(|places| format!("\nall on this line: {places}")).unwrap_or_default();
     // `[text](target)` is a link even in a plain message.
     let message = sarif::Message::builder().text(text.replace("](", "] (")).build();
-    let identity =
-        [&finding.server, &finding.tool, &finding.test, &finding.kind, &finding.pointer, &finding.schema_pointer]
-            .map(|part| part.as_deref().unwrap_or_default());
-    let properties = [
-        ("kind", &finding.kind),
-        ("cause", &finding.cause),
-        ("server", &finding.server),
-        ("tool", &finding.tool),
-        ("pointer", &finding.pointer),
-    ];
-    let properties = properties.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value.clone()?.into())));
+    let Identity { server, tool, side, place, message: fault, .. } = finding.identity();
+    let identity = format!("{}|{}|{side:?}|{place}|{fault}", server.unwrap_or_default(), tool.unwrap_or_default());
+    let [server, tool, pointer] =
+        [&finding.about.server, &finding.about.tool, &finding.about.pointer].map(wording::shown);
+    let values = [finding.kind.clone(), finding.advice.cause.clone(), server, tool, pointer];
+    let properties = ["kind", "cause", "server", "tool", "pointer"].into_iter().zip(values);
+    let properties = properties.filter_map(|(key, value)| Some((key.to_owned(), value?.into())));
     let mut result = sarif::Result::builder()
         .rule_id(&finding.rule)
         .level(match finding.level {
@@ -85,22 +77,26 @@ fn result(finding: &Finding, neighbours: Option<&String>) -> sarif::Result {
             Level::Note => sarif::ResultLevel::Note,
         })
         .message(message)
-        .locations(finding.location.iter().map(location).collect::<Vec<_>>())
-        .partial_fingerprints(BTreeMap::from([(FINGERPRINT.to_owned(), inline(&identity.join("|")))]))
+        .locations(finding.locations.iter().take(1).map(location).collect::<Vec<_>>())
+        .partial_fingerprints(BTreeMap::from([(FINGERPRINT.to_owned(), inline(&identity))]))
         .properties(sarif::PropertyBag::builder().additional_properties(properties.collect::<BTreeMap<_, _>>()).build())
         .build();
     result.rule_index = rules::ALL.iter().position(|rule| rule.id == finding.rule).map(|index| index as i64);
     let label = sarif::Message::builder()
-        .text(if finding.test.is_some() { "The test that showed it." } else { "Where it is declared or recorded." })
+        .text(if finding.about.test.is_some() {
+            "The test that showed it."
+        } else {
+            "Where it is declared or recorded."
+        })
         .build();
     result.related_locations = finding
-        .related
-        .as_ref()
+        .locations
+        .get(1)
         .map(|related| vec![sarif::Location { id: Some(1), message: Some(label), ..location(related) }]);
     result
 }
 
-fn location(location: &Location) -> sarif::Location {
+fn location(Location { line: location, .. }: &Location) -> sarif::Location {
     let uri = url::Url::from_file_path(&location.file)
         .map_or_else(|()| utf8_percent_encode(&location.file, IN_PATH).to_string(), String::from);
     let physical = sarif::PhysicalLocation::builder()

@@ -8,11 +8,11 @@ use anstyle::{AnsiColor, Style};
 use indexmap::IndexMap;
 
 use super::wording::{self, inert, inline, some_of};
-use crate::error::Error;
-use crate::exit::Exit;
-use crate::finding::{Finding, Level, Location};
-use crate::outcome::{Command, Outcome, Status};
-use crate::secrets;
+use crate::base::error::Error;
+use crate::base::exit::Exit;
+use crate::base::secrets;
+use crate::base::text::Line;
+use crate::model::{Command, Finding, Level, Location, Outcome, Role, Status};
 
 const BOLD: Style = Style::new().bold();
 /// Source lines are cut short already.
@@ -49,26 +49,26 @@ pub fn render(outcome: &Outcome, root: &Path, verbosity: Verbosity) -> String {
 
 /// The tests whose status no finding explains.
 fn tests(outcome: &Outcome, limit: usize) -> String {
-    let mut groups: IndexMap<(&str, &str), Vec<String>> = IndexMap::new();
+    let mut groups: IndexMap<(&str, String), Vec<String>> = IndexMap::new();
     // In a `check`, a test is a tool, and COVER-001 has said why one went unchecked.
     let noted: HashSet<_> = outcome
         .findings
         .iter()
-        .filter(|finding| finding.test.is_none() && outcome.command == Command::Check)
-        .filter_map(|finding| finding.tool.as_ref())
+        .filter(|finding| finding.about.test.is_none() && outcome.command == Command::Check)
+        .filter_map(|finding| finding.about.tool.as_ref())
         .collect();
     for test in outcome.tests.iter().filter(|test| test.status != Status::Skipped || !noted.contains(&test.tool)) {
-        let group = match (test.status, test.reason.as_deref()) {
+        let group = match (test.status, wording::shown(&test.reason)) {
             (Status::Skipped, Some(reason)) => ("skipped", reason),
             (Status::Failed, Some(reason)) => ("failed", reason),
-            _ if test.flaky.is_some() => ("flaky", "the call had to be repeated"),
-            (Status::Passed, _) if limit == usize::MAX => ("passed", ""),
+            _ if test.flaky.is_some() => ("flaky", "the call had to be repeated".into()),
+            (Status::Passed, _) if limit == usize::MAX => ("passed", String::new()),
             _ => continue,
         };
-        groups.entry(group).or_default().push(inline(&test.name));
+        groups.entry(group).or_default().push(inline(&test.name.to_string()));
     }
-    let line = |((status, reason), names): ((&str, &str), Vec<String>)| {
-        let reason = if reason.is_empty() { String::new() } else { format!(" ({})", inline(reason)) };
+    let line = |((status, reason), names): ((&str, String), Vec<String>)| {
+        let reason = if reason.is_empty() { String::new() } else { format!(" ({})", inline(&reason)) };
         format!("{BOLD}{status}{BOLD:#}: {}{reason}\n", some_of(names, limit, ", "))
     };
     groups.into_iter().map(line).collect()
@@ -100,12 +100,13 @@ fn diagnostic(problem: &[&Finding], root: &Path, limit: usize) -> String {
         Level::Note => annotate_snippets::Level::NOTE,
     };
     let mut group = Group::with_title(level.primary_title(inline(&wording::headline(first))).id(inline(&first.rule)));
-    group = group.elements(
-        first.location.iter().filter(|location| !location.is_stand_in).map(|location| snippet(location, root)),
-    );
+    group = group.elements(first.location().map(|location| snippet(location, root)));
     let tests = problem.iter().filter_map(|finding| {
-        let line = finding.related.as_ref().map(|line| format!(" ({}:{})", shown_path(line, root), line.line));
-        Some(finding.test.clone().filter(|test| Some(test) != finding.tool.as_ref())? + &line.unwrap_or_default())
+        let line = finding
+            .locations
+            .get(1)
+            .map(|Location { line, .. }| format!(" ({}:{})", shown_path(line, root), line.line));
+        Some(wording::own_test(finding)? + &line.unwrap_or_default())
     });
     let tests = Some(some_of(tests, limit / 2, ", ")).filter(|tests| !tests.is_empty());
     let context = [("also", wording::elsewhere(problem, limit)), ("test", tests)]
@@ -122,23 +123,17 @@ fn note(label: &'static str, text: &str) -> Element<'static> {
     annotate_snippets::Level::NOTE.with_name(label).message(inert(text)).into()
 }
 
-fn snippet(location: &Location, root: &Path) -> Element<'static> {
-    let path = inline(&shown_path(location, root));
-    match location.text.as_deref().map(inline).filter(|text| !text.trim().is_empty()) {
-        Some(text) => {
-            let span = text.len() - text.trim_start().len()..text.len();
-            Snippet::source(text)
-                .line_start(location.line)
-                .path(path)
-                .annotation(AnnotationKind::Primary.span(span))
-                .into()
-        }
-        None => Origin::path(path).line(location.line).into(),
-    }
+fn snippet(Location { line, span, .. }: &Location, root: &Path) -> Element<'static> {
+    let path = inline(&shown_path(line, root));
+    let Some((span, text)) = span.as_ref().filter(|(span, _)| !span.is_empty()) else {
+        return Origin::path(path).line(line.line).into();
+    };
+    let span = inline(&text[..span.start]).len()..inline(&text[..span.end]).len();
+    Snippet::source(inline(text)).line_start(line.line).path(path).annotation(AnnotationKind::Primary.span(span)).into()
 }
 
 /// Relative to the working directory, so that a terminal can open it.
-fn shown_path(location: &Location, root: &Path) -> String {
+fn shown_path(location: &Line, root: &Path) -> String {
     let (path, here) = (root.join(&location.file), dunce::canonicalize(".").unwrap_or_default());
     path.strip_prefix(here).unwrap_or(&path).display().to_string()
 }
@@ -146,7 +141,7 @@ fn shown_path(location: &Location, root: &Path) -> String {
 /// The line is named but not quoted: in a suite that did not load, its secrets are not known.
 pub fn render_error(error: &Error) -> String {
     let title = annotate_snippets::Level::ERROR.primary_title(inert(&secrets::mask(&error.message)));
-    let place = error.location.iter().map(|location| snippet(location, Path::new("")));
+    let place = error.location.iter().map(|line| snippet(&Role::Suite.at(line.clone()), Path::new("")));
     RENDERER.render(&[Group::with_title(title)
         .elements(place)
         .elements(error.help.iter().map(|help| note("help", &secrets::mask(help))))])

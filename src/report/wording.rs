@@ -2,10 +2,11 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::exit::Exit;
-use crate::finding::{Finding, Side, Version};
-use crate::json::{self, pointer};
-use crate::outcome::{Command, Outcome, ToolRecord};
+use super::summary::Summary;
+use crate::base::exit::Exit;
+use crate::base::json::{self, pointer};
+use crate::base::text::Text;
+use crate::model::{Command, Finding, Identity, Level, Outcome, Side, ToolRecord, Version};
 use crate::rules;
 use crate::schema::coverage::{Part, PartKind};
 
@@ -49,41 +50,55 @@ pub fn some_of(entries: impl IntoIterator<Item = String>, limit: usize, separato
 
 /// The tool and the pointer, as far as the finding has them.
 pub fn place(finding: &Finding) -> String {
-    let side = (finding.side == Some(Side::Input)).then_some("(input)");
-    let parts = [finding.tool.as_deref(), side, finding.pointer.as_deref().map(pointer::shown)];
-    parts.into_iter().flatten().map(|part| json::cut(part, 200)).collect::<Vec<_>>().join(" ")
+    let side = (finding.about.side == Side::Input).then(|| "(input)".to_owned());
+    let parts = [shown(&finding.about.tool), side, shown_pointer(finding)];
+    parts.into_iter().flatten().map(|part| json::cut(&part, 200)).collect::<Vec<_>>().join(" ")
+}
+
+pub fn shown(text: &Option<Text>) -> Option<String> {
+    text.as_ref().map(Text::to_string)
+}
+
+fn shown_pointer(finding: &Finding) -> Option<String> {
+    shown(&finding.about.pointer).map(|at| pointer::shown(&at).to_owned())
+}
+
+/// The test that showed it, unless it only bears the name of its tool.
+pub fn own_test(finding: &Finding) -> Option<String> {
+    shown(&finding.about.test).filter(|_| finding.about.test != finding.about.tool)
 }
 
 pub fn headline(finding: &Finding) -> String {
     match place(finding) {
-        place if place.is_empty() => finding.message.clone(),
+        place if place.is_empty() => finding.message.to_string(),
         place => format!("{place}: {}", finding.message),
     }
 }
 
 /// What a finding shows beside its headline, by label.
 pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
-    let witness = finding.witness.as_ref().map(|witness| {
+    let Finding { evidence, advice, .. } = finding;
+    let witness = evidence.witness.as_ref().map(|witness| {
         let (allowing, refusing) = if witness.allowed_by == Version::New { ("new", "old") } else { ("old", "new") };
         format!(
             "{} (the {allowing} schema allows it, the {refusing} one refuses it)",
-            json::cut(&witness.value.to_string(), 400)
+            json::cut(&witness.value.to_json().to_string(), 400)
         )
     });
     let declared = match () {
-        () if finding.previous.is_some() => "new",
+        () if evidence.previous.is_some() => "new",
         () if finding.rule == rules::expectation::RULE.id => "expected",
         () => "declared",
     };
     let facts = [
-        ("old", finding.previous.clone()),
-        (declared, finding.declared.clone()),
-        ("actual", finding.actual.clone()),
+        ("old", shown(&evidence.previous)),
+        (declared, shown(&evidence.declared)),
+        ("actual", evidence.actual.shown()),
         ("witness", witness),
-        ("server said", finding.detail.clone()),
-        ("cause", finding.cause.clone()),
-        ("fix", finding.fix.clone()),
-        ("reproduce", finding.reproduce.as_ref().map(|test| json::cut(test.trim_end(), 2000))),
+        ("server said", evidence.detail.shown()),
+        ("cause", advice.cause.clone()),
+        ("fix", shown(&advice.fix)),
+        ("reproduce", evidence.reproduce.shown().map(|test| json::cut(test.trim_end(), 2000))),
     ];
     facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
@@ -91,7 +106,7 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
 /// A whole finding as plain text.
 pub fn description(finding: &Finding) -> String {
     let omitted = finding.omitted.map(|omitted| ("omitted", format!("{omitted} more like this")));
-    let test = finding.test.clone().filter(|test| Some(test) != finding.tool.as_ref()).map(|test| ("test", test));
+    let test = own_test(finding).map(|test| ("test", test));
     let lines = facts(finding)
         .into_iter()
         .chain(test)
@@ -102,29 +117,28 @@ pub fn description(finding: &Finding) -> String {
 
 /// The findings that are one problem to the reader, the gravest problems first. No group is empty.
 pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
-    let mut groups: IndexMap<String, Vec<&Finding>> = IndexMap::new();
+    let mut groups: IndexMap<_, Vec<&Finding>> = IndexMap::new();
     for finding in &outcome.findings {
-        // A server that cannot start is one problem, whichever tools it costs.
-        let spans_tools = finding.pointer.is_none()
-            && finding.problem.is_none()
-            && rules::find(&finding.rule).is_ok_and(|rule| !rule.in_source);
-        let key = if spans_tools {
-            format!("{:?}", (&finding.rule, &finding.server, &finding.message, &finding.detail, &finding.reproduce))
-        } else {
-            finding.problem_key()
+        let (identity, Finding { about, evidence, .. }) = (finding.identity(), finding);
+        let is_of_suite = || rules::find(&finding.rule).is_ok_and(|rule| !rule.in_source);
+        let key = match finding.problem.clone() {
+            Some(place) => (Identity { place, message: Text::default(), ..identity }, None),
+            // A server that cannot start is one problem, whichever tools it costs.
+            None if about.pointer.is_none() && is_of_suite() => {
+                (Identity { tool: None, ..identity }, Some((&evidence.detail, &evidence.reproduce)))
+            }
+            None => (identity, None),
         };
         groups.entry(key).or_default().push(finding);
     }
     // So is one fault of one field, in however many tools and places its type is used.
-    let mut merged: IndexMap<String, Vec<&Finding>> = IndexMap::new();
+    let mut merged: IndexMap<_, Vec<&Finding>> = IndexMap::new();
     for (key, group) in groups {
-        let first = group[0];
-        let field =
-            first.pointer.as_deref().map(pointer::last).zip(first.location.as_ref().filter(|line| !line.is_stand_in));
-        let of_field = field.map(|field| {
-            format!("{:?}", (&first.rule, &first.server, field, &first.message, &first.declared, &first.cause))
-        });
-        merged.entry(of_field.unwrap_or(key)).or_default().extend(group);
+        let first @ Finding { about, evidence, advice, .. } = group[0];
+        let field = about.pointer.as_ref().map(|at| pointer::last(at.raw())).zip(first.location().map(|at| &at.line));
+        let of_field =
+            field.map(|field| (&first.rule, &about.server, field, &first.message, &evidence.declared, &advice.cause));
+        merged.entry(of_field.ok_or(key)).or_default().extend(group);
     }
     let mut problems: Vec<Vec<&Finding>> = merged.into_values().collect();
     problems.sort_by_key(|findings| std::cmp::Reverse(findings[0].level));
@@ -136,9 +150,9 @@ pub fn elsewhere(problem: &[&Finding], limit: usize) -> Option<String> {
     let first = problem[0];
     let others = problem.iter().filter(|other| headline(other) != headline(first));
     let said = others.clone().any(|other| other.message != first.message);
-    let name = |other: &&Finding| match (other.tool == first.tool, other.pointer.as_deref().map(pointer::shown)) {
+    let name = |other: &&Finding| match (other.about.tool == first.about.tool, shown_pointer(other)) {
         (true, Some(at)) if said => format!("{at}: {}", other.message),
-        (true, Some(at)) => json::cut(at, 200),
+        (true, Some(at)) => json::cut(&at, 200),
         _ => place(other),
     };
     let omitted: usize = problem.iter().filter_map(|finding| finding.omitted).sum();
@@ -156,27 +170,30 @@ pub fn elsewhere(problem: &[&Finding], limit: usize) -> Option<String> {
 /// What no result of the tool has reached, without what lies inside such a part.
 pub fn unreached(tool: &ToolRecord) -> Vec<String> {
     let missed: Vec<&Part> = tool.coverage.iter().filter(|part| !part.reached).collect();
+    let is_inside =
+        |inner: &Text, outer: &Text| inner.raw().strip_prefix(outer.raw()).is_some_and(|rest| rest.starts_with('/'));
     let encloses = |outer: &Part, part: &Part| match outer.kind {
         PartKind::Branch if part.schema_pointer == outer.schema_pointer => false,
-        PartKind::Branch => part.schema_pointer.starts_with(&format!("{}/", outer.schema_pointer)),
+        PartKind::Branch => is_inside(&part.schema_pointer, &outer.schema_pointer),
         _ => {
-            part.pointer.starts_with(&format!("{}/", outer.pointer))
-                || (part.kind == PartKind::Branch && part.pointer == outer.pointer)
+            is_inside(&part.pointer, &outer.pointer) || (part.kind == PartKind::Branch && part.pointer == outer.pointer)
         }
     };
-    let words = |part: &&Part| match (part.kind, &part.branch) {
-        (PartKind::Items, _) if part.pointer.ends_with(pointer::EACH) => {
-            format!("the items of {} (always empty or null)", pointer::shown(pointer::parent(&part.pointer)))
+    let words = |part: &&Part| match (part.kind, part.pointer.to_string(), &part.branch) {
+        (PartKind::Items, at, _) if at.ends_with(pointer::EACH) => {
+            format!("the items of {} (always empty or null)", pointer::shown(pointer::parent(&at)))
         }
-        (_, Some(branch)) => format!("{} as {branch}", pointer::shown(&part.pointer)),
-        _ => pointer::shown(&part.pointer).to_owned(),
+        (_, at, Some(branch)) => format!("{} as {branch}", pointer::shown(&at)),
+        (_, at, None) => pointer::shown(&at).to_owned(),
     };
     missed.iter().take(500).filter(|part| !missed.iter().any(|outer| encloses(outer, part))).map(words).collect()
 }
 
 pub fn verdict(outcome: &Outcome) -> &'static str {
     match outcome.exit() {
-        Exit::Success if outcome.summary.errors > 0 => "passed only by `--fail-on never`",
+        Exit::Success if outcome.findings.iter().any(|finding| finding.level == Level::Error) => {
+            "passed only by `--fail-on never`"
+        }
         Exit::Success => "passed",
         Exit::Incomplete => "incomplete",
         _ => "failed",
@@ -185,7 +202,7 @@ pub fn verdict(outcome: &Outcome) -> &'static str {
 
 /// The counts, a sentence for each kind.
 pub fn tally(outcome: &Outcome) -> Vec<String> {
-    let summary = &outcome.summary;
+    let summary = Summary::of(outcome);
     let listed = |parts: &[(usize, String)]| {
         parts.iter().filter(|(number, _)| *number > 0).map(|(_, words)| words.as_str()).collect::<Vec<_>>().join(", ")
     };
@@ -212,13 +229,13 @@ pub fn tally(outcome: &Outcome) -> Vec<String> {
             (!outcome.tests.is_empty() || outcome.shard.is_some())
                 .then(|| format!("{tests}{shard}: {}", listed(&statuses))),
         );
-        let coverage = summary.coverage;
-        let reached = (coverage.checked_tools > 0)
-            .then(|| format!(", reaching {}% of the output schemas", coverage.schema_percent));
+
+        let reached = (summary.checked_tools > 0)
+            .then(|| format!(", reaching {}% of the output schemas", summary.schema_percent));
         sentences.push(format!(
             "{} of {} checked{}",
-            coverage.checked_tools,
-            count(coverage.typed_tools, "typed tool"),
+            summary.checked_tools,
+            count(summary.typed_tools, "typed tool"),
             reached.unwrap_or_default()
         ));
         sentences.extend(outcome.scope.ran_out_of_time.then(|| "`--max-time` left some calls unmade".into()));

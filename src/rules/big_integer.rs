@@ -6,10 +6,11 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::Number;
 
+use crate::model::{Cause, Level, Sink};
 use super::{Call, Check, Rule};
-use crate::finding::Language::{Go, Java, Python, Rust};
-use crate::finding::{Cause, Finding, Gist, Level, Sink};
-use crate::json::{self, Node, pointer};
+use crate::model::Language::{Go, Java, Python, Rust};
+use crate::base::json::pointer::{self, Step};
+use crate::base::json::{self, Node};
 
 pub const RULE: Rule = Rule {
     id: "PORT-009",
@@ -61,25 +62,15 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     search(value, &is_big, &mut Vec::new(), sink);
 }
 
-enum Step<'a> {
-    Key(Cow<'a, str>),
-    Index(usize),
-}
 
-fn search<'a>(value: Node<'a>, is_big: &impl Fn(Number) -> bool, path: &mut Vec<Step<'a>>, sink: &mut dyn Sink) {
+
+fn search<'a>(value: Node<'a>, is_big: &impl Fn(Number) -> bool, path: &mut Vec<Step<Cow<'a, str>>>, sink: &mut dyn Sink) {
     if value.as_number().is_some_and(is_big) {
-        let at = path.iter().fold(String::new(), |at, step| match step {
-            Step::Key(key) => pointer::join(&at, key),
-            Step::Index(index) => format!("{at}/{index}"),
-        });
+        let at = pointer::of_steps(path);
         // The keys of a long map are data too, so only the last one names the place.
-        let place = [path.len().to_string(), pointer::generalised(&pointer::last(&at))];
-        sink.offer(Gist { rule: RULE.id, pointer: Some(&at), place: [&place[0], &place[1]] }, &mut || Finding {
-            pointer: Some(at.clone()),
-            actual: Some(value.brief()),
-            ..RULE
-                .finding("the integer lies beyond ±2^53; the TypeScript clients 1.32.3 and 2.6.0 round it (reproduced)")
-        });
+        let place = format!("{} {}", path.len(), pointer::generalised(&pointer::last(&at)));
+let message = "the integer lies beyond ±2^53; the TypeScript clients 1.32.3 and 2.6.0 round it (reproduced)";
+sink.offer(RULE.id, &at, &place, &mut || RULE.finding(message).at(at.clone()).actual(value.brief()));
     }
     let members = value.members().map(|(key, member)| (Step::Key(key), member));
     for (step, child) in members.chain(value.items().enumerate().map(|(index, item)| (Step::Index(index), item))) {

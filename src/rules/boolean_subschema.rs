@@ -1,10 +1,7 @@
-use std::sync::Arc;
-
+use crate::model::{Cause, Level, Sink, Tool};
 use super::{Check, Rule};
-use crate::finding::Language::{CSharp, Go, Rust};
-use crate::finding::{Cause, Level, Sink};
-use crate::json::pointer;
-use crate::tool::Tool;
+use crate::model::Language::{CSharp, Go, Rust};
+use crate::base::json::{pointer};
 
 pub const RULE: Rule = Rule {
     id: "PORT-005",
@@ -37,7 +34,7 @@ const CAUSE: Cause = Cause {
     ],
 };
 
-fn check(tool: &Tool, _: &[Arc<Tool>], sink: &mut dyn Sink) {
+fn check(tool: &Tool, sink: &mut dyn Sink) {
     let properties = tool.output().and_then(|schema| schema.document().get("properties")?.as_object());
     for (key, schema) in properties.into_iter().flatten().filter(|(_, schema)| schema.is_boolean()) {
         let message = format!(

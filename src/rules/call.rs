@@ -5,21 +5,18 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::output_schema::rejection;
-use crate::client::Broken;
+use crate::base::json::{self, Node};
 use crate::expect::{Expectation, Unmet};
-use crate::finding::Finding;
-use crate::json::{self, Node};
+use crate::model::{Broken, Finding, HeldTo, Tool};
 use crate::schema::{Schema, Violation};
-use crate::tool::{Catalog, Tool};
 
 const ERROR_EXCERPT: usize = 600;
 
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
-    pub name: &'a str,
     /// `None` if the server does not list it.
     pub tool: Option<&'a Tool>,
-    pub listed: &'a Catalog,
+
     pub arguments: &'a Value,
     /// `None` for a generated call.
     pub expectation: Option<&'a Expectation>,
@@ -33,8 +30,6 @@ pub struct Call<'a> {
 
 #[derive(Clone, Copy)]
 pub enum Answer<'a> {
-    /// The tool is not listed, so it was not called.
-    NotSent,
     Nothing,
     Broken(&'a Broken),
     Result(Node<'a>),
@@ -97,19 +92,18 @@ impl<'a> Call<'a> {
 
     /// The error's text, if it is the server's SDK refusing the tool's own output.
     pub fn rejection(&self) -> Option<Cow<'a, str>> {
-        self.error_texts().find(|text| self.tool.is_some_and(Tool::is_typed) && rejection::is_about_output(text))
+        self.error_texts().find(|text| {
+            self.tool.is_some_and(|tool| tool.held_to == HeldTo::Declared) && rejection::is_about_output(text)
+        })
     }
 }
 
 impl Finding {
     /// Adds the places, the declaration and the value of a violation.
     pub(super) fn of_violation(self, schema: &Schema, violation: &Violation, found: Option<Node<'_>>) -> Self {
-        Self {
-            pointer: Some(violation.pointer.clone()),
-            schema_pointer: Some(violation.schema_pointer.to_string()),
-            declared: violation.declared(schema),
-            actual: found.map(Node::brief),
-            ..self
-        }
+        self.at(violation.pointer.clone())
+            .in_schema(violation.schema_pointer.to_string())
+            .declared(violation.declared(schema))
+            .actual(found.map(Node::brief))
     }
 }

@@ -1,7 +1,7 @@
+use crate::model::{Catalog, Level, Sink};
 use super::{Answer, Call, Check, Rule};
-use crate::error::suggestion;
-use crate::finding::{Finding, Level, Sink};
-use crate::json::Node;
+use crate::base::error::{suggestion};
+use crate::base::json::{Node};
 
 pub const RULE: Rule = Rule {
     id: "CALL-001",
@@ -16,17 +16,17 @@ pub const RULE: Rule = Rule {
         demands. An error reply to arguments that `check` invented is no finding.",
     causes: &[],
     in_source: false,
-    checks: &[Check::Call(check)],
+    checks: &[Check::Unlisted(unknown_tool), Check::Call(check)],
 };
+
+fn unknown_tool(name: &str, listed: &Catalog, sink: &mut dyn Sink) {
+let fix = suggestion(name, listed.keys().map(String::as_str)).unwrap_or_else(|| "the server lists no tool at all".into());
+sink.push(RULE.finding(format!("the server lists no tool `{name}`")).kind("unknown-tool").fix(fix));
+}
 
 fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     let Some(expectation) = call.expectation else { return };
-    if let Answer::NotSent = call.answer {
-        let fix = suggestion(call.name, call.listed.keys().map(String::as_str))
-            .unwrap_or_else(|| "the server lists no tool at all".into());
-        return sink
-            .push(RULE.finding(format!("the server lists no tool `{}`", call.name)).kind("unknown-tool").fix(fix));
-    }
+    
     let (kind, member, message, assertion) = match call.answer {
         Answer::Error(error) => {
             let code = error.get("code").and_then(Node::as_number).map_or("null".into(), |code| code.to_string());
@@ -51,6 +51,6 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
         let fix = format!(
             "Mend the tool or the arguments. If the test is meant to get this error, add:\nexpect:\n  - target: {target}\n    matcher: {{exact: {value}}}"
         );
-        sink.push(Finding { detail: call.error_excerpt(), ..RULE.finding(message).kind(kind).fix(fix) });
+        sink.push(RULE.finding(message).kind(kind).fix(fix).detail(call.error_excerpt()));
     }
 }

@@ -1,6 +1,5 @@
+use crate::model::{Command, Floors, Level, Outcome, Sink, Unchecked};
 use super::{Check, Rule};
-use crate::finding::{Level, Sink};
-use crate::outcome::{Command, Floors, Outcome, Unchecked};
 
 pub const RULE: Rule = Rule {
     id: "COVER-002",
@@ -18,13 +17,13 @@ pub const RULE: Rule = Rule {
 
 fn check(outcome: &Outcome, sink: &mut dyn Sink) {
     let tally = outcome.coverage();
-    if outcome.command == Command::Check && outcome.is_complete() && tally.checked_tools == 0 {
+    if outcome.command == Command::Check && outcome.complete && tally.checked_tools == 0 {
         let (message, fix) = match tally.typed_tools {
             0 => (
                 "no tool declares an `outputSchema`, so there is nothing to check",
                 "Declare an `outputSchema` on the tools that return data.",
             ),
-            _ if outcome.tools.iter().all(|tool| !tool.typed || tool.unchecked == Some(Unchecked::NotReadOnly)) => (
+            _ if outcome.checkable_tools().all(|tool|  tool.unchecked == Some(Unchecked::NotReadOnly)) => (
                 "no tool was checked, since none is marked read-only",
                 "Set `readOnlyHint: true` on the tools that change nothing, or pass `--allow TOOL` or `--allow-writes`.",
             ),

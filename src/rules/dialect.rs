@@ -1,10 +1,7 @@
-use std::sync::Arc;
-
 use jsonschema::Draft;
 
+use crate::model::{Cause, Level, Sink, Tool};
 use super::{Check, Rule};
-use crate::finding::{Cause, Level, Sink};
-use crate::tool::Tool;
 
 pub const RULE: Rule = Rule {
     id: "PORT-002",
@@ -27,7 +24,7 @@ const CAUSE: Cause = Cause {
     worded: &[],
 };
 
-fn check(tool: &Tool, _: &[Arc<Tool>], sink: &mut dyn Sink) {
+fn check(tool: &Tool, sink: &mut dyn Sink) {
     let Some(schema) = tool.output() else { return };
     let declared = schema.document()["$schema"].as_str().unwrap_or_default();
     let fault = match schema.draft() {

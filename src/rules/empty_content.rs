@@ -1,7 +1,7 @@
+use crate::model::{Cause, Level, Sink};
 use super::{Call, Check, Rule};
-use crate::finding::Language::{Go, Python, TypeScript};
-use crate::finding::{Cause, Level, Sink};
-use crate::json::Node;
+use crate::model::Language::{Go, Python, TypeScript};
+use crate::base::json::{Node};
 
 pub const RULE: Rule = Rule {
     id: "PORT-010",

@@ -1,5 +1,5 @@
+use crate::model::{Cause,  Level, Sink};
 use super::{Call, Check, Rule};
-use crate::finding::{Cause, Finding, Level, Sink};
 
 pub const RULE: Rule = Rule {
     id: "PORT-008",
@@ -23,6 +23,6 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     let Some((schema, payload)) = call.schema().zip(call.structured()).filter(|_| call.is_error()) else { return };
     if schema.conforms(payload) == Some(false) {
         let message = "the error's `structuredContent` breaks the schema; the TypeScript client 1.32.3 hides the error behind its own (reproduced)";
-        sink.push(Finding { actual: Some(payload.brief()), ..RULE.finding(message) });
+        sink.push(RULE.finding(message).actual(payload.brief()));
     }
 }

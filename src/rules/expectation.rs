@@ -1,5 +1,5 @@
+use crate::model::{ Level, Sink};
 use super::{Call, Check, Rule};
-use crate::finding::{Finding, Gist, Level, Sink};
 
 pub const RULE: Rule = Rule {
     id: "EXPECT-001",
@@ -19,17 +19,11 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     if call.rejection().is_some() || (call.is_error() && !call.looks_at_errors()) {
         return;
     }
-    for unmet in call.unmet {
-        let place = [unmet.schema_pointer.as_deref().unwrap_or(&unmet.message), unmet.kind];
-        sink.offer(Gist { rule: RULE.id, pointer: unmet.pointer.as_deref(), place }, &mut || Finding {
-            pointer: unmet.pointer.clone(),
-            schema_pointer: unmet.schema_pointer.clone(),
-            declared: unmet.declared.clone(),
-            actual: unmet.actual.clone(),
-            detail: call.error_excerpt(),
-            problem: Some(format!("{} {}", unmet.location.line, unmet.message)),
-            location: Some(unmet.location.clone()),
-            ..RULE.finding(&unmet.message).kind(unmet.kind)
-        });
+    let excerpt = call.error_excerpt();
+for unmet in call.unmet {
+        let finding = RULE.finding(&unmet.message).kind(unmet.kind).on(Some(&unmet.location));
+let finding = finding.at(unmet.pointer.clone()).in_schema(unmet.schema_pointer.clone());
+let finding = finding.declared(unmet.declared.clone()).actual(unmet.actual.clone()).detail(excerpt.clone());
+sink.push(finding.problem(format!("{} {}", unmet.location.line, unmet.message)));
     }
 }

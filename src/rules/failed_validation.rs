@@ -3,10 +3,10 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use super::output_schema::rejection;
+use crate::model::{ Level, Sink};
+use super::output_schema::{rejection};
 use super::{Call, Check, Rule};
-use crate::finding::{Finding, Level, Sink};
-use crate::json::{self, pointer};
+use crate::base::json::{self, pointer};
 
 pub const RULE: Rule = Rule {
     id: "CALL-003",
@@ -39,7 +39,7 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
         let finding = RULE
             .finding("the tool's own validation refused this field, and an error was sent")
             .fix("Convert the value to what is declared, or declare what the data really holds.");
-        sink.push(Finding { pointer: Some(at), detail: text, ..finding });
+        sink.push(finding.at(at).detail(text));
     }
 }
 

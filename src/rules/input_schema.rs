@@ -1,7 +1,6 @@
+use crate::model::{ Level, Side, Sink, Tool};
 use super::{Call, Check, Rule};
-use crate::finding::{Finding, Level, Side, Sink};
-use crate::json::{self, Finder};
-use crate::tool::Tool;
+use crate::base::json::{self, Finder};
 
 pub const RULE: Rule = Rule {
     id: "INPUT-001",
@@ -28,7 +27,7 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
             let finding = RULE
                 .finding(message)
                 .fix("Correct the test's `args`, or the `inputSchema` if the tool is meant to take them.");
-            sink.push(Finding { side: Some(Side::Input), ..finding.of_violation(schema, &violation, found) });
+            sink.push(finding.side(Side::Input).of_violation(schema, &violation, found));
         }
     });
 }

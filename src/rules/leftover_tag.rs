@@ -1,13 +1,11 @@
-use std::sync::Arc;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use crate::model::{Cause,  Level, Side, Sink, Tool};
+use crate::base::{json};
 use super::{Check, Rule};
-use crate::finding::{Cause, Finding, Level, Side, Sink};
-use crate::json;
-use crate::schema::walk;
-use crate::tool::Tool;
+use crate::schema::{walk};
 
 pub const RULE: Rule = Rule {
     id: "PORT-011",
@@ -31,7 +29,7 @@ const CAUSE: Cause = Cause {
     worded: &[],
 };
 
-fn check(tool: &Tool, _: &[Arc<Tool>], sink: &mut dyn Sink) {
+fn check(tool: &Tool, sink: &mut dyn Sink) {
     static TAG: LazyLock<Regex> = LazyLock::new(|| {
         json::byte_regex(
             r"(?-u)^(required$|required,[a-zA-Z]+=|(description|enum|default|title|format|pattern|m(in|ax)(imum|Length|Items))=)",
@@ -43,12 +41,8 @@ fn check(tool: &Tool, _: &[Arc<Tool>], sink: &mut dyn Sink) {
             if let Some(tag) =
                 description.filter(|text| (*text == "required" || text.contains('=')) && TAG.is_match(text.as_bytes()))
             {
-                sink.push(Finding {
-                    side: (side == Side::Input).then_some(side),
-                    schema_pointer: Some(format!("{at}/description")),
-                    declared: Some(json::brief(&tag.into())),
-                    ..RULE.finding("the description is a leftover struct tag, which constrains nothing in mcp-go 0.48.0 and later (reproduced)")
-                });
+                let finding = RULE.finding("the description is a leftover struct tag, which constrains nothing in mcp-go 0.48.0 and later (reproduced)");
+sink.push(finding.side(side).in_schema(format!("{at}/description")).declared(json::brief(&tag.into())));
             }
         }
     }

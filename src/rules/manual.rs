@@ -1,7 +1,7 @@
 //! The rules as text: the one source of `explain`, `docs/rules.md` and the help in SARIF.
 
 use super::{ALL, Rule};
-use crate::finding::Cause;
+use crate::model::Cause;
 
 /// The help as Markdown, with the fix of each cause.
 pub fn help(rule: &Rule) -> String {

@@ -1,85 +1,33 @@
 //! The rules: pure functions from a declaration, a reply or a finished run to findings.
 //!
-//! A rule is one file, declared and listed below.
+//! A rule is one file, listed below.
 
 mod call;
 pub mod manual;
 
 use std::sync::Arc;
 
-use crate::client::{Failure, Noise};
+use crate::base::error::{Error, Result};
 use crate::contract::{Change, ChangeKind};
-use crate::error::{Error, Result};
-use crate::finding::{Cause, Finding, Level, Side, Sink};
-use crate::outcome::Outcome;
-use crate::tool::{Tool, Unreachable};
+use crate::model::{Catalog, Cause, Failure, Finding, HeldTo, Level, Noise, Outcome, Sink, Tool, Unreachable};
 
 pub use call::{Answer, Call};
 
-pub mod big_integer;
-pub mod boolean_subschema;
-pub mod call_failed;
-pub mod coverage_floor;
-pub mod dialect;
-pub mod empty_content;
-pub mod error_with_payload;
-pub mod expectation;
-pub mod failed_validation;
-pub mod format_violation;
-pub mod input_narrowed;
-pub mod input_schema;
-pub mod leftover_tag;
-pub mod no_longer_read_only;
-pub mod no_reply;
-pub mod nullable_without_type;
-pub mod output_field_lost;
-pub mod output_schema;
-pub mod output_widened;
-pub mod regex_dialect;
-pub mod shared_id;
-pub mod snapshot_out_of_date;
-pub mod stale_ignore;
-pub mod stdout_noise;
-pub mod tool_removed;
-pub mod tuple_keywords;
-pub mod unchecked_tool;
-pub mod undecided_change;
-pub mod unreachable_tool;
-pub mod unreadable_reply;
+macro_rules! rules {
+    ($($file:ident)*) => {
+        $(pub mod $file;)*
+        /// In the order of the manual.
+        pub const ALL: &[&Rule] = &[$(&$file::RULE),*];
+    };
+}
 
-/// In the order of the manual.
-pub const ALL: &[&Rule] = &[
-    &output_schema::RULE,
-    &expectation::RULE,
-    &call_failed::RULE,
-    &no_reply::RULE,
-    &failed_validation::RULE,
-    &input_schema::RULE,
-    &unreadable_reply::RULE,
-    &stdout_noise::RULE,
-    &unreachable_tool::RULE,
-    &format_violation::RULE,
-    &dialect::RULE,
-    &regex_dialect::RULE,
-    &shared_id::RULE,
-    &boolean_subschema::RULE,
-    &tuple_keywords::RULE,
-    &nullable_without_type::RULE,
-    &error_with_payload::RULE,
-    &big_integer::RULE,
-    &empty_content::RULE,
-    &leftover_tag::RULE,
-    &tool_removed::RULE,
-    &output_field_lost::RULE,
-    &output_widened::RULE,
-    &input_narrowed::RULE,
-    &no_longer_read_only::RULE,
-    &undecided_change::RULE,
-    &snapshot_out_of_date::RULE,
-    &unchecked_tool::RULE,
-    &coverage_floor::RULE,
-    &stale_ignore::RULE,
-];
+rules! {
+    output_schema expectation call_failed no_reply failed_validation input_schema
+    unreadable_reply stdout_noise unreachable_tool format_violation dialect regex_dialect
+    shared_id boolean_subschema tuple_keywords nullable_without_type error_with_payload big_integer
+    empty_content leftover_tag tool_removed output_field_lost output_widened input_narrowed
+    no_longer_read_only undecided_change snapshot_out_of_date unchecked_tool coverage_floor stale_ignore
+}
 
 pub struct Rule {
     pub id: &'static str,
@@ -97,8 +45,12 @@ pub struct Rule {
 
 /// What a rule looks at.
 pub enum Check {
-    /// The declaration of a tool with an output schema, and the tools listed before it.
-    Declaration(fn(&Tool, &[Arc<Tool>], &mut dyn Sink)),
+    /// The declaration of a tool with an output schema.
+    Declaration(fn(&Tool, &mut dyn Sink)),
+    /// The same, with the tools listed before it.
+    Neighbours(fn(&Tool, &[Arc<Tool>], &mut dyn Sink)),
+    /// A test's tool that is not in the list.
+    Unlisted(fn(&str, &Catalog, &mut dyn Sink)),
     Call(fn(&Call<'_>, &mut dyn Sink)),
     Failure(fn(&Failure, &mut dyn Sink)),
     Noise(fn(&Noise, &mut dyn Sink)),
@@ -113,6 +65,7 @@ pub enum Check {
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
     Declaration(&'a Tool, &'a [Arc<Tool>]),
+    Unlisted(&'a str, &'a Catalog),
     Call(&'a Call<'a>),
     Failure(&'a Failure),
     Noise(&'a Noise),
@@ -125,9 +78,10 @@ pub enum Subject<'a> {
 pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
     for (rule, check) in ALL.iter().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check))) {
         match (check, subject) {
-            (Check::Declaration(check), Subject::Declaration(tool, earlier)) if tool.is_typed() => {
-                check(tool, earlier, sink)
-            }
+            (_, Subject::Declaration(Tool { held_to: HeldTo::Nothing, .. }, _)) => {}
+            (Check::Declaration(check), Subject::Declaration(tool, _)) => check(tool, sink),
+            (Check::Neighbours(check), Subject::Declaration(tool, earlier)) => check(tool, earlier, sink),
+            (Check::Unlisted(check), Subject::Unlisted(name, listed)) => check(name, listed, sink),
             (Check::Call(check), Subject::Call(call)) => check(call, sink),
             (Check::Failure(check), Subject::Failure(failure)) => check(failure, sink),
             (Check::Noise(check), Subject::Noise(noise)) => check(noise, sink),
@@ -147,11 +101,24 @@ pub fn find(id: &str) -> Result<&'static Rule> {
     found.copied().ok_or_else(|| Error::new(format!("unknown rule `{id}`")).suggest(id, ALL.iter().map(|rule| rule.id)))
 }
 
+/// The ID of a rule that a suite may ignore or give a level.
+pub fn adjustable(id: &str) -> Result<&'static str> {
+    match find(id)?.id {
+        id if id == no_reply::RULE.id => Err(Error::new(format!("{id} cannot be ignored or given a level"))
+            .help("a test that got no reply has checked nothing; `skip` it instead")),
+        id => Ok(id),
+    }
+}
+
 impl Rule {
     /// A finding with the rule's cause, if it has exactly one.
     pub fn finding(&self, message: impl Into<String>) -> Finding {
-        let finding =
-            Finding { rule: self.id.to_owned(), level: self.level, message: message.into(), ..Finding::default() };
+        let finding = Finding {
+            rule: self.id.to_owned(),
+            level: self.level,
+            message: message.into().into(),
+            ..Finding::default()
+        };
         match self.causes {
             [only] => finding.caused_by(only),
             _ => finding,
@@ -160,9 +127,13 @@ impl Rule {
 
     /// A finding about the place `at` in a tool's output schema.
     fn in_schema(&self, tool: &Tool, at: String, message: impl Into<String>) -> Finding {
-        let declared =
-            tool.declaration.output_schema.as_ref().and_then(|schema| schema.pointer(&at)).map(crate::json::brief);
-        Finding { schema_pointer: Some(at), declared, ..self.finding(message) }
+        let declared = tool
+            .declaration
+            .output_schema
+            .as_ref()
+            .and_then(|schema| schema.pointer(&at))
+            .map(crate::base::json::brief);
+        self.finding(message).in_schema(at).declared(declared)
     }
 
     fn change(&self, change: &Change, accept: &str) -> Finding {
@@ -170,15 +141,14 @@ impl Rule {
             ChangeKind::Harmless => format!("Record the new declarations, so that they are protected too: {accept}"),
             _ => format!("Undo the change, or if it is intended, accept it: {accept}"),
         };
-        Finding {
-            tool: change.tool.clone(),
-            side: (change.side == Side::Input).then_some(Side::Input),
-            pointer: change.pointer.clone(),
-            schema_pointer: change.schema_pointers[1].clone().filter(|_| change.kind == ChangeKind::FieldRenamed),
-            previous: change.old.clone(),
-            declared: change.new.clone(),
-            witness: change.witness.clone(),
-            ..self.finding(&change.message).kind(change.kind.name()).fix(fix)
-        }
+        let mut finding = self.finding(&change.message).kind(change.kind.name()).fix(fix).declared(change.new.clone());
+        (finding.evidence.previous, finding.evidence.witness) =
+            (change.old.clone().map(Into::into), change.witness.clone());
+        let new_name = change.schema_pointers[1].clone().filter(|_| change.kind == ChangeKind::FieldRenamed);
+        finding
+            .of(None, change.tool.clone().map(Into::into))
+            .side(change.side)
+            .at(change.pointer.clone())
+            .in_schema(new_name)
     }
 }

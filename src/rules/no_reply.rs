@@ -1,6 +1,5 @@
+use crate::model::{Failure, FailureKind,  Level, Sink};
 use super::{Check, Rule};
-use crate::client::{Failure, FailureKind};
-use crate::finding::{Finding, Level, Sink};
 
 pub const RULE: Rule = Rule {
     id: "CALL-002",
@@ -48,9 +47,7 @@ fn check(failure: &Failure, sink: &mut dyn Sink) {
         }
         _ => None,
     };
-    sink.push(Finding {
-        detail: failure.detail.clone(),
-        fix: fix.map(str::to_owned),
-        ..RULE.finding(&failure.message).kind(&failure.kind.name())
-    });
+    let mut finding = RULE.finding(&failure.message).kind(&failure.kind.name()).detail(failure.detail.clone());
+finding.advice.fix = fix.map(Into::into);
+sink.push(finding);
 }

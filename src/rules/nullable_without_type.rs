@@ -1,8 +1,5 @@
-use std::sync::Arc;
-
+use crate::model::{Cause, Level, Sink, Tool};
 use super::{Check, Rule};
-use crate::finding::{Cause, Level, Sink};
-use crate::tool::Tool;
 
 pub const RULE: Rule = Rule {
     id: "PORT-007",
@@ -23,7 +20,7 @@ const CAUSE: Cause = Cause {
     worded: &[],
 };
 
-fn check(tool: &Tool, _: &[Arc<Tool>], sink: &mut dyn Sink) {
+fn check(tool: &Tool, sink: &mut dyn Sink) {
     for (at, keywords) in tool.output_subschemas() {
         if keywords.contains_key("nullable") && !keywords.contains_key("type") {
             let message = "`nullable` has no `type` beside it; the TypeScript client 1.32.3 loses the tool list, and 2.6.0 refuses the call (reproduced)";

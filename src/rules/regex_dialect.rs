@@ -1,10 +1,7 @@
-use std::sync::Arc;
-
+use crate::model::{Cause,  Level, Sink, Tool};
+use crate::base::{json};
 use super::{Check, Rule};
-use crate::finding::{Cause, Finding, Level, Sink};
-use crate::json;
-use crate::schema::walk;
-use crate::tool::Tool;
+use crate::schema::{walk};
 
 pub const RULE: Rule = Rule {
     id: "PORT-003",
@@ -26,17 +23,14 @@ const CAUSE: Cause = Cause {
     worded: &[],
 };
 
-fn check(tool: &Tool, _: &[Arc<Tool>], sink: &mut dyn Sink) {
+fn check(tool: &Tool, sink: &mut dyn Sink) {
     for (at, keywords) in tool.output_subschemas() {
         for (at, pattern) in walk::patterns(&at, keywords) {
             if let Err(error) = regress::Regex::with_flags(pattern, "u") {
                 let message = format!(
                     "JavaScript refuses the pattern ({error}); the TypeScript client 1.32.3 loses the tool list, and 2.6.0 refuses the call (reproduced)"
                 );
-                sink.push(Finding {
-                    declared: Some(json::brief(&pattern.into())),
-                    ..RULE.in_schema(tool, at, message)
-                });
+                sink.push(RULE.in_schema(tool, at, message).declared(json::brief(&pattern.into())));
             }
         }
     }

@@ -1,8 +1,7 @@
 use std::sync::Arc;
 
+use crate::model::{Cause, Level, Sink, Tool};
 use super::{Check, Rule};
-use crate::finding::{Cause, Level, Sink};
-use crate::tool::Tool;
 
 pub const RULE: Rule = Rule {
     id: "PORT-004",
@@ -13,7 +12,7 @@ pub const RULE: Rule = Rule {
         results against the earlier tool's schema and refuse the call (reproduced).",
     causes: &[&CAUSE],
     in_source: true,
-    checks: &[Check::Declaration(check)],
+    checks: &[Check::Neighbours(check)],
 };
 
 const CAUSE: Cause = Cause { name: "shared-id", fix: "Remove `$id`, or give each schema its own.", worded: &[] };

@@ -1,8 +1,7 @@
+use crate::model::{ Ignore, Level, Outcome, Sink};
 use super::{Check, Rule};
-use crate::error::suggestion;
-use crate::finding::{Finding, Level, Sink};
-use crate::outcome::{Ignore, Outcome};
-use crate::rules;
+use crate::base::error::{suggestion};
+use crate::{rules};
 
 pub const RULE: Rule = Rule {
     id: "IGNORE-001",
@@ -20,7 +19,7 @@ pub const RULE: Rule = Rule {
 
 fn check(outcome: &Outcome, sink: &mut dyn Sink) {
     let could_have_matched = |entry: &Ignore| match rules::find(&entry.rule).map(|rule| rule.checks) {
-        Ok([Check::Changes(_), ..]) => outcome.scope.has_baseline && outcome.is_complete(),
+        Ok([Check::Changes(_), ..]) => outcome.scope.has_baseline && outcome.complete,
         _ => outcome.scope.owns_ignores && outcome.is_exhaustive(),
     };
     for entry in &outcome.policy.ignore {
@@ -35,16 +34,12 @@ fn check(outcome: &Outcome, sink: &mut dyn Sink) {
                 .fix(advice(entry, outcome)),
             None => continue,
         };
-        sink.push(Finding {
-            problem: Some(entry.location.line.to_string()),
-            location: Some(entry.location.clone()),
-            ..finding
-        });
+        sink.push(finding.problem(entry.location.line.to_string()).on(Some(&entry.location)));
     }
 }
 
 fn advice(entry: &Ignore, outcome: &Outcome) -> String {
-    let tools: Vec<&str> = outcome.tools.iter().map(|tool| tool.name.as_str()).collect();
+    let tools: Vec<&str> = outcome.tools.iter().map(|tool| tool.name.raw()).collect();
     match entry.unknown_tool(&tools).and_then(|name| Some((name, suggestion(name, tools.iter().copied())?))) {
         Some((name, suggestion)) => format!("Remove or correct the entry. No tool matches `{name}`: {suggestion}"),
         None => "Remove the entry, so that the fault cannot come back unseen. If only `check` finds the fault, add \

@@ -1,7 +1,6 @@
+use crate::model::{Cause,  Level, Noise, Sink};
 use super::{Check, Rule};
-use crate::client::Noise;
-use crate::finding::Language::{CSharp, Go, Java, Python, Rust, TypeScript};
-use crate::finding::{Cause, Finding, Level, Sink};
+use crate::model::Language::{CSharp, Go, Java, Python, Rust, TypeScript};
 
 pub const RULE: Rule = Rule {
     id: "WIRE-002",
@@ -36,5 +35,5 @@ const CAUSE: Cause = Cause {
 
 fn check(Noise(line): &Noise, sink: &mut dyn Sink) {
     let message = "the server wrote text to stdout that is not protocol; the TypeScript client 1.32.3 raises an error for it (reproduced)";
-    sink.push(Finding { detail: Some(line.clone()), ..RULE.finding(message) });
+    sink.push(RULE.finding(message).detail(line.clone()));
 }

@@ -1,8 +1,5 @@
-use std::sync::Arc;
-
+use crate::model::{Cause, Level, Sink, Tool};
 use super::{Check, Rule};
-use crate::finding::{Cause, Level, Sink};
-use crate::tool::Tool;
 
 pub const RULE: Rule = Rule {
     id: "PORT-006",
@@ -23,7 +20,7 @@ const CAUSE: Cause = Cause {
     worded: &[],
 };
 
-fn check(tool: &Tool, _: &[Arc<Tool>], sink: &mut dyn Sink) {
+fn check(tool: &Tool, sink: &mut dyn Sink) {
     for (at, keywords) in tool.output_subschemas() {
         if keywords.contains_key("prefixItems") && keywords.get("items").is_some_and(|items| items == false) {
             let message = "`items: false` stands beside `prefixItems`; the TypeScript client 1.32.3 refuses every element (reproduced)";

@@ -1,6 +1,5 @@
+use crate::model::{Command,  Level, Outcome, Sink, Unchecked};
 use super::{Check, Rule};
-use crate::finding::{Finding, Level, Sink};
-use crate::outcome::{Command, Outcome, Unchecked};
 
 pub const RULE: Rule = Rule {
     id: "COVER-001",
@@ -20,16 +19,13 @@ fn servers(outcome: &Outcome, sink: &mut dyn Sink) {
     for server in outcome.servers.iter().filter(|server| server.protocol.is_none() && outcome.is_exhaustive()) {
         let finding =
             RULE.finding(format!("the server `{}` was not started, since no test that ran names it", server.name));
-        sink.push(Finding {
-            server: Some(server.name.clone()),
-            location: server.location.clone(),
-            ..finding.kind("server").fix("Add a test for it, or try `mcpvouch check`, which needs none.")
-        });
+        let finding = finding.kind("server").fix("Add a test for it, or try `mcpvouch check`, which needs none.");
+sink.push(finding.of(Some(server.name.clone()), None).on(server.location.as_ref()));
     }
 }
 
 fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
-    for tool in outcome.tools.iter().filter(|tool| tool.typed && tool.results == 0) {
+    for tool in outcome.checkable_tools().filter(|tool|  tool.results == 0) {
         let (reason, fix) = match tool.unchecked {
             Some(Unchecked::NotReadOnly) => (
                 "the tool is not marked `readOnlyHint: true`",
@@ -46,11 +42,7 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
             None if tool.called => ("no call succeeded", "Add a test in which it succeeds."),
             None => ("nothing called it", "Add a test for it, or try `mcpvouch check`, which needs none."),
         };
-        sink.push(Finding {
-            server: Some(tool.server.clone()),
-            tool: Some(tool.name.clone()),
-            detail: tool.first_error.clone(),
-            ..RULE.finding(format!("no result was checked: {reason}")).fix(fix)
-        });
+        let finding = RULE.finding(format!("no result was checked: {reason}")).fix(fix);
+sink.push(finding.of(Some(tool.server.clone()), Some(tool.name.clone())).detail(tool.first_error.shown()));
     }
 }

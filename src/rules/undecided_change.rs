@@ -1,6 +1,6 @@
+use crate::model::{Level};
 use super::{Check, Rule};
-use crate::contract::ChangeKind;
-use crate::finding::Level;
+use crate::contract::{ChangeKind};
 
 pub const RULE: Rule = Rule {
     id: "BREAK-006",

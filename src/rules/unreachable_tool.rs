@@ -1,6 +1,5 @@
+use crate::model::{Cause,  Level, Sink, Unreachable};
 use super::{Check, Rule};
-use crate::finding::{Cause, Finding, Level, Sink};
-use crate::tool::Unreachable;
 
 pub const RULE: Rule = Rule {
     id: "WIRE-003",
@@ -31,5 +30,5 @@ fn check(entry: &Unreachable, sink: &mut dyn Sink) {
             ("dropped", Some(name), None, "the tool has an invalid `x-mcp-header`, so HTTP clients drop it")
         }
     };
-    sink.push(Finding { tool: tool.cloned(), detail: detail.cloned(), ..RULE.finding(message).kind(kind) });
+    sink.push(RULE.finding(message).kind(kind).of(None, tool.map(Into::into)).detail(detail.cloned()));
 }

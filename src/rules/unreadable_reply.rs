@@ -1,9 +1,9 @@
 use jsonschema::JsonType;
 
-use super::output_schema::causes::NON_FINITE_NUMBER;
+use crate::model::{Advice, Broken, Failure, Finding, Level, Sink};
+use crate::base::json::start_of;
+use super::output_schema::causes::{NON_FINITE_NUMBER};
 use super::{Answer, Call, Check, Rule};
-use crate::client::{Broken, Failure, start_of};
-use crate::finding::{Finding, Level, Sink};
 
 pub const RULE: Rule = Rule {
     id: "WIRE-001",
@@ -36,13 +36,13 @@ fn members(call: &Call<'_>, sink: &mut dyn Sink) {
         let found = call.result().and_then(|result| result.get(key));
         if let Some(found) = found.filter(|found| !found.is_null() && found.kind() != wanted) {
             let message = format!("the result's `{key}` is malformed: expected {wanted}, got {}", found.kind());
-            sink.push(Finding { actual: Some(found.brief()), ..without_cause(message, "malformed", USE_AN_SDK) });
+            sink.push(without_cause(message, "malformed", USE_AN_SDK).actual(found.brief()));
         }
     }
 }
 
 fn without_cause(message: String, kind: &str, fix: &str) -> Finding {
-    Finding { cause: None, ..RULE.finding(message).kind(kind).fix(fix) }
+    Finding { advice: Advice::default(), ..RULE.finding(message) }.kind(kind).fix(fix)
 }
 
 fn unreadable(broken: &Broken) -> Finding {
@@ -64,5 +64,5 @@ fn unreadable(broken: &Broken) -> Finding {
             "Write each reply with a JSON encoder, as UTF-8 and on one line.",
         ),
     };
-    Finding { actual: Some(start_of(broken.around_fault(), 160)), ..finding }
+    finding.actual(start_of(broken.around_fault(), 160))
 }

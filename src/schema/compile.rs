@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::meter::Metered;
 use super::{Schema, walk};
-use crate::json::{self, pointer};
+use crate::base::json::{self, pointer};
 
 /// The compiler follows references by recursion.
 const MAX_REFERENCES: usize = 5_000;

@@ -8,21 +8,21 @@ use super::Schema;
 use super::graph::{Graph, Id, ROOT};
 use super::shape::Shape;
 use super::violation::type_names;
-use crate::json::{self, Node, pointer};
+use crate::base::json::{self, Node, pointer};
+use crate::base::text::Text;
 
 /// Values of one result that are looked at. What only a later one reaches counts as not reached.
 const VALUES_PER_RESULT: usize = 50_000;
 
 /// Something that a schema declares, and that a result may or may not have shown.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Part {
     pub kind: PartKind,
     /// The place in a value, with `*` for the items of an array.
-    pub pointer: String,
-    pub schema_pointer: String,
+    pub pointer: Text,
+    pub schema_pointer: Text,
     /// Which branch of a union this is.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub branch: Option<String>,
+    pub branch: Option<Text>,
     pub reached: bool,
 }
 
@@ -56,11 +56,11 @@ impl Reached {
     pub fn parts(&self, schema: &Schema) -> Vec<Part> {
         let graph = schema.graph();
         let seen = |id: Id| self.0.get(id).copied().unwrap_or(JsonTypeSet::empty());
-        let part = |kind, id: Id, pointer: String, branch| Part {
+        let part = |kind, id: Id, pointer: String, branch: Option<String>| Part {
             kind,
-            pointer,
-            schema_pointer: graph[id].pointer.clone(),
-            branch,
+            pointer: pointer.into(),
+            schema_pointer: graph[id].pointer.as_str().into(),
+            branch: branch.map(Text::from),
             reached: !seen(id).is_empty(),
         };
         let mut parts = vec![part(PartKind::Root, ROOT, String::new(), None)];
@@ -89,7 +89,7 @@ impl Reached {
                 parts.push(Part { reached, ..part(PartKind::Branch, id, at.to_owned(), Some(kind.to_string())) });
             }
         }
-        parts.sort_by(|left, right| pointer::compare(&left.pointer, &right.pointer));
+        parts.sort_by(|left, right| pointer::compare(left.pointer.raw(), right.pointer.raw()));
         parts
     }
 }

@@ -7,7 +7,7 @@ use jsonschema::{Draft, JsonType, JsonTypeSet};
 use serde_json::{Map, Value};
 
 use super::walk::Targets;
-use crate::json::pointer;
+use crate::base::json::pointer;
 
 /// Keywords that constrain a value in ways that the graph does not model.
 const OPAQUE: &[&str] = &[

@@ -14,7 +14,7 @@ use jsonschema::json::{Array, Json, JsonText, JsonTextNode, Node, NodeIdentity, 
 use jsonschema_value::LazyInstance;
 use serde_json::Value;
 
-use crate::json;
+use crate::base::json;
 
 const BASE_TIME: Duration = Duration::from_secs(3);
 const BYTES_PER_EXTRA_SECOND: usize = 2 << 20;
@@ -77,7 +77,7 @@ fn step() {
 #[cold]
 fn look() {
     let late = DEADLINE.get().is_some_and(|deadline| Instant::now() > deadline);
-    if late || STACK_BASE.get().abs_diff(stack_position()) > crate::threads::STACK_SIZE / 4 {
+    if late || STACK_BASE.get().abs_diff(stack_position()) > crate::base::threads::STACK_SIZE / 4 {
         resume_unwind(Box::new(TooCostly::Spent));
     }
 }

@@ -17,7 +17,7 @@ use jsonschema::paths::Location;
 use jsonschema::{Draft, JsonType, Validator, ValidatorMap};
 use serde_json::Value;
 
-use crate::json::{self, Node};
+use crate::base::json::{self, Node};
 use compile::Settings;
 use graph::Graph;
 use meter::{Metered, metered};

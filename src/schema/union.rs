@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::graph::{Graph, Id};
 use super::shape::Shape;
 use super::{Breach, Schema, Violation};
-use crate::json::{Node, pointer};
+use crate::base::json::{Node, pointer};
 
 /// How far a value is from a branch. The fields are in order of weight.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

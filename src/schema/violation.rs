@@ -8,7 +8,7 @@ use jsonschema::{JsonType, JsonTypeSet, ValidationError};
 use serde_json::Value;
 
 use super::{Schema, union};
-use crate::json::{self, Finder, Node, pointer};
+use crate::base::json::{self, Finder, Node, pointer};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Violation {
@@ -36,12 +36,6 @@ pub enum Breach {
 impl Violation {
     pub(super) fn unlocated(words: &str) -> Self {
         Self { pointer: String::new(), schema_pointer: Location::new(), breach: Breach::Other(words.into()) }
-    }
-
-    /// Equal for the repeats of one fault over an array.
-    pub fn place(&self) -> [&str; 2] {
-        let key = self.pointer.rsplit('/').next().filter(|_| self.breach == Breach::MissingKey);
-        [self.schema_pointer.as_str(), key.unwrap_or_default()]
     }
 
     /// What is wrong, with no part of the value but its type and keys.

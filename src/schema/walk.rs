@@ -6,7 +6,7 @@ use jsonschema::{Draft, Registry, uri};
 use serde_json::{Map, Value};
 
 use super::{Fault, FaultKind};
-use crate::json::pointer;
+use crate::base::json::pointer;
 
 const BASE_URI: &str = "json-schema:///";
 /// Keywords that hold one subschema or a list of them.
@@ -145,7 +145,7 @@ fn index(value: &Value, at: String, pointers: &mut HashMap<*const Value, String>
 }
 
 fn unresolved(at: &str, reference: &str) -> Fault {
-    let shown = crate::json::cut(reference, 200);
+    let shown = crate::base::json::cut(reference, 200);
     let reason = match reference.starts_with('#') {
         true => format!("the reference `{shown}` has no target"),
         false => format!("the reference `{shown}` has no target in the schema, and references are never fetched"),

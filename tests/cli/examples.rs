@@ -29,7 +29,7 @@ fn the_drift_example_shows_each_kind_on_the_server_s_own_lines() {
         "SCHEMA-006 missing missing-structured-content",
         "SCHEMA-006 invalid-schema invalid-schema",
     ]);
-    assert!(run.says("alerts: Vec<String>,").lines().iter().all(|line| line.contains("src/demo_server.rs:")));
+    assert!(run.says("alerts: Vec<String>,").lines().iter().all(|line| line.contains("src/demo/mod.rs:")));
 }
 
 #[test]

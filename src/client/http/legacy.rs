@@ -7,7 +7,7 @@ use tokio::task::JoinSet;
 use super::{EVENT_STREAM, Http, JSON, is_event_stream, is_message};
 use crate::client::pipe::Pipe;
 use crate::client::tap::Tap;
-use crate::client::{Failure, FailureKind};
+use crate::model::{Failure, FailureKind};
 
 /// Opens the event stream. `None` if the URL does not speak this transport.
 pub async fn open(http: &Http, tap: &Tap, tasks: &mut JoinSet<()>) -> Result<Option<Pipe>, Failure> {
@@ -45,7 +45,7 @@ pub async fn open(http: &Http, tap: &Tap, tasks: &mut JoinSet<()>) -> Result<Opt
         // A server may hold a call's POST open while it waits for our answer to its ping.
         let mut posts = JoinSet::new();
         while let Some(message) = outlet.recv().await {
-            let is_notification = crate::json::members(&message).is_ok_and(|message| !message.contains_key("id"));
+            let is_notification = crate::base::json::members(&message).is_ok_and(|message| !message.contains_key("id"));
             let (http, endpoint, tap) = (http.clone(), endpoint.clone(), write_tap.clone());
             let post = async move {
                 match http

@@ -16,8 +16,8 @@ use reqwest::{RequestBuilder, Response, StatusCode, redirect};
 use sse_stream::{Sse, SseStream};
 use url::Url;
 
-use super::tap::start_of;
-use super::{Failure, FailureKind, Readiness, Remote};
+use crate::base::json::start_of;
+use crate::model::{Failure, FailureKind, Readiness, Remote};
 
 pub const JSON: &str = "application/json";
 pub const EVENT_STREAM: &str = "text/event-stream";

@@ -4,8 +4,8 @@ use rmcp::transport::auth::{AuthError, AuthorizationManager, ClientCredentialsCo
 use tokio::sync::OnceCell;
 use url::Url;
 
-use crate::client::{ClientCredentials, Failure, FailureKind};
-use crate::secrets;
+use crate::base::secrets;
+use crate::model::{ClientCredentials, Failure, FailureKind};
 
 pub struct Tokens {
     client: reqwest::Client,

@@ -15,9 +15,9 @@ use rmcp::transport::streamable_http_client::{
 use sse_stream::Sse;
 
 use super::{EVENT_STREAM, Http, JSON, is_event_stream, is_message};
+use crate::base::json;
 use crate::client::tap::{Source, Tap};
-use crate::client::{Failure, FailureKind};
-use crate::json;
+use crate::model::{Failure, FailureKind};
 
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 const LAST_EVENT: HeaderName = HeaderName::from_static("last-event-id");

@@ -16,8 +16,8 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::lines::{Line, Lines};
-use super::tap::start_of;
-use super::{Failure, FailureKind, Launch};
+use crate::base::json::start_of;
+use crate::model::{Failure, FailureKind, Launch};
 
 pub use platform::Orphans;
 

@@ -31,6 +31,7 @@ use std::path::PathBuf;
 
 use self::choose::Tool;
 use self::project::Project;
+pub use crate::model::Side;
 
 /// A place in one of a tool's schemas.
 #[derive(Clone, Copy, Debug)]
@@ -41,13 +42,6 @@ pub struct Query<'a> {
     pub path: &'a [Step],
     /// The schema of that side, as the server lists it.
     pub schema: Option<&'a serde_json::Value>,
-}
-
-/// Which of the tool's schemas a path is in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Side {
-    Output,
-    Input,
 }
 
 /// One step of a JSON Pointer.

@@ -1,7 +1,7 @@
 //! Why structured output and its schema disagree, and what to do about it in each language.
 
-use crate::finding::Cause;
-use crate::finding::Language::{CSharp, Go, Java, Python, Rust, TypeScript};
+use crate::model::{Cause};
+use crate::model::Language::{CSharp, Go, Java, Python, Rust, TypeScript};
 
 pub const DOUBLE_ENCODED: Cause = Cause {
     name: "double-encoded",

@@ -9,11 +9,11 @@ use jsonschema::{JsonType, JsonTypeSet};
 use regex::bytes::{Captures, Regex};
 use serde_json::Value;
 
-use super::causes;
-use crate::finding::{Cause, Finding};
-use crate::json::{self, Document, Finder, Node, pointer};
-use crate::rules::Call;
-use crate::schema::shape::Shape;
+use crate::model::{Cause, Finding};
+use super::{causes};
+use crate::base::json::{self, Document, Finder, Node, pointer};
+use crate::rules::{Call};
+use crate::schema::shape::{Shape};
 use crate::schema::{Breach, Schema, Violation};
 
 const WRAPPER: &str = "result";
@@ -64,10 +64,7 @@ impl<'a> Diagnosis<'a> {
         let owner = if is_about_key { self.value_at(pointer::parent(&violation.pointer)) } else { found };
         let subschema = pointer::parent(violation.schema_pointer.as_str());
         let wanted = if let Breach::Type(types) = violation.breach { Some(types) } else { None };
-        let one_problem = |finding: Finding, cause: &Cause| Finding {
-            problem: Some(cause.name.to_owned()),
-            ..finding.caused_by(cause)
-        };
+        let one_problem = |finding: Finding, cause: &Cause| finding.caused_by(cause).problem(cause.name.to_owned());
 
         if wanted.zip(found).is_some_and(|(wanted, found)| is_double_encoded(wanted, found)) {
             return finding.caused_by(&causes::DOUBLE_ENCODED);
@@ -84,7 +81,7 @@ impl<'a> Diagnosis<'a> {
             owner.filter(|_| is_about_key).and_then(|owner| self.respelling(violation, subschema, owner))
         {
             return one_problem(
-                Finding { message: format!("{}; {hint}", finding.message), ..finding },
+                Finding { message: format!("{}; {hint}", finding.message.raw()).into(), ..finding },
                 &causes::KEY_SPELLING,
             );
         }

@@ -4,13 +4,10 @@ pub mod causes;
 mod diagnosis;
 pub mod rejection;
 
-use std::sync::Arc;
-
+use crate::model::{Identity, Level, Sink, Tool};
 use super::{Call, Check, Rule};
-use crate::finding::{Finding, Gist, Level, Sink};
-use crate::json::pointer;
-use crate::schema::FaultKind;
-use crate::tool::Tool;
+use crate::base::json::{self, pointer};
+use crate::schema::{FaultKind};
 use diagnosis::Diagnosis;
 
 pub const INVALID_SCHEMA: &str = "invalid-schema";
@@ -57,7 +54,7 @@ pub const RULE: Rule = Rule {
     ],
 };
 
-fn invalid_schema(tool: &Tool, _: &[Arc<Tool>], sink: &mut dyn Sink) {
+fn invalid_schema(tool: &Tool, sink: &mut dyn Sink) {
     let Some(Err(fault)) = tool.declared_output() else { return };
     let cause = match fault.kind {
         FaultKind::Invalid => &causes::INVALID_SCHEMA,
@@ -75,23 +72,17 @@ fn server_rejected(call: &Call<'_>, sink: &mut dyn Sink) {
     let Some(text) = call.rejection() else { return };
     let finding =
         RULE.finding("the server's SDK found that the result breaks the schema, and sent an error in its place");
-    sink.push(Finding {
-        pointer: call.schema().and_then(|schema| rejection::named_place(&text, schema)),
-        detail: call.error_excerpt(),
-        ..finding.kind("server-rejected").caused_by(&causes::SERVER_REJECTED)
-    });
+    let at = call.schema().and_then(|schema| rejection::named_place(&text, schema));
+sink.push(finding.kind("server-rejected").caused_by(&causes::SERVER_REJECTED).at(at).detail(call.error_excerpt()));
 }
 
 fn missing(call: &Call<'_>, sink: &mut dyn Sink) {
     if call.is_success() && call.schema().is_some() && call.structured().is_none() {
-        let has_json = call.texts().any(|text| crate::json::members(text.as_bytes()).is_ok());
+        let has_json = call.texts().any(|text| json::members(text.as_bytes()).is_ok());
         let hint = if has_json { ", only JSON in a text block" } else { "" };
         let finding = RULE
             .finding(format!("the tool declares an `outputSchema`, but the result has no `structuredContent`{hint}"));
-        sink.push(Finding {
-            actual: call.result().map(crate::json::Node::brief),
-            ..finding.kind("missing").caused_by(&causes::MISSING)
-        });
+        sink.push(finding.kind("missing").caused_by(&causes::MISSING).actual(call.result().map(json::Node::brief)));
     }
 }
 
@@ -99,7 +90,8 @@ fn mismatches(call: &Call<'_>, sink: &mut dyn Sink) {
     let Some((schema, value)) = call.checked().filter(|_| !call.violations.is_empty()) else { return };
     let mut diagnosis = Diagnosis::new(call, schema, value);
     for violation in call.violations {
-        sink.offer(Gist { rule: RULE.id, pointer: Some(&violation.pointer), place: violation.place() }, &mut || {
+        let place = Identity::place(Some(&violation.pointer), Some(violation.schema_pointer.as_str()));
+sink.offer(RULE.id, &violation.pointer, &place, &mut || {
             let found = diagnosis.value_at(&violation.pointer);
             let finding =
                 RULE.finding(violation.message(found)).kind("mismatch").of_violation(schema, violation, found);

@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::json::{self, pointer};
-use crate::schema::Schema;
-use crate::schema::graph::ROOT;
-use crate::schema::shape::Shape;
+use crate::base::json::{self, pointer};
+use crate::schema::{Schema};
+use crate::schema::graph::{ROOT};
+use crate::schema::shape::{Shape};
 
 /// Each starts the text: a tool that merely quotes such a message has not drifted.
 const FORMS: &[&str] = &[

@@ -1,0 +1,83 @@
+//! Reading the files that a user names, and writing ours whole or not at all.
+
+use std::io::{self, Read as _, Write as _};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+
+use crate::base::error::{Error, Result};
+use crate::base::json;
+use crate::base::text::Line;
+
+/// Reads UTF-8 text of at most `limit` bytes, without its byte-order mark.
+pub fn read_text(path: &Path, limit: usize) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))? > limit {
+        return Err(Error::new(format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20)));
+    }
+    let text = String::from_utf8(bytes).map_err(|error| {
+        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|byte| *byte == b'\n').count();
+        Error::new("the file is not UTF-8").at(Line::new(path, line)).help("save it as UTF-8")
+    })?;
+    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+}
+
+/// Parses one of our own JSON files, unless a later release has written it.
+pub fn parse_versioned<T: DeserializeOwned>(path: &Path, text: &str, what: &str, newest: u64) -> Result<T> {
+    let unreadable = |error: serde_json::Error| {
+        Error::new(format!("this is not a mcpvouch {what}: {}", json::cut(&error.to_string(), 200)))
+            .at(Line::new(path, error.line().max(1)))
+    };
+    match json::member::<u64>(&json::members(text.as_bytes()).map_err(unreadable)?, "version") {
+        Some(version) if version > newest => {
+            let message = format!(
+                "{} is a {what} of format version {version}, and this release reads up to version {newest}",
+                path.display()
+            );
+            Err(Error::new(message).help("upgrade mcpvouch"))
+        }
+        _ => serde_json::from_str(text).map_err(unreadable),
+    }
+}
+
+/// Creates the folders, and replaces the file in one step.
+pub fn write_whole(path: &Path, text: &str) -> Result<()> {
+    // A rename would put a file in the place of a link, or of a device such as /dev/null.
+    let written = match path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+        true => std::fs::write(path, text),
+        false => draft(path, text).and_then(|draft| Ok(draft.persist(path).map(drop)?)),
+    };
+    written.map_err(|error| unwritable(path, &error))
+}
+
+/// As [`write_whole`], but fails if the file exists.
+pub fn write_new(path: &Path, text: &str) -> Result<()> {
+    draft(path, text)
+        .and_then(|draft| Ok(draft.persist_noclobber(path).map(drop)?))
+        .map_err(|error| unwritable(path, &error))
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Error {
+    Error::new(format!("cannot write {}: {error}", path.display()))
+}
+
+fn draft(path: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    std::fs::create_dir_all(folder)?;
+    // Created as any file is, so that it is as readable as the user's others.
+    let mut draft = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
+    draft.write_all(text.as_bytes())?;
+    Ok(draft)
+}
+
+pub fn append(path: &Path, text: &str) -> Result<()> {
+    let file = std::fs::OpenOptions::new().create(true).append(true).open(path);
+    file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| unwritable(path, &error))
+}
+
+/// Writes to stdout. A reader that has left, such as `head`, is no error.
+pub fn print(text: &str) {
+    let _ = io::stdout().write_all(text.as_bytes());
+}

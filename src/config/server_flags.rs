@@ -1,0 +1,128 @@
+//! The flags that describe a server, or override a suite's.
+
+use std::time::Duration;
+
+use super::format::{self, Header, Span};
+use crate::base::error::{Error, Result};
+use crate::expect::template::escape;
+
+#[derive(Default, clap::Args)]
+#[command(next_help_heading = "Server")]
+pub struct ServerFlags {
+    /// Reach the server at this URL
+    #[arg(long, visible_alias = "server-url")]
+    pub url: Option<String>,
+    /// Start the server with this command, split as a shell would split it
+    #[arg(long, visible_alias = "server-command", value_name = "STRING")]
+    pub command: Option<String>,
+    /// Send a header with every request
+    #[arg(long = "header", value_name = "NAME=VALUE")]
+    pub headers: Vec<String>,
+    /// Send a header whose value is in an environment variable
+    #[arg(long = "header-env", value_name = "NAME=VARIABLE", value_parser = crate::base::flags::pair)]
+    pub header_variables: Vec<(String, String)>,
+    /// Send the bearer token that is in this environment variable
+    #[arg(long, alias = "server-auth-bearer-env", value_name = "VARIABLE")]
+    pub bearer_env: Option<String>,
+    /// Also trust the roots in this PEM file
+    #[arg(long, value_name = "FILE")]
+    pub ca_bundle: Option<String>,
+    /// Speak only this protocol revision, such as 2025-11-25
+    #[arg(long, value_name = "REVISION")]
+    pub protocol_version: Option<String>,
+    /// The time that the server has to start [default: 120s]
+    #[arg(long, value_name = "SECONDS", value_parser = crate::base::flags::duration)]
+    pub startup_timeout: Option<Duration>,
+    /// Wait until the URL answers, for at most the start-up time or the time given
+    #[arg(long, value_name = "SECONDS", require_equals = true, value_parser = crate::base::flags::duration)]
+    pub wait_for_ready: Option<Option<Duration>>,
+    /// The largest reply to accept
+    #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..))]
+    pub max_reply_mib: u16,
+}
+
+impl ServerFlags {
+    /// Whether a flag says something that only makes sense for one particular server.
+    pub fn singles_out_a_server(&self) -> bool {
+        self.url.is_some() || self.command.is_some() || self.has_credentials()
+    }
+
+    fn has_credentials(&self) -> bool {
+        !self.headers.is_empty() || !self.header_variables.is_empty() || self.bearer_env.is_some()
+    }
+
+    /// The server that the flags describe, as a suite would have it.
+    pub fn written(&self, trailing: &[String]) -> Result<serde_json::Value> {
+        let mut server = format::Server::default();
+        self.apply(&mut server, trailing)?;
+        Ok(serde_json::json!(server))
+    }
+
+    /// `trailing` is what follows `--`: the command, or more arguments for the suite's.
+    pub fn apply(&self, server: &mut format::Server, trailing: &[String]) -> Result<()> {
+        if self.url.is_some() || self.command.is_some() {
+            let split = |line: &String| {
+                shlex::split(line).ok_or_else(|| Error::new("`--command` has a quote that is not closed"))
+            };
+            let command = self.command.as_ref().map(split).transpose()?;
+            *server = match &self.url {
+                Some(url) if command.is_none() => {
+                    format::Server { url: Some(escape(url)), cwd: None, env: None, ..server.clone() }
+                }
+                Some(url) => format::Server { url: Some(escape(url)), ..server.clone() },
+                None => format::Server {
+                    url: None,
+                    headers: None,
+                    auth: None,
+                    wait_for_ready: None,
+                    http: None,
+                    ..server.clone()
+                },
+            };
+            server.command = command.map(|words| words.iter().map(|word| escape(word)).collect());
+        }
+        if let Some(first) = trailing.first() {
+            // The suite's server would ignore it, and pass in place of the one that was meant.
+            if self.command.is_none() && server.command.is_some() && which::which(first).is_ok() {
+                return Err(Error::new(format!(
+                    "`{first}` is a program, but what follows `--` is added to the suite's `command`"
+                ))
+                .help("to replace that command, use `--command \"PROGRAM ARGUMENTS\"`"));
+            }
+            server.command.get_or_insert_default().extend(trailing.iter().map(|word| escape(word)));
+        }
+        if self.has_credentials() && server.url.is_none() {
+            return Err(Error::new("headers and tokens are for a server with a URL"));
+        }
+        for header in &self.headers {
+            // Not split by clap, whose error would quote the value.
+            let (name, value) =
+                header.split_once(['=', ':']).ok_or_else(|| Error::new("`--header` takes NAME=VALUE"))?;
+            set_header(server, name, Header::Text(escape(value.trim())));
+        }
+        self.header_variables
+            .iter()
+            .for_each(|(name, variable)| set_header(server, name, Header::FromEnvironment { env: variable.clone() }));
+        if self.bearer_env.is_some() {
+            server
+                .headers
+                .iter_mut()
+                .for_each(|headers| headers.retain(|name, _| !name.eq_ignore_ascii_case("authorization")));
+            server.auth = Some(format::Auth { bearer_token_env: self.bearer_env.clone(), client_credentials: None });
+        }
+        if let Some(path) = self.ca_bundle.as_ref().filter(|_| server.url.is_some()) {
+            server.http.get_or_insert_default().tls.ca_bundle_path = Some(escape(path));
+        }
+        server.protocol_version = self.protocol_version.clone().or(server.protocol_version.take());
+        let startup = self.startup_timeout.or(self.wait_for_ready.flatten());
+        server.startup_timeout =
+            startup.map(|limit| Span::Seconds(limit.as_secs_f64())).or(server.startup_timeout.take());
+        Ok(())
+    }
+}
+
+fn set_header(server: &mut format::Server, name: &str, value: Header) {
+    let headers = server.headers.get_or_insert_default();
+    headers.retain(|other, _| !other.eq_ignore_ascii_case(name.trim()));
+    headers.insert(name.trim().to_owned(), value);
+}

@@ -1,0 +1,134 @@
+//! Turns an exchange and its tool into findings.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::intake::{Batch, Intake, Origin};
+use crate::base::json::{self, Document};
+use crate::expect::template::Captured;
+use crate::expect::{Expectation, Observed};
+use crate::model::{Body, Catalog, Exchange, Failure, FailureKind, Policy, Reply, Tool};
+use crate::rules::{self, Answer, Call, Subject};
+use crate::schema::coverage::Reached;
+
+/// What a call is judged by, beside its tool.
+pub struct Terms<'a> {
+    /// `None` for a generated call.
+    pub expectation: Option<&'a Expectation>,
+    pub captured: &'a Captured,
+    pub policy: &'a Policy,
+    pub origin: Origin<'a>,
+}
+
+/// All that is kept of a call. The reply itself is not.
+#[derive(Default)]
+pub struct Judged {
+    pub batch: Batch,
+    pub failure: Option<FailureKind>,
+    pub is_success: bool,
+    pub duration: Duration,
+    pub captured: Captured,
+    pub usage: Option<Usage>,
+}
+
+/// What a call has shown of its tool.
+pub struct Usage {
+    pub tool: Arc<Tool>,
+    /// `None` if no result was judged against the output schema.
+    pub reached: Option<Reached>,
+    pub error: Option<String>,
+}
+
+impl Terms<'_> {
+    /// The verdict on a call that is not to be sent, if this is one.
+    pub fn refusal(&self, name: &str, listed: &Catalog) -> Option<Judged> {
+        let Some(tool) = listed.get(name) else {
+            let is_a_fault = self.expectation.is_some_and(|expectation| !expectation.wants_error());
+            return is_a_fault.then(|| self.only(Subject::Unlisted(name, listed)));
+        };
+        let message = format!("the `outputSchema` is past a limit: {}", tool.past_limit()?);
+        Some(self.unanswered(&Failure::new(FailureKind::Limit, message)))
+    }
+
+    pub fn unanswered(&self, failure: &Failure) -> Judged {
+        Judged { failure: Some(failure.kind), ..self.only(Subject::Failure(failure)) }
+    }
+
+    fn only(&self, subject: Subject<'_>) -> Judged {
+        Judged { batch: Intake::new(self.policy, self.origin).judge(subject), ..Judged::default() }
+    }
+
+    /// `inspect` may look at the reply before it is dropped.
+    pub fn judge(&self, exchange: &Exchange<'_>, tool: Option<&Arc<Tool>>, inspect: impl FnOnce(&Call<'_>)) -> Judged {
+        let call = Call {
+            tool: tool.map(Arc::as_ref),
+            arguments: exchange.arguments,
+            expectation: self.expectation,
+            answer: Answer::Nothing,
+            text: &[],
+            violations: &[],
+            unmet: &[],
+        };
+        let mut intake = Intake::new(self.policy, self.origin);
+        let usage = tool.map(|tool| Usage { tool: tool.clone(), reached: None, error: None });
+        let mut judged = Judged { usage, duration: exchange.duration, ..Judged::default() };
+        let reply = exchange.reply.as_ref().map_err(Failure::clone);
+        if let Err(failure) = reply.and_then(|reply| self.judge_reply(call, reply, &mut judged, &mut intake, inspect)) {
+            rules::judge(Subject::Failure(&failure), &mut intake);
+            rules::judge(Subject::Call(&call), &mut intake);
+            judged.failure = Some(failure.kind);
+        }
+        Judged { batch: intake.batch, ..judged }
+    }
+
+    fn judge_reply(
+        &self,
+        call: Call<'_>,
+        reply: &Reply,
+        judged: &mut Judged,
+        intake: &mut Intake<'_>,
+        inspect: impl FnOnce(&Call<'_>),
+    ) -> Result<(), Failure> {
+        // Targets see a JSON-RPC error as mcptest has it: the message stands where the result would.
+        let text = match &reply.body {
+            Body::Result(result) => result.clone(),
+            Body::Error(error) => [br#"{"jsonrpc":"2.0","error":"#, &error[..], b"}"].concat().into(),
+            Body::Broken(broken) => {
+                rules::judge(Subject::Call(&Call { answer: Answer::Broken(broken), ..call }), intake);
+                return Ok(());
+            }
+        };
+        let past_limit = |message: String| Failure::new(FailureKind::Limit, message);
+        let mut spare = Vec::new();
+        let document = Document::of_well_formed(&text, &mut spare)
+            .map_err(|_| past_limit(format!("the result is nested more than {} levels deep", json::MAX_DEPTH)))?;
+        let result = document.root();
+        let error = result.get("error").filter(|_| matches!(reply.body, Body::Error(_)));
+        let call = Call { answer: error.map_or(Answer::Result(result), Answer::Error), text: &text, ..call };
+
+        let checked =
+            call.tool.zip(call.checked()).map(|(tool, (schema, value))| schema.check_root(value, tool.object_root));
+        let violations = checked.transpose().map_err(|_| {
+            past_limit(
+                "the validation was stopped: the schema, or a pattern in it, is too costly for this value".into(),
+            )
+        })?;
+        let observed = Observed { result, headers: &reply.headers, duration: judged.duration, captured: self.captured };
+        let unmet = self.expectation.map(|expectation| expectation.unmet(&observed)).unwrap_or_default();
+        let call = Call { violations: violations.as_deref().unwrap_or_default(), unmet: &unmet, ..call };
+        rules::judge(Subject::Call(&call), intake);
+
+        judged.is_success = call.is_success();
+        if call.is_success() || call.looks_at_errors() {
+            judged.captured = self.expectation.map(|expectation| expectation.capture(result)).unwrap_or_default();
+        }
+        if let Some(usage) = &mut judged.usage {
+            let was_judged = call.schema().is_some() && (call.is_success() || call.rejection().is_some());
+            usage.reached = was_judged
+                .then(|| call.checked().map(|(schema, value)| Reached::of(schema, value)).unwrap_or_default());
+            usage.error = call.error_excerpt();
+        }
+        inspect(&call);
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! Gathers the findings and the records of a whole run.
+
+use indexmap::IndexMap;
+
+use super::intake::{Batch, Intake, Origin};
+use crate::base::text::Data;
+use crate::contract::Located;
+use crate::model::{Command, Declarations, Finding, Identity, Outcome, Policy, Scope};
+use crate::rules::Subject;
+
+#[derive(Default)]
+pub struct Collector {
+    pub outcome: Outcome,
+    /// What `locate` goes by.
+    pub declarations: Declarations,
+    /// Each fault that generated calls showed, with the size of the call that showed it.
+    pub(super) distinct: IndexMap<Identity, (usize, Finding)>,
+}
+
+impl Collector {
+    pub fn new(command: Command, policy: Policy, scope: Scope) -> Self {
+        Self { outcome: Outcome { command, policy, scope, ..Outcome::default() }, ..Self::default() }
+    }
+
+    pub fn add(&mut self, batch: Batch) {
+        self.outcome.findings.extend(batch.findings);
+        self.outcome.ignored += batch.ignored;
+        self.outcome.scope.is_partial |= batch.went_unchecked;
+        batch.matched.into_iter().for_each(|(entry, count)| self.outcome.policy.ignore[entry].matched += count);
+    }
+
+    /// Keeps one finding of each identity: that of the call with the least `size`, which `test` repeats.
+    pub fn add_distinct(&mut self, mut batch: Batch, size: usize, test: Option<String>) {
+        for mut finding in std::mem::take(&mut batch.findings) {
+            let identity = finding.identity();
+            if self.distinct.get(&identity).is_none_or(|(smallest, _)| size < *smallest) {
+                (finding.evidence.reproduce, finding.omitted) = (Data::new(test.clone()), None);
+                self.distinct.insert(identity, (size, finding));
+            }
+        }
+        self.add(batch);
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.outcome.findings.iter().chain(self.distinct.values().map(|(_, finding)| finding))
+    }
+
+    pub fn judge(&mut self, origin: Origin<'_>, subject: Subject<'_>) {
+        self.add(Intake::new(&self.outcome.policy, origin).judge(subject));
+    }
+
+    pub fn judge_changes(&mut self, changes: &[Located<'_>]) {
+        for Located { server, change, location, accept } in changes {
+            let origin = Origin { server: Some(server), location: Some(location), ..Origin::default() };
+            self.judge(origin, Subject::Change(change, accept));
+        }
+    }
+}

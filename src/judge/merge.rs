@@ -1,0 +1,95 @@
+//! Joins the outcomes of a run's shards into that of the whole run.
+
+use indexmap::IndexMap;
+
+use super::Collector;
+use crate::base::error::{Error, Result};
+use crate::base::text::Data;
+use crate::model::{Outcome, Shard, ToolRecord};
+use crate::rules;
+
+/// Each outcome comes with the name of its file.
+pub fn merge(mut shards: Vec<(String, Outcome)>) -> Result<Collector> {
+    check_set(&shards)?;
+    shards.sort_by_key(|(_, outcome)| outcome.shard.map(|shard| shard.index));
+    let mut shards = shards.into_iter().map(|(_, outcome)| outcome);
+    let mut whole = shards.next().ok_or_else(|| Error::new("no report to merge"))?;
+    whole.shard = None;
+    let by_name = |tool: ToolRecord| ((tool.server.clone(), tool.name.clone()), tool);
+    let mut tools: IndexMap<_, _> = whole.tools.drain(..).map(by_name).collect();
+    for shard in shards {
+        whole.scope.is_partial |= shard.scope.is_partial;
+        whole.scope.ran_out_of_time |= shard.scope.ran_out_of_time;
+        whole.ignored += shard.ignored;
+        whole
+            .policy
+            .ignore
+            .iter_mut()
+            .zip(&shard.policy.ignore)
+            .for_each(|(entry, theirs)| entry.matched += theirs.matched);
+        whole.tests.extend(shard.tests);
+        for finding in shard.findings {
+            // Each shard that starts a server hears its noise, or sees it fail to start.
+            let is_of_server = finding.about.test.is_none()
+                && [rules::stdout_noise::RULE.id, rules::no_reply::RULE.id].contains(&finding.rule.as_str());
+            if !is_of_server
+                || !whole.findings.iter().any(|known| {
+                    known.about.test.is_none()
+                        && (&known.rule, &known.about.server) == (&finding.rule, &finding.about.server)
+                })
+            {
+                whole.findings.push(finding);
+            }
+        }
+        for (server, theirs) in whole.servers.iter_mut().zip(shard.servers) {
+            server.protocol = server.protocol.take().or(theirs.protocol);
+        }
+        for (name, theirs) in shard.tools.into_iter().map(by_name) {
+            tools.entry(name).and_modify(|tool| absorb(tool, &theirs)).or_insert(theirs);
+        }
+    }
+    whole.tools = tools.into_values().collect();
+    Ok(Collector { outcome: whole, ..Collector::default() })
+}
+
+fn absorb(tool: &mut ToolRecord, theirs: &ToolRecord) {
+    tool.called |= theirs.called;
+    tool.results += theirs.results;
+    tool.unchecked = tool.unchecked.or(theirs.unchecked);
+    tool.first_error = Data::new(tool.first_error.shown().or(theirs.first_error.shown()).filter(|_| tool.results == 0));
+    for (part, theirs) in tool.coverage.iter_mut().zip(&theirs.coverage) {
+        part.reached |= theirs.reached && part.schema_pointer == theirs.schema_pointer;
+    }
+}
+
+fn check_set(reports: &[(String, Outcome)]) -> Result<()> {
+    let mut shards = Vec::new();
+    for (file, outcome) in reports {
+        let shard = outcome.shard.ok_or_else(|| {
+            Error::new(format!("{file} is not the report of a shard")).help("write each with `--shard I/N --json FILE`")
+        })?;
+        for (other_file, other, their_outcome) in &shards {
+            let (other, their_outcome): (&Shard, &&Outcome) = (other, their_outcome);
+            // A shard whose server never listed its tools cannot know the tests of a `check`.
+            let both_know_the_tests = outcome.complete && their_outcome.complete;
+            let same_tests = (other.tests, other.run) == (shard.tests, shard.run) || !both_know_the_tests;
+            if other.count != shard.count || their_outcome.command != outcome.command || !same_tests {
+                return Err(Error::new(format!("{other_file} and {file} are shards of different runs"))
+                    .help("every shard needs the same suite, filters and N"));
+            }
+            if other.index == shard.index {
+                return Err(Error::new(format!(
+                    "shard {}/{} is repeated: {other_file} and {file}",
+                    shard.index, shard.count
+                )));
+            }
+        }
+        shards.push((file, shard, outcome));
+    }
+    let count = shards.first().map_or(0, |(_, shard, _)| shard.count);
+    match (1..=count).find(|index| shards.iter().all(|(_, shard, _)| shard.index != *index)) {
+        Some(index) => Err(Error::new(format!("shard {index}/{count} is missing"))
+            .help("without it, the merged report would pass tests that nobody ran")),
+        None => Ok(()),
+    }
+}

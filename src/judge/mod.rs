@@ -1,0 +1,14 @@
+//! From exchanges and declarations to findings, and from findings to a verdict. It knows no connection.
+
+mod call;
+mod collector;
+mod intake;
+mod merge;
+mod server;
+mod verdict;
+
+pub use call::{Judged, Terms, Usage};
+pub use collector::Collector;
+pub use intake::Origin;
+pub use merge::merge;
+pub use server::{Account, Caller, Visit};

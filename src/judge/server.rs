@@ -1,0 +1,133 @@
+//! Enters into the outcome what a run has learned of a server apart from its calls.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rmcp::model::ProtocolVersion;
+
+use super::{Collector, Origin, Usage};
+use crate::base::text::{Data, Line};
+use crate::config::Server;
+use crate::contract::Baseline;
+use crate::model::{Catalog, Declaration, HeldTo, Noise, ServerRecord, Tool, ToolRecord, Unchecked, Unreachable};
+use crate::rules::Subject;
+use crate::schema::coverage::Reached;
+
+/// What was learned of a server apart from the calls.
+#[derive(Default)]
+pub struct Visit {
+    pub version: Option<ProtocolVersion>,
+    /// Its first list, if it ever gave one.
+    pub first_listed: Option<Catalog>,
+    /// Every declaration that it made, in order. A tool that changed is here twice.
+    pub declared: Vec<Arc<Tool>>,
+    pub unreachable: Vec<Unreachable>,
+    pub noise: Option<Noise>,
+}
+
+impl Visit {
+    /// Adds what another connection to the same server has learned.
+    pub fn absorb(&mut self, other: Self) {
+        let known: HashSet<(&str, &Declaration)> =
+            self.declared.iter().map(|tool| (tool.name.as_str(), &tool.declaration)).collect();
+        let new: Vec<_> = other
+            .declared
+            .into_iter()
+            .filter(|tool| known.is_empty() || !known.contains(&(tool.name.as_str(), &tool.declaration)))
+            .collect();
+        self.declared.extend(new);
+        if self.first_listed.is_none() {
+            self.unreachable = other.unreachable;
+        }
+        self.version = self.version.take().or(other.version);
+        self.first_listed = self.first_listed.take().or(other.first_listed);
+        self.noise = self.noise.take().or(other.noise);
+    }
+}
+
+/// The test to which findings about a tool's declaration go.
+pub struct Caller<'a> {
+    pub test: &'a str,
+    pub location: Option<&'a Line>,
+    /// The test falls to this shard.
+    pub is_ours: bool,
+}
+
+pub struct Account<'a> {
+    pub server: &'a Server,
+    pub visit: Visit,
+    pub usages: Vec<Usage>,
+    pub callers: HashMap<&'a str, Caller<'a>>,
+    /// This shard reports what is found of the server outside any test.
+    pub is_ours: bool,
+    /// Why a tool was not called, by its name.
+    pub unchecked: HashMap<&'a str, Unchecked>,
+}
+
+impl Collector {
+    /// `servers` is how many the run has.
+    pub fn enter(&mut self, account: &Account<'_>, baseline: Option<&Baseline>, servers: usize) {
+        let Account { server, visit, .. } = account;
+        let of_server = Origin::of_server(server);
+        for (index, tool) in visit.declared.iter().enumerate() {
+            let caller = account.callers.get(tool.name.as_str());
+            if caller.map_or(account.is_ours, |caller| caller.is_ours) {
+                let (test, location) = (
+                    caller.map(|caller| caller.test),
+                    caller.and_then(|caller| caller.location).or(of_server.location),
+                );
+                self.judge(
+                    Origin { tool: Some(&tool.name), test, location, ..of_server },
+                    Subject::Declaration(tool, &visit.declared[..index]),
+                );
+            }
+        }
+        if let Some((baseline, listed)) = baseline.zip(visit.first_listed.as_ref()).filter(|_| account.is_ours) {
+            self.judge_changes(&baseline.against_live(&server.name, servers, listed));
+        }
+        for entry in visit.unreachable.iter().filter(|_| account.is_ours) {
+            self.judge(of_server, Subject::Unreachable(entry));
+        }
+        visit.noise.iter().for_each(|noise| self.judge(of_server, Subject::Noise(noise)));
+        self.outcome.servers.push(ServerRecord {
+            name: (&server.name).into(),
+            protocol: visit.version.as_ref().map(|version| version.as_str().into()),
+            location: server.location.clone(),
+        });
+
+        let mut latest: IndexMap<&str, (&Arc<Tool>, Vec<&Usage>)> =
+            visit.declared.iter().map(|tool| (tool.name.as_str(), (tool, Vec::new()))).collect();
+        for usage in &account.usages {
+            latest.entry(&usage.tool.name).and_modify(|(_, usages)| usages.push(usage));
+        }
+        for (name, (tool, usages)) in latest {
+            self.outcome.tools.push(tool_record(server, tool, &usages, account.unchecked.get(name).copied()));
+            self.declarations.insert((server.name.clone(), name.to_owned()), tool.declaration.clone());
+        }
+    }
+}
+
+fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: Option<Unchecked>) -> ToolRecord {
+    let results = usages.iter().filter(|usage| usage.reached.is_some()).count();
+    let mut reached = Reached::default();
+    let is_of_this_schema =
+        |usage: &&&Usage| Arc::ptr_eq(&usage.tool, tool) || usage.tool.declaration == tool.declaration;
+    usages
+        .iter()
+        .filter(is_of_this_schema)
+        .filter_map(|usage| usage.reached.as_ref())
+        .for_each(|more| reached.absorb(more));
+    let is_invalid = tool.held_to == HeldTo::Declared && tool.output().is_none() && tool.past_limit().is_none();
+    let first_error = usages.iter().find_map(|usage| usage.error.clone());
+    ToolRecord {
+        server: (&server.name).into(),
+        name: (&tool.name).into(),
+        held_to: tool.held_to,
+        called: !usages.is_empty(),
+        results,
+        unchecked: is_invalid.then_some(Unchecked::InvalidSchema).or(unchecked),
+        first_error: Data::new(first_error.filter(|_| tool.held_to != HeldTo::Nothing && results == 0)),
+        coverage: tool.output().map(|schema| reached.parts(schema)).unwrap_or_default(),
+    }
+}

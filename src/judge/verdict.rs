@@ -1,0 +1,52 @@
+//! Puts a finished run in order, judges it as a whole, and gives each test its status.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Collector;
+use super::intake::{Intake, Origin};
+use crate::base::text::Text;
+use crate::model::{Declarations, Finding, Outcome, Status};
+use crate::rules::{self, Subject};
+
+impl Collector {
+    pub fn conclude(mut self) -> (Outcome, Declarations) {
+        let outcome = &mut self.outcome;
+        outcome.findings.extend(self.distinct.drain(..).map(|(_, (_, finding))| finding));
+        outcome.complete = outcome.findings.iter().all(|finding| finding.rule != rules::no_reply::RULE.id);
+        outcome.tests.sort_by_key(|test| test.index);
+        outcome.tools.sort_by(|left, right| left.server.cmp(&right.server));
+        let places: HashMap<&Text, usize> = outcome.tests.iter().map(|test| (&test.name, test.index)).collect();
+        outcome.findings.sort_by_cached_key(|finding| {
+            match finding.about.test.as_ref().and_then(|test| places.get(test)) {
+                Some(place) => (*place, None, false),
+                None => (usize::MAX, finding.about.server.clone(), finding.rule == rules::stdout_noise::RULE.id),
+            }
+        });
+        if outcome.shard.is_none() {
+            let batch = Intake::new(&outcome.policy, Origin::default()).judge(Subject::Run(outcome));
+            self.add(batch);
+        }
+        settle_statuses(&mut self.outcome);
+        (self.outcome, self.declarations)
+    }
+}
+
+fn settle_statuses(Outcome { findings, tests, policy, .. }: &mut Outcome) {
+    let failing = || findings.iter().filter(|finding| policy.fail_on.fails_test(finding.level));
+    let failed: HashSet<&Text> = failing().filter_map(|finding| finding.about.test.as_ref()).collect();
+    let is_unusable = |finding: &&Finding| finding.kind.as_deref() == Some(rules::output_schema::INVALID_SCHEMA);
+    let unusable: HashSet<_> = failing()
+        .filter(is_unusable)
+        .filter_map(|finding| finding.about.server.as_ref().zip(finding.about.tool.as_ref()))
+        .collect();
+    for test in tests.iter_mut().filter(|test| test.status != Status::Errored) {
+        if failed.contains(&test.name) {
+            (test.status, test.reason) = (Status::Failed, None);
+        } else if test.status != Status::Skipped {
+            test.reason = unusable
+                .contains(&(&test.server, &test.tool))
+                .then(|| "the tool's `outputSchema` is invalid (SCHEMA-006)".into());
+            test.status = if test.reason.is_some() { Status::Failed } else { Status::Passed };
+        }
+    }
+}

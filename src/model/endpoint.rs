@@ -1,0 +1,73 @@
+//! A server to start or to reach.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use rmcp::model::ProtocolVersion;
+use url::Url;
+
+/// How to reach a server. With both a command and a URL, the command is started and the URL used.
+#[derive(Clone)]
+pub struct Endpoint {
+    pub launch: Option<Launch>,
+    pub remote: Option<Remote>,
+    /// The only revision to speak.
+    pub protocol: Option<ProtocolVersion>,
+    pub startup_timeout: Duration,
+    pub max_reply_bytes: usize,
+}
+
+#[derive(Clone)]
+pub struct Launch {
+    /// Never empty.
+    pub command: Vec<String>,
+    pub cwd: Option<PathBuf>,
+    pub env: Vec<(String, String)>,
+}
+
+#[derive(Clone)]
+pub struct Remote {
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub client_credentials: Option<ClientCredentials>,
+    /// What to wait for before the handshake.
+    pub readiness: Option<Readiness>,
+    pub connect_timeout: Duration,
+    pub max_redirects: usize,
+    pub user_agent: String,
+    pub tls: Tls,
+}
+
+#[derive(Clone)]
+pub enum Readiness {
+    /// The server's own URL gives any answer but that of a gateway with nothing behind it.
+    Answers,
+    /// This URL answers with a success.
+    Healthy(Url),
+}
+
+#[derive(Clone, Default)]
+pub struct Tls {
+    pub extra_roots: Vec<reqwest::Certificate>,
+    pub skip_verify: bool,
+    pub min_version: Option<reqwest::tls::Version>,
+}
+
+#[derive(Clone)]
+pub struct ClientCredentials {
+    pub client_id: String,
+    pub client_secret: String,
+    pub scopes: Vec<String>,
+}
+
+impl Launch {
+    pub fn command_line(&self) -> String {
+        // Masked first, since quoting may split a secret.
+        let words: Vec<String> = self.command.iter().map(|word| crate::base::secrets::mask(word)).collect();
+        let quoted = |word: &String| {
+            if word.is_empty() || word.contains(char::is_whitespace) { format!("'{word}'") } else { word.clone() }
+        };
+        crate::base::json::cut(&words.iter().map(quoted).collect::<Vec<_>>().join(" "), 300)
+    }
+}

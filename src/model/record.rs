@@ -1,0 +1,115 @@
+//! What a run records of its servers, tests and tools.
+
+use serde::{Deserialize, Serialize};
+
+use super::tool::HeldTo;
+use crate::base::text::{Data, Line, Text};
+use crate::schema::coverage::Part;
+
+#[derive(Clone)]
+pub struct ServerRecord {
+    pub name: Text,
+    /// The revision that it spoke, if it was reached.
+    pub protocol: Option<Text>,
+    pub location: Option<Line>,
+}
+
+#[derive(Clone, Default)]
+pub struct TestRecord {
+    /// Its place in the whole run, all shards together.
+    pub index: usize,
+    pub name: Text,
+    pub server: Text,
+    pub tool: Text,
+    pub status: Status,
+    /// Why it has that status, if no finding of its own says so.
+    pub reason: Option<Text>,
+    /// The number of calls, if it is not one: retries, or those that `check` generated.
+    pub calls: Option<usize>,
+    /// It passed, but only when it was retried.
+    pub flaky: Option<bool>,
+    pub duration_ms: u64,
+    pub location: Option<Line>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Passed,
+    Failed,
+    Errored,
+    #[default]
+    Skipped,
+}
+
+#[derive(Clone)]
+pub struct ToolRecord {
+    pub server: Text,
+    pub name: Text,
+    pub held_to: HeldTo,
+    pub called: bool,
+    /// How many of its results were judged against that schema.
+    pub results: usize,
+    /// Why none could be.
+    pub unchecked: Option<Unchecked>,
+    /// Its first error, if no call succeeded.
+    pub first_error: Data,
+    pub coverage: Vec<Part>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Unchecked {
+    NotReadOnly,
+    NoArguments,
+    InvalidSchema,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Coverage {
+    pub typed_tools: usize,
+    pub checked_tools: usize,
+    /// Of the listed tools, those that were called.
+    pub tools_percent: f64,
+    /// Of the parts of the output schemas, those that results reached.
+    pub schema_percent: f64,
+}
+
+impl Coverage {
+    pub fn of(tools: &[ToolRecord]) -> Self {
+        let count = |test: fn(&ToolRecord) -> bool| tools.iter().filter(|tool| test(tool)).count();
+        let typed = || tools.iter().filter(|tool| tool.held_to == HeldTo::Declared);
+        Self {
+            typed_tools: typed().count(),
+            checked_tools: count(|tool| tool.results > 0),
+            tools_percent: percent(count(|tool| tool.called), tools.len()),
+            schema_percent: percent(
+                typed().map(ToolRecord::parts_reached).sum(),
+                typed().map(|tool| tool.coverage.len().max(1)).sum(),
+            ),
+        }
+    }
+}
+
+impl ToolRecord {
+    pub fn parts_reached(&self) -> usize {
+        self.coverage.iter().filter(|part| part.reached).count()
+    }
+}
+
+/// Rounded down to a tenth, so that only everything is 100. A share of nothing is 0.
+fn percent(part: usize, whole: usize) -> f64 {
+    (part * 1000).checked_div(whole).unwrap_or(0) as f64 / 10.0
+}
+
+/// One of several runs that share the tests out among them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// From 1.
+    pub index: usize,
+    pub count: usize,
+    /// The number of tests in the whole run.
+    pub tests: usize,
+    /// A hash of their names, by which `merge` knows shards of one run.
+    pub run: u32,
+}

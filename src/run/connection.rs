@@ -1,0 +1,165 @@
+//! A server over a whole run: started when first needed, and again when a fault has cost the session.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::stop::Stop;
+use crate::client::Session;
+use crate::judge::{Judged, Terms, Visit};
+use crate::model::{Catalog, Endpoint, Exchange, Failure, FailureKind};
+use crate::rules::Call;
+
+/// How long a server that has let a call time out gets to show that it still answers.
+const LIFE_SIGN: Duration = Duration::from_secs(2);
+/// A server is given up after dying in this many tests in a row, or failing to start this often.
+pub const MAX_DEATHS: usize = 3;
+
+pub struct Connection<'a> {
+    endpoint: &'a Endpoint,
+    stop: Stop,
+    session: Option<Session>,
+    failed_start: Option<Failure>,
+    failed_starts: usize,
+    /// The last call cost the server its life.
+    pub died: bool,
+    pub catalog: Catalog,
+    pub visit: Visit,
+}
+
+impl<'a> Connection<'a> {
+    pub fn new(endpoint: &'a Endpoint) -> Self {
+        Self {
+            endpoint,
+            stop: Stop::listen(),
+            session: None,
+            failed_start: None,
+            failed_starts: 0,
+            died: false,
+            catalog: Catalog::new(),
+            visit: Visit::default(),
+        }
+    }
+
+    /// Connects if need be, and brings the catalog up to date. `wanted` is a tool about to be called.
+    pub async fn ready(&mut self, wanted: Option<&str>) -> Result<(), Failure> {
+        self.died = false;
+        let is_fresh = self.session.is_none();
+        let listed = self.list(wanted).await;
+        if let Err(failure) = &listed {
+            self.disconnect(false).await;
+            // A start may take minutes, so one that failed is not tried again unasked.
+            if is_fresh && self.failed_start.is_none() {
+                self.failed_start = Some(failure.clone());
+                self.failed_starts += 1;
+            }
+        }
+        listed
+    }
+
+    async fn list(&mut self, wanted: Option<&str>) -> Result<(), Failure> {
+        let session = match (&mut self.session, &self.failed_start) {
+            // Not every transport can say that the tools have changed.
+            (Some(session), _)
+                if !session.take_tools_changed() && wanted.is_none_or(|name| self.catalog.contains_key(name)) =>
+            {
+                return Ok(());
+            }
+            (Some(session), _) => session,
+            (None, Some(failure)) => return Err(failure.clone()),
+            (absent, None) => absent.insert(
+                self.stop.unless_signalled(Box::pin(Session::open(self.endpoint, self.visit.version.as_ref()))).await?,
+            ),
+        };
+        self.visit.version = Some(session.version.clone());
+        let listed = self.stop.unless_signalled(session.list_tools(self.endpoint.startup_timeout)).await?;
+        let known = std::mem::take(&mut self.catalog);
+        for (name, tool) in listed.tools {
+            // An unchanged tool keeps its compiled schemas.
+            let unchanged = known.get(&name).filter(|known| known.declaration == tool.declaration).cloned();
+            let tool = unchanged.unwrap_or_else(|| {
+                let tool = Arc::new(tool);
+                self.visit.declared.push(tool.clone());
+                tool
+            });
+            self.catalog.insert(name, tool);
+        }
+        self.visit.unreachable = listed.unreachable;
+        self.visit.first_listed.get_or_insert_with(|| self.catalog.clone());
+        Ok(())
+    }
+
+    /// Lets a retry start the server again, up to the limit.
+    pub fn allow_another_start(&mut self) {
+        self.failed_start.take_if(|_| self.failed_starts < MAX_DEATHS);
+    }
+
+    /// The one way to make a call and have it judged. `inspect` may look at the reply before it is dropped.
+    pub async fn make(
+        &mut self,
+        name: &str,
+        arguments: &Value,
+        limit: Duration,
+        terms: &Terms<'_>,
+        inspect: impl FnOnce(&Call<'_>),
+    ) -> Judged {
+        if let Err(failure) = self.ready(Some(name)).await {
+            return terms.unanswered(&failure);
+        }
+        match terms.refusal(name, &self.catalog) {
+            Some(refusal) => refusal,
+            None => terms.judge(&self.call(name, arguments, limit).await, self.catalog.get(name), inspect),
+        }
+    }
+
+    /// Follows [`Self::ready`].
+    async fn call<'c>(&mut self, name: &str, arguments: &'c Value, limit: Duration) -> Exchange<'c> {
+        let unsent = |failure| Exchange { arguments, reply: Err(failure), duration: Duration::ZERO };
+        let Some(session) = &mut self.session else {
+            return unsent(Failure::new(FailureKind::Closed, "the call could not be sent"));
+        };
+        let needs_task = self.catalog.get(name).is_some_and(|tool| tool.needs_task);
+        let call = async { Ok(session.call(name, arguments, needs_task, limit).await) };
+        let exchange = self.stop.unless_signalled(call).await.unwrap_or_else(unsent);
+        let Err(failure) = &exchange.reply else { return exchange };
+        // A session is kept where it can be, since it may hold what earlier tests have set up.
+        let may_be_alive = matches!(
+            failure.kind,
+            FailureKind::Timeout
+                | FailureKind::Closed
+                | FailureKind::Limit
+                | FailureKind::Protocol
+                | FailureKind::HttpStatus(_)
+        );
+        if !may_be_alive || !session.is_responsive(LIFE_SIGN).await {
+            self.died = matches!(failure.kind, FailureKind::Crash | FailureKind::Timeout | FailureKind::Closed);
+            self.disconnect(false).await;
+        }
+        exchange
+    }
+
+    /// `gently` gives the server time to exit by itself.
+    pub async fn disconnect(&mut self, gently: bool) {
+        if let Some(session) = self.session.take() {
+            self.visit.noise = self.visit.noise.take().or(session.noise());
+            Box::pin(session.close(gently)).await;
+        }
+    }
+
+    pub async fn finish(mut self) -> Visit {
+        self.disconnect(true).await;
+        self.visit
+    }
+}
+
+pub fn given_up() -> Failure {
+    Failure::new(FailureKind::GivenUp, format!("the server was given up: it died in {MAX_DEATHS} tests in a row"))
+}
+
+/// Connects only to list the tools.
+pub async fn visit(endpoint: &Endpoint) -> (Visit, Option<Failure>) {
+    let mut connection = Connection::new(endpoint);
+    let failure = connection.ready(None).await.err();
+    (connection.finish().await, failure)
+}

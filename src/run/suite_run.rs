@@ -1,0 +1,295 @@
+//! Runs a suite's tests, in file order within each lane.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Mutex, PoisonError};
+
+use super::connection::{self, Connection, MAX_DEATHS};
+use super::stop::Stop;
+use super::{Plan, ShardChoice, block_on, leaving_no_process, shards};
+use crate::base::error::Result;
+use crate::base::text::Text;
+use crate::base::threads;
+use crate::config::{RestartPolicy, Selection, Test};
+use crate::expect::template::{self, Captured};
+use crate::judge::{Account, Caller, Collector, Judged, Origin, Terms, Visit};
+use crate::model::{Command, Endpoint, FailureKind, Scope, Status, TestRecord};
+use crate::rules::{self, Subject};
+
+#[derive(Clone, Copy)]
+pub struct Pace {
+    /// Each lane has a connection of its own to each server.
+    pub lanes: usize,
+    /// Skip the rest once this many tests have failed.
+    pub max_failures: Option<usize>,
+    /// For a test that has no `retries` of its own.
+    pub retries: u32,
+}
+
+/// What came of a test that was to run.
+enum Ran {
+    Called { judged: Judged, calls: usize },
+    Skipped(String),
+}
+
+struct Run<'a> {
+    plan: &'a Plan<'a>,
+    pace: Pace,
+    /// By server; `None` for one that is not needed.
+    endpoints: Vec<Option<&'a Endpoint>>,
+    /// For each test, its place among those of its server.
+    turns: HashMap<usize, usize>,
+    /// By server, the turns in which it died. All lanes share it, so that they give up alike.
+    deaths: Mutex<Vec<Vec<usize>>>,
+}
+
+type LaneResult = (Vec<(usize, Ran)>, BTreeMap<usize, Visit>);
+
+pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<Collector> {
+    let suite = plan.suite;
+    let listed: Vec<usize> = selection.tests.iter().map(|(index, _)| *index).collect();
+    let shares = shards::groups(&suite.tests, &listed, |_| false);
+    let is_ours = |place: usize| ShardChoice::owns(plan.shard, shares[place]);
+    let runnable = || {
+        selection
+            .tests
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, skip))| skip.is_none())
+            .map(|(place, (index, _))| (place, *index))
+    };
+    let ours: Vec<usize> = runnable().filter(|(place, _)| is_ours(*place)).map(|(_, index)| index).collect();
+
+    let mut accounts: Vec<Account<'_>> = (suite.servers.iter())
+        .map(|server| {
+            let (visit, usages, callers, unchecked) = Default::default();
+            Account { server, visit, usages, callers, is_ours: ShardChoice::owns(plan.shard, 0), unchecked }
+        })
+        .collect();
+    for (place, index) in runnable() {
+        let (test, is_ours) = (&suite.tests[index], is_ours(place));
+        let account = &mut accounts[test.server];
+        account.is_ours = if account.callers.is_empty() { is_ours } else { account.is_ours };
+        account.callers.entry(&test.tool).or_insert(Caller {
+            test: &test.name,
+            location: Some(&test.location),
+            is_ours,
+        });
+    }
+
+    let mut counts = vec![0; suite.servers.len()];
+    let mut turns = HashMap::new();
+    for index in &ours {
+        turns.insert(*index, counts[suite.tests[*index].server]);
+        counts[suite.tests[*index].server] += 1;
+    }
+    let is_needed = |server: usize| counts[server] > 0 || (plan.baseline.is_some() && accounts[server].is_ours);
+    let endpoints =
+        suite.servers.iter().enumerate().map(|(index, server)| {
+            is_needed(index).then(|| server.endpoint.as_ref().map_err(Clone::clone)).transpose()
+        });
+    let run = Run {
+        plan,
+        pace,
+        endpoints: endpoints.collect::<Result<_>>()?,
+        turns,
+        deaths: Mutex::new(vec![Vec::new(); counts.len()]),
+    };
+
+    let scope = Scope { is_partial: selection.is_partial, owns_ignores: true, ..Scope::default() };
+    let mut collector = plan.collector(Command::Run, scope);
+    collector.outcome.shard =
+        plan.shard.map(|shard| shard.of_run(listed.iter().map(|index| suite.tests[*index].name.as_str())));
+    let mut results = leaving_no_process(|| run.all(&ours, &mut accounts, &mut collector));
+    for (place, (index, skip)) in selection.tests.iter().enumerate().filter(|(place, _)| is_ours(*place)) {
+        let test = &suite.tests[*index];
+        let record = run.record(test, results.remove(index), &mut accounts[test.server], &mut collector);
+        collector.outcome.tests.push(TestRecord {
+            index: place,
+            reason: record.reason.or_else(|| skip.as_ref().map(Text::from)),
+            ..record
+        });
+    }
+    accounts.iter().for_each(|account| collector.enter(account, plan.baseline, accounts.len()));
+    Ok(collector)
+}
+
+impl Run<'_> {
+    fn all(&self, chosen: &[usize], accounts: &mut [Account<'_>], collector: &mut Collector) -> HashMap<usize, Ran> {
+        let mut results = HashMap::with_capacity(chosen.len());
+        for (ran, visits) in self.in_lanes(chosen) {
+            results.extend(ran);
+            visits.into_iter().for_each(|(server, visit)| accounts[server].visit.absorb(visit));
+        }
+        // A lane may have run ahead of the deaths that gave its server up.
+        for index in chosen.iter().filter(|index| self.is_given_up(**index)) {
+            if let Some(Ran::Called { judged, calls }) = results.get_mut(index) {
+                let test = &self.plan.suite.tests[*index];
+                (*judged, *calls) = (self.terms(test, &Captured::new()).unanswered(&connection::given_up()), 1);
+            }
+        }
+        // The baseline covers a server that no test has reached, too.
+        for (account, endpoint) in accounts.iter_mut().zip(&self.endpoints) {
+            if let Some(endpoint) = endpoint.filter(|_| account.callers.is_empty()) {
+                let failure;
+                (account.visit, failure) = block_on(connection::visit(endpoint));
+                failure
+                    .iter()
+                    .for_each(|failure| collector.judge(Origin::of_server(account.server), Subject::Failure(failure)));
+            }
+        }
+        results
+    }
+
+    fn in_lanes(&self, chosen: &[usize]) -> Vec<LaneResult> {
+        let is_serial = self.pace.max_failures.is_some() || self.plan.suite.restart_policy != RestartPolicy::Run;
+        if self.pace.lanes == 1 || is_serial {
+            return vec![block_on(self.lane(chosen))];
+        }
+        // A server that we start on a port cannot be started twice.
+        let has_port = |server: usize| {
+            self.endpoints[server].is_some_and(|endpoint| endpoint.launch.is_some() && endpoint.remote.is_some())
+        };
+        let mut lanes: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for (index, group) in chosen.iter().zip(shards::groups(&self.plan.suite.tests, chosen, has_port)) {
+            lanes.entry(group % self.pace.lanes).or_default().push(*index);
+        }
+        std::thread::scope(|scope| {
+            let threads: Vec<_> =
+                lanes.values().map(|tests| threads::spawn(scope, || block_on(self.lane(tests)))).collect();
+            threads.into_iter().map(threads::join).collect()
+        })
+    }
+
+    async fn lane(&self, chosen: &[usize]) -> LaneResult {
+        let suite = self.plan.suite;
+        let mut connections: BTreeMap<usize, Connection<'_>> = BTreeMap::new();
+        let mut captures: HashMap<usize, Captured> = HashMap::new();
+        let (mut results, mut failures, mut last_file) = (Vec::with_capacity(chosen.len()), 0, None);
+        for (index, test) in chosen.iter().map(|index| (*index, &suite.tests[*index])) {
+            let Some(endpoint) = self.endpoints[test.server] else { continue };
+            let lacking = test
+                .needs
+                .iter()
+                .find(|need| captures.get(&need.from).is_none_or(|captured| !captured.contains_key(&need.name)));
+            let skip = match lacking {
+                _ if Stop::is_signalled() && !results.is_empty() => Some("the run was interrupted".to_owned()),
+                _ if self.pace.max_failures.is_some_and(|most| failures >= most) => {
+                    Some("an earlier test failed, and the run was to stop at that".to_owned())
+                }
+                Some(need) => Some(format!("`{}` did not capture `{}`", suite.tests[need.from].name, need.name)),
+                None => None,
+            };
+            if let Some(reason) = skip {
+                results.push((index, Ran::Skipped(reason)));
+                continue;
+            }
+            (self.plan.progress)(&test.name);
+            let is_new_file = last_file.replace(&test.location.file) != Some(&test.location.file);
+            if suite.restart_policy == RestartPolicy::Test
+                || (suite.restart_policy == RestartPolicy::File && is_new_file)
+            {
+                futures::future::join_all(connections.values_mut().map(|connection| connection.disconnect(true))).await;
+            }
+            let connection = connections.entry(test.server).or_insert_with(|| Connection::new(endpoint));
+            let captured =
+                test.needs.iter().map(|need| (need.name.clone(), captures[&need.from][&need.name].clone())).collect();
+            let (mut judged, calls) = self.attempts(index, connection, &captured).await;
+            failures += usize::from(
+                judged.failure.is_some()
+                    || judged.batch.findings.iter().any(|finding| suite.policy.fail_on.is_reached_by(finding.level)),
+            );
+            if !judged.captured.is_empty() {
+                captures.insert(index, std::mem::take(&mut judged.captured));
+            }
+            results.push((index, Ran::Called { judged, calls }));
+        }
+        let visits =
+            connections.into_iter().map(|(server, connection)| async move { (server, connection.finish().await) });
+        (results, futures::future::join_all(visits).await.into_iter().collect())
+    }
+
+    fn terms<'r>(&'r self, test: &'r Test, captured: &'r Captured) -> Terms<'r> {
+        let server = &self.plan.suite.servers[test.server];
+        Terms {
+            expectation: Some(&test.expectation),
+            captured,
+            policy: &self.plan.suite.policy,
+            origin: Origin {
+                server: Some(&server.name),
+                tool: Some(&test.tool),
+                test: Some(&test.name),
+                location: Some(&test.location),
+            },
+        }
+    }
+
+    /// Returns the last attempt, and how many there were.
+    async fn attempts(&self, index: usize, connection: &mut Connection<'_>, captured: &Captured) -> (Judged, usize) {
+        let test = &self.plan.suite.tests[index];
+        let arguments = if test.arguments_have_captures {
+            Cow::Owned(template::fill(&test.arguments, captured))
+        } else {
+            Cow::Borrowed(&test.arguments)
+        };
+        let terms = self.terms(test, captured);
+        let limit = test.timeout.unwrap_or_else(|| self.plan.timeout(&self.plan.suite.servers[test.server]));
+        if self.is_given_up(index) {
+            return (terms.unanswered(&connection::given_up()), 1);
+        }
+        let (mut judged, mut calls) = (connection.make(&test.tool, &arguments, limit, &terms, |_| ()).await, 1);
+        for _ in 0..test.retries.unwrap_or(self.pace.retries) {
+            let may_be_passing = judged.batch.has(rules::call_failed::RULE.id)
+                || judged.failure.is_some_and(|kind| kind != FailureKind::Interrupted);
+            if !may_be_passing {
+                break;
+            }
+            connection.allow_another_start();
+            (judged, calls) = (connection.make(&test.tool, &arguments, limit, &terms, |_| ()).await, calls + 1);
+        }
+        if connection.died {
+            let deaths = &mut self.deaths.lock().unwrap_or_else(PoisonError::into_inner)[test.server];
+            deaths.push(self.turns[&index]);
+            deaths.sort_unstable();
+        }
+        (judged, calls)
+    }
+
+    fn is_given_up(&self, index: usize) -> bool {
+        let deaths = &self.deaths.lock().unwrap_or_else(PoisonError::into_inner)[self.plan.suite.tests[index].server];
+        deaths
+            .array_windows::<MAX_DEATHS>()
+            .any(|[first, .., last]| last - first + 1 == MAX_DEATHS && *last < self.turns[&index])
+    }
+
+    fn record(
+        &self,
+        test: &Test,
+        ran: Option<Ran>,
+        account: &mut Account<'_>,
+        collector: &mut Collector,
+    ) -> TestRecord {
+        let [name, server, tool] = [&test.name, &account.server.name, &test.tool].map(Text::from);
+        let record = TestRecord { name, server, tool, location: Some(test.location.clone()), ..TestRecord::default() };
+        match ran {
+            None => record,
+            Some(Ran::Skipped(reason)) => {
+                collector.outcome.scope.is_partial = true;
+                TestRecord { reason: Some(reason.into()), ..record }
+            }
+            Some(Ran::Called { judged, calls }) => {
+                let has_recovered =
+                    calls > 1 && judged.failure.is_none() && !judged.batch.has(rules::call_failed::RULE.id);
+                collector.add(judged.batch);
+                account.usages.extend(judged.usage);
+                TestRecord {
+                    status: if judged.failure.is_some() { Status::Errored } else { Status::Passed },
+                    calls: (calls > 1).then_some(calls),
+                    flaky: has_recovered.then_some(true),
+                    duration_ms: judged.duration.as_millis() as u64,
+                    ..record
+                }
+            }
+        }
+    }
+}
