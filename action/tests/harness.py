@@ -84,7 +84,7 @@ class ActionTest(unittest.TestCase):
         for name in ("conformance", "drift"):
             example = ROOT / f"examples/output-schema-{name}.yml"
             self.write(f"examples/{name}.yml", example.read_text())
-        self.write("src/demo/mod.rs", (ROOT / "src/demo_server.rs").read_text())
+        self.write("src/demo/mod.rs", (ROOT / "src/demo/mod.rs").read_text())
         self.write("README.md", "A server.\n")
         for command in (
             "init --quiet --initial-branch main",

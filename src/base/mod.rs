@@ -1,10 +1,14 @@
 //! What every other module may use, and that knows nothing of MCP.
 
-pub mod error;
-pub mod exit;
+mod error;
+mod exit;
 pub mod files;
 pub mod flags;
 pub mod json;
 pub mod secrets;
-pub mod text;
+mod text;
 pub mod threads;
+
+pub use self::error::*;
+pub use self::exit::*;
+pub use self::text::*;

@@ -6,9 +6,7 @@ use globset::Glob;
 
 use super::reports::Reports;
 use super::target::{Checks, Job, Target};
-use crate::base::error::Result;
-use crate::base::exit::Exit;
-use crate::base::{flags, secrets};
+use crate::base::{Exit, Result, flags, secrets};
 use crate::generate::Hints;
 use crate::judge::Collector;
 use crate::report;

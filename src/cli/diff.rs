@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
 use super::reports::Reports;
-use crate::base::error::{Error, Result};
-use crate::base::exit::Exit;
+use crate::base::{Error, Exit, Result};
 use crate::config::Suite;
 use crate::contract::Baseline;
 use crate::judge::Collector;

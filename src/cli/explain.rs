@@ -1,5 +1,4 @@
-use crate::base::error::Result;
-use crate::base::files;
+use crate::base::{Result, files};
 use crate::rules::{self, manual};
 
 #[derive(clap::Args)]

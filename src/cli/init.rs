@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use super::check::Calls;
 use super::target::{self, Target};
-use crate::base::error::{Error, Result};
-use crate::base::exit::Exit;
-use crate::base::{files, flags};
+use crate::base::{Error, Exit, Result, files, flags};
 use crate::locate::Repository;
 use crate::model::FailureKind;
 use crate::report::progress::Progress;

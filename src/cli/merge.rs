@@ -1,9 +1,7 @@
 use std::path::PathBuf;
 
 use super::reports::Reports;
-use crate::base::error::Result;
-use crate::base::exit::Exit;
-use crate::base::flags;
+use crate::base::{Exit, Result, flags};
 use crate::config::Suite;
 use crate::judge;
 use crate::report::json;

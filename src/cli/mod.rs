@@ -17,9 +17,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory as _, Parser, Subcommand};
 
-use crate::base::error::{Error, Result};
-use crate::base::exit::Exit;
-use crate::base::{files, threads};
+use crate::base::{Error, Exit, Result, files, threads};
 use crate::report::terminal;
 use crate::{config, demo};
 

@@ -5,10 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use crate::base::error::{Error, Result};
-use crate::base::exit::Exit;
-use crate::base::files;
-use crate::base::text::Data;
+use crate::base::{Data, Error, Exit, Result, files};
 use crate::config::Suite;
 use crate::judge::Collector;
 use crate::locate::{self, Repository};

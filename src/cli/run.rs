@@ -3,10 +3,7 @@ use std::path::PathBuf;
 
 use super::reports::Reports;
 use super::target::{Checks, Job, Target};
-use crate::base::error::Result;
-use crate::base::exit::Exit;
-use crate::base::text::Line;
-use crate::base::{files, secrets};
+use crate::base::{Exit, Line, Result, files, secrets};
 use crate::config::Filter;
 use crate::report;
 use crate::run::{self, Pace};

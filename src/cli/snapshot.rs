@@ -1,9 +1,7 @@
 use std::path::PathBuf;
 
 use super::target::Target;
-use crate::base::error::{Error, Result};
-use crate::base::exit::Exit;
-use crate::base::{files, json};
+use crate::base::{Error, Exit, Result, files, json};
 use crate::contract::Snapshot;
 use crate::model::Failure;
 use crate::run;

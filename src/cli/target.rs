@@ -5,9 +5,7 @@ use std::time::Duration;
 
 use super::misplaced_words;
 use super::reports::Reports;
-use crate::base::error::{Error, Result};
-use crate::base::exit::Exit;
-use crate::base::{flags, secrets};
+use crate::base::{Error, Exit, Result, flags, secrets};
 use crate::config::{self, Flags, ServerFlags, Suite, VariableFlags};
 use crate::contract::Baseline;
 use crate::judge::Collector;

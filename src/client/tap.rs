@@ -14,10 +14,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
-use crate::base::json::start_of;
-use crate::base::json::{self, Members};
-use crate::model::Noise;
-use crate::model::{Body, Broken, Failure, Reply};
+use crate::base::json::{self, Members, start_of};
+use crate::model::{Body, Broken, Failure, Noise, Reply};
 
 /// The id of our own `server/discover`, far from those that rmcp counts up from zero.
 pub const PROBE_ID: i64 = 1_000_000_000;

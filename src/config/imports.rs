@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::yaml::{self, File};
 use super::{format, shape};
-use crate::base::error::{Error, Result};
-use crate::base::files;
+use crate::base::{Error, Result, files};
 
 const MAX_BYTES: usize = 16 << 20;
 const MAX_FILES: usize = 1000;

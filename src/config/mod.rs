@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result};
 use crate::model::Policy;
 use format::Parallel;
 use policy::FindRule;

@@ -3,7 +3,7 @@
 use super::format;
 use super::variables::Variables;
 use super::yaml::At;
-use crate::base::error::Result;
+use crate::base::Result;
 use crate::model::{Floors, Ignore, Policy};
 
 /// Gives the ID of the rule that a suite names, if that rule may be ignored or given a level.

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::Test;
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result};
 
 #[derive(Default, clap::Args)]
 #[command(next_help_heading = "Selection")]

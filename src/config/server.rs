@@ -11,9 +11,7 @@ use super::format::{self, Header, Paths, Span};
 use super::server_flags::ServerFlags;
 use super::variables::Variables;
 use super::yaml::At;
-use crate::base::error::Result;
-use crate::base::text::Line;
-use crate::base::{files, secrets};
+use crate::base::{Line, Result, files, secrets};
 use crate::model::{ClientCredentials, Endpoint, Launch, Readiness, Remote, Tls};
 
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(120);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::format::{self, Header, Span};
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result};
 use crate::expect::template::escape;
 
 #[derive(Default, clap::Args)]

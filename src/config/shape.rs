@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::format;
 use super::yaml::At;
-use crate::base::error::{Error, Result};
 use crate::base::json::{self, pointer};
+use crate::base::{Error, Result};
 use crate::schema::shape::Shape;
 use crate::schema::{Breach, Formats, Schema, Violation};
 

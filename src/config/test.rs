@@ -9,8 +9,7 @@ use super::format::{self, Expect, HeaderExpectation, HeaderMatcher};
 use super::server::{Server, header_name};
 use super::variables::Variables;
 use super::yaml::At;
-use crate::base::error::{Result, suggestion};
-use crate::base::text::Line;
+use crate::base::{Line, Result, suggestion};
 use crate::expect::{Assertion, Capture, Expectation, HeaderCheck, Item, Matcher, template};
 
 pub struct Test {

@@ -7,9 +7,7 @@ use serde_json::Value;
 
 use super::format::{Scalar, Variable};
 use super::yaml::At;
-use crate::base::error::{Error, Result};
-use crate::base::text::Line;
-use crate::base::{files, secrets};
+use crate::base::{Error, Line, Result, files, secrets};
 use crate::expect::template::{self, CAPTURE_PREFIX, Piece};
 
 /// Read from the working directory, each overriding those before it.

@@ -9,9 +9,8 @@ use std::path::{Path, PathBuf};
 use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use crate::base::error::{Error, Result};
 use crate::base::json::pointer;
-use crate::base::text::Line;
+use crate::base::{Error, Line, Result};
 
 pub const MAX_DEPTH: usize = 100;
 /// What aliases may add to a file, counting a value as 64 bytes plus its text.

@@ -8,9 +8,8 @@ use serde_json::value::RawValue;
 
 use super::snapshot::{self, Snapshot, Tools};
 use super::{Change, changes};
-use crate::base::error::{Error, Result};
 use crate::base::json::{self, pointer};
-use crate::base::text::Line;
+use crate::base::{Error, Line, Result};
 use crate::model::{Catalog, Declarations, Side};
 
 const MAX_BYTES: usize = 256 << 20;

@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::base::error::{Error, Result};
 use crate::base::json::{self, Document, Node, pointer};
+use crate::base::{Error, Result};
 use crate::schema::{Formats, Schema};
 
 const NAMES: &[&str] = &[

@@ -10,8 +10,8 @@ use std::time::Duration;
 use reqwest::header::{HeaderMap, HeaderName};
 use serde_json::Value;
 
+use crate::base::Line;
 use crate::base::json::{self, Finder, Node, pointer};
-use crate::base::text::Line;
 use matcher::{Inline, Misfit, TOO_COSTLY};
 use template::Captured;
 

@@ -6,9 +6,9 @@ use std::str::FromStr;
 use jsonschema::JsonType;
 use serde_json::Value;
 
-use crate::base::error::{Error, Result};
 use crate::base::json::pointer::Step;
 use crate::base::json::{Node, pointer};
+use crate::base::{Error, Result};
 
 /// What follows `result`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::intake::{Batch, Intake, Origin};
-use crate::base::text::Data;
+use crate::base::Data;
 use crate::contract::Located;
 use crate::model::{Command, Declarations, Finding, Identity, Outcome, Policy, Scope};
 use crate::rules::Subject;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::hash::BuildHasher as _;
 
-use crate::base::text::{Line, Text};
+use crate::base::{Line, Text};
 use crate::config::Server;
 use crate::model::{About, Finding, Identity, Policy, Sink};
 use crate::rules::{self, Subject};

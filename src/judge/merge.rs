@@ -3,8 +3,7 @@
 use indexmap::IndexMap;
 
 use super::Collector;
-use crate::base::error::{Error, Result};
-use crate::base::text::Data;
+use crate::base::{Data, Error, Result};
 use crate::model::{Outcome, Shard, ToolRecord};
 use crate::rules;
 

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rmcp::model::ProtocolVersion;
 
 use super::{Collector, Origin, Usage};
-use crate::base::text::{Data, Line};
+use crate::base::{Data, Line};
 use crate::config::Server;
 use crate::contract::Baseline;
 use crate::model::{Catalog, Declaration, HeldTo, Noise, ServerRecord, Tool, ToolRecord, Unchecked, Unreachable};

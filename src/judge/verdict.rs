@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Collector;
 use super::intake::{Intake, Origin};
-use crate::base::text::Text;
+use crate::base::Text;
 use crate::model::{Declarations, Finding, Outcome, Status};
 use crate::rules::{self, Subject};
 

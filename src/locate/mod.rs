@@ -7,7 +7,7 @@ pub mod source;
 use std::path::{Path, PathBuf};
 
 use crate::base::json::pointer;
-use crate::base::text::{Line, Text};
+use crate::base::{Line, Text};
 use crate::config::{Server, Suite};
 use crate::contract::ChangeKind;
 use crate::model::{Declarations, Finding, Outcome, Role, Side};

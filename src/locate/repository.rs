@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::base::text::Line;
-use crate::base::{json, secrets};
+use crate::base::{Line, json, secrets};
 use crate::model::{Outcome, Role};
 
 const LINE_WIDTH: usize = 160;

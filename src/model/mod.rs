@@ -9,4 +9,11 @@ mod policy;
 mod record;
 mod tool;
 
-pub use self::{endpoint::*, exchange::*, failure::*, finding::*, outcome::*, policy::*, record::*, tool::*};
+pub use self::endpoint::*;
+pub use self::exchange::*;
+pub use self::failure::*;
+pub use self::finding::*;
+pub use self::outcome::*;
+pub use self::policy::*;
+pub use self::record::*;
+pub use self::tool::*;

@@ -6,7 +6,7 @@ use super::finding::Finding;
 use super::policy::Policy;
 use super::record::{Coverage, ServerRecord, Shard, TestRecord, ToolRecord};
 use super::tool::HeldTo;
-use crate::base::exit::Exit;
+use crate::base::Exit;
 
 #[derive(Clone, Default)]
 pub struct Outcome {

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::finding::Level;
-use crate::base::text::{Line, Text};
+use crate::base::{Line, Text};
 
 #[derive(Clone)]
 pub struct Policy {

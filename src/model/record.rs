@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::tool::HeldTo;
-use crate::base::text::{Data, Line, Text};
+use crate::base::{Data, Line, Text};
 use crate::schema::coverage::Part;
 
 #[derive(Clone)]

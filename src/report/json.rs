@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::summary::Summary;
-use crate::base::error::Result;
-use crate::base::text::{Data, Line, Text};
-use crate::base::{files, json};
-use crate::model::{self, About, Advice, Command, Evidence, FailOn, Floors, HeldTo, Level, Outcome, Role};
-use crate::model::{RuleSetting, Side, Status, Unchecked, Version, Wildcard};
+use crate::base::{Data, Line, Result, Text, files, json};
+use crate::model::{
+    self, About, Advice, Command, Evidence, FailOn, Floors, HeldTo, Level, Outcome, Role, RuleSetting, Side, Status,
+    Unchecked, Version, Wildcard,
+};
 use crate::schema::coverage::{self, PartKind};
 
 const VERSION: u64 = 1;

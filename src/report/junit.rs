@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
 use super::wording::{self, inline};
-use crate::base::text::{Line, Text};
+use crate::base::{Line, Text};
 use crate::model::{Finding, Outcome, Status, TestRecord};
 use crate::rules;
 

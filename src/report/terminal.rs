@@ -8,10 +8,7 @@ use anstyle::{AnsiColor, Style};
 use indexmap::IndexMap;
 
 use super::wording::{self, inert, inline, some_of};
-use crate::base::error::Error;
-use crate::base::exit::Exit;
-use crate::base::secrets;
-use crate::base::text::Line;
+use crate::base::{Error, Exit, Line, secrets};
 use crate::model::{Command, Finding, Level, Location, Outcome, Role, Status};
 
 const BOLD: Style = Style::new().bold();

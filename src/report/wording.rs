@@ -3,9 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::summary::Summary;
-use crate::base::exit::Exit;
 use crate::base::json::{self, pointer};
-use crate::base::text::Text;
+use crate::base::{Exit, Text};
 use crate::model::{Command, Finding, Identity, Level, Outcome, Side, ToolRecord, Version};
 use crate::rules;
 use crate::schema::coverage::{Part, PartKind};

@@ -1,6 +1,6 @@
 use crate::model::{Catalog, Level, Sink};
 use super::{Answer, Call, Check, Rule};
-use crate::base::error::{suggestion};
+use crate::base::{suggestion};
 use crate::base::json::{Node};
 
 pub const RULE: Rule = Rule {

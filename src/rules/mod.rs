@@ -7,7 +7,7 @@ pub mod manual;
 
 use std::sync::Arc;
 
-use crate::base::error::{Error, Result};
+use crate::base::{Error, Result};
 use crate::contract::{Change, ChangeKind};
 use crate::model::{Catalog, Cause, Failure, Finding, HeldTo, Level, Noise, Outcome, Sink, Tool, Unreachable};
 

@@ -1,6 +1,6 @@
 use crate::model::{ Ignore, Level, Outcome, Sink};
 use super::{Check, Rule};
-use crate::base::error::{suggestion};
+use crate::base::{suggestion};
 use crate::{rules};
 
 pub const RULE: Rule = Rule {

@@ -8,8 +8,8 @@ use super::Schema;
 use super::graph::{Graph, Id, ROOT};
 use super::shape::Shape;
 use super::violation::type_names;
+use crate::base::Text;
 use crate::base::json::{self, Node, pointer};
-use crate::base::text::Text;
 
 /// Values of one result that are looked at. What only a later one reaches counts as not reached.
 const VALUES_PER_RESULT: usize = 50_000;

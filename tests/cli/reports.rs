@@ -45,8 +45,9 @@ failed: 1 error
 #[test]
 fn junit_is_red_whenever_the_exit_code_is() {
     let cases = |project: &Project, flags: &str| {
-        project.run(&format!("run --junit out/deep/r.xml {flags}"));
+        let run = project.run(&format!("run --junit out/deep/r.xml {flags}"));
         let text = project.read("out/deep/r.xml");
+        assert_eq!(text.contains("<failure") || text.contains("<error"), run.code != 0, "{text}");
         let document = roxmltree::Document::parse(&text).unwrap();
         let case = |case: roxmltree::Node<'_, '_>| {
             let verdict =
@@ -75,6 +76,25 @@ fn junit_is_red_whenever_the_exit_code_is() {
     );
     assert!(project.read("out/deep/r.xml").contains("SCHEMA-006 drifts /n"));
     assert_eq!(cases(&project, "--fail-on note --junit-locations")[6], "COVER-001 idle: failure2");
+    let noted = Project::new(json!({"tools": [sound("t"), sound("idle")]})).suite(&calls(&["t"]));
+    assert_eq!(cases(&noted, ""), ["t: ok", "COVER-001 idle: ok"]);
+    assert_eq!(cases(&noted, "--fail-on note"), ["t: ok", "COVER-001 idle: failure"]);
+}
+
+#[test]
+fn a_fingerprint_survives_a_renamed_test_and_a_moved_item_but_not_another_fault() {
+    let fingerprint = |test: &str, rows: Value| {
+        let schema =
+            object(json!({"rows": {"items": {"properties": {"a": {"type": "integer"}, "b": {"type": "integer"}}}}}));
+        let project = Project::new(json!({"tools": [tool("t", schema, json!({"rows": rows}))]}))
+            .suite(&format!("tools: [{{name: {test}, tool: t}}]"));
+        project.run("run --sarif r.sarif").exits(1);
+        let sarif: Value = serde_json::from_str(&project.read("r.sarif")).unwrap();
+        sarif["runs"][0]["results"][0]["partialFingerprints"]["mcpvouch/v2"].as_str().unwrap().to_owned()
+    };
+    let first = fingerprint("one", json!([{"a": "x"}]));
+    assert_eq!(first, fingerprint("two", json!([{"a": 1}, {"a": "y"}])));
+    assert_ne!(first, fingerprint("one", json!([{"b": "x"}])));
 }
 
 #[test]

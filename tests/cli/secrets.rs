@@ -9,7 +9,12 @@ const REPORTS: &str = "--sarif r.sarif --junit r.xml --markdown r.md --annotatio
 /// The terminal's text, and that of every report.
 fn everything(project: &Project, words: &str) -> String {
     let text = project.run(&words.replacen(' ', &format!(" {REPORTS} "), 1)).text;
-    ["report.json", "r.sarif", "r.xml", "r.md"].iter().fold(text, |text, file| text + &project.read(file))
+    ["report.json", "r.sarif", "r.xml", "r.md"].iter().fold(text, |text, file| {
+        let report = project.read(file);
+        assert!(!report.is_empty(), "{file} was not written:\n{text}");
+        std::fs::remove_file(project.path(file)).unwrap();
+        text + &report
+    })
 }
 
 #[test]
@@ -71,7 +76,7 @@ fn a_cookie_and_a_secret_in_an_ignore_entry_are_masked() {
     let servers = "servers: {s: {url: '${URL}', headers: {Cookie: 'theme=x; sid=crumb-41'}}}";
     let ignore = "ignore: [{rule: SCHEMA-006, pointer: '/${secret:TENANT}', reason: known}]";
     project.write("mcpvouch.yml", &format!("{servers}\n{ignore}\n{}", calls(&["t"])));
-    let text = everything(&project, "run");
+    let text = everything(&project, "run -v");
     assert!(text.contains("no session ***") && !text.contains("crumb-41") && !text.contains("tenant-77"), "{text}");
 }
 

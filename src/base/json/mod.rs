@@ -9,8 +9,9 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use jsonschema::JsonType;
-use jsonschema::json::{Array as _, JsonNumber as _, JsonText, JsonTextDocument, JsonTextNode};
-use jsonschema::json::{Node as _, NodeIdentity, Object as _};
+use jsonschema::json::{
+    Array as _, JsonNumber as _, JsonText, JsonTextDocument, JsonTextNode, Node as _, NodeIdentity, Object as _,
+};
 use regex::bytes::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::value::RawValue;

@@ -9,8 +9,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Plan, ShardChoice, block_on, leaving_no_process};
-use crate::base::error::Result;
-use crate::base::text::Text;
+use crate::base::{Result, Text};
 use crate::generate::{Borrowed, Hints};
 use crate::judge::{Account, Collector};
 use crate::model::{Command, Endpoint, Scope, Tool};

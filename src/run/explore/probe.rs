@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Exploration;
-use crate::base::text::Text;
+use crate::base::Text;
 use crate::config::Server;
 use crate::generate::Role;
 use crate::judge::Caller;

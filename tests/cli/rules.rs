@@ -1,0 +1,114 @@
+//! Every rule has a case that fires, and a near miss. Listing a rule is what demands them.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// The report of the rule's case, which differs from its near miss only where it says `pick`.
+fn case(rule: &str, fires: bool) -> Run {
+    let pick = |firing: Value, near_miss: Value| if fires { firing } else { near_miss };
+    let text = |firing: &'static str, near_miss: &'static str| if fires { firing } else { near_miss };
+    let field = |schema: Value, value: Value| run_value(object(json!({"n": schema})), json!({"n": value}));
+    let one = |more: Value| run_tools(json!([with(sound("t"), more)]));
+    let suite =
+        |more: Value, rest: &str| Project::new(json!({"tools": [with(sound("t"), more)]})).suite(rest).run("run");
+    let output = |schema: Value| json!({"outputSchema": object(json!({"n": schema}))});
+    let changed = |old: Value, new: Value| {
+        let project = Project::new(json!({"tools": [with(sound("t"), old)]}));
+        project.run("snapshot --output old.json -- FIXTURE").exits(0);
+        project.script(json!({"tools": [with(sound("t"), new)]}));
+        project.run("snapshot --output new.json -- FIXTURE").exits(0);
+        project.run("diff old.json new.json")
+    };
+    let integer = json!({"type": "integer"});
+    match rule {
+        "SCHEMA-006" => field(integer, pick(json!(1.5), json!(1.0))),
+        "EXPECT-001" => suite(
+            json!({}),
+            &format!(
+                "tools: [{{name: t, tool: t, expect: [{{target: result.structuredContent.n, matcher: {{exact: {}}}}}]}}]",
+                text("2", "1")
+            ),
+        ),
+        "CALL-001" => one(json!({"result": with(result(json!({"n": 1})), json!({"isError": fires}))})),
+        "CALL-002" => one(pick(json!({"fault": "exit"}), json!({"delay_ms": 20}))),
+        "CALL-003" => {
+            let issues = json!([{"code": "invalid_type", "path": [text("n", "other")]}]);
+            let tool = with(sound("t"), json!({"result": error_result(&format!("{issues:#}"))}));
+            Project::new(json!({"tools": [tool]})).run("check -- FIXTURE")
+        }
+        "INPUT-001" => suite(
+            json!({"inputSchema": object(json!({"id": integer}))}),
+            &format!("tools: [{{name: t, tool: t, args: {{id: {}}}}}]", text("'1'", "1")),
+        ),
+        "WIRE-001" => one(json!({"raw": format!(r#"{{"content":[],"x":{}}}"#, text("NaN", "\"NaN\""))})),
+        "WIRE-002" => one(json!({"before": text("starting", r#"{"jsonrpc":"2.0","method":"notifications/message"}"#)})),
+        "WIRE-003" => {
+            Project::new(json!({"tools": [sound("t"), with(sound("t"), pick(output(json!({})), json!({})))]}))
+                .run("check -- FIXTURE")
+        }
+        "PORT-001" => field(json!({"format": "date-time"}), json!(text("2026-04-02T09:15:30", "2026-04-02T09:15:30Z"))),
+        "PORT-002" => {
+            let dialect = format!("http://json-schema.org/draft-0{}/schema#", text("4", "7"));
+            run_value(json!({"type": "object", "$schema": dialect}), json!({}))
+        }
+        "PORT-003" => field(json!({"pattern": text("(?P<x>a)", "(?<x>a)")}), json!("a")),
+        "PORT-004" => {
+            let schema = |id: &str, title: &str| json!({"type": "object", "$id": format!("urn:{id}"), "title": title});
+            run_tools(json!([
+                tool("a", schema("a", "A"), json!({})),
+                tool("b", schema(text("a", "b"), "B"), json!({}))
+            ]))
+        }
+        "PORT-005" => field(pick(json!(true), json!({})), json!(1)),
+        "PORT-006" => field(json!({"prefixItems": [integer], "items": !fires}), json!([1])),
+        "PORT-007" => field(with(json!({"nullable": true}), pick(json!({}), integer)), json!(1)),
+        "PORT-008" => one(
+            json!({"result": with(error_result("no"), json!({"structuredContent": {"n": pick(json!("1"), json!(1))}}))}),
+        ),
+        "PORT-009" => field(integer, json!((1_u64 << 53) + u64::from(fires))),
+        "PORT-010" => one(
+            json!({"result": {"structuredContent": {"n": 1}, "content": [{"type": "text", "text": text(" ", "1")}]}}),
+        ),
+        "PORT-011" => field(json!({"description": text("required", "required for paging")}), json!(1)),
+        "BREAK-001" => changed(json!({}), json!({"name": text("u", "t")})),
+        "BREAK-002" => {
+            changed(json!({}), output(json!({"type": pick(json!(["integer", "null"]), json!(["integer"]))})))
+        }
+        "BREAK-003" => {
+            changed(output(json!({"enum": [1, 2]})), output(json!({"enum": pick(json!([1, 2, 3]), json!([1]))})))
+        }
+        "BREAK-004" => {
+            let input = |required: Value| json!({"inputSchema": with(object(json!({"id": {}})), json!({"required": required}))});
+            changed(input(json!([])), input(pick(json!(["id"]), json!([]))))
+        }
+        "BREAK-005" => changed(json!({}), json!({"annotations": {"readOnlyHint": !fires, "idempotentHint": true}})),
+        "BREAK-006" => changed(output(json!({"format": "date"})), output(json!({"format": text("time", "date")}))),
+        "BREAK-007" => {
+            changed(output(json!({"enum": [1, 2]})), output(json!({"enum": pick(json!([1]), json!([1, 2]))})))
+        }
+        "COVER-001" => Project::new(
+            json!({"tools": [sound("t"), with(sound("u"), pick(json!({}), json!({"outputSchema": null})))]}),
+        )
+        .suite(&calls(&["t"]))
+        .run("run"),
+        "COVER-002" => Project::new(json!({"tools": [sound("t"), sound("u")]}))
+            .suite(&calls(&["t"]))
+            .run(&format!("run --min-coverage {}", text("51", "50"))),
+        "IGNORE-001" => {
+            suite(pick(json!({}), drifting("t")), &(calls(&["t"]) + "ignore: [{rule: SCHEMA-006, reason: known}]"))
+        }
+        _ => panic!("{rule} is listed, and needs a case that fires and a near miss"),
+    }
+}
+
+#[test]
+fn every_listed_rule_fires_on_its_case_and_not_on_its_near_miss() {
+    let listed = Project::new(json!({})).run("explain").text;
+    let rules: Vec<&str> = listed.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert!(rules.contains(&"SCHEMA-006"), "{listed}");
+    for (rule, fires) in rules.into_iter().flat_map(|rule| [(rule, true), (rule, false)]) {
+        let run = case(rule, fires);
+        assert_eq!(run.findings().iter().any(|finding| finding["rule"] == rule), fires, "{rule}:\n{}", run.text);
+    }
+}
