@@ -21,3 +21,12 @@ pub fn percent(text: &str) -> Result<f64, &'static str> {
         .filter(|percent| (0.0..=100.0).contains(percent))
         .ok_or("write a percentage, from 0 to 100")
 }
+
+/// How many lanes `--parallel` asks for. Each is a process, so there is a limit.
+pub fn lanes(parallel: Option<usize>) -> usize {
+    match parallel.unwrap_or(1) {
+        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        lanes => lanes,
+    }
+    .min(64)
+}

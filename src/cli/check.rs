@@ -2,15 +2,17 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use globset::Glob;
+use globset::{Glob, GlobMatcher};
 
 use super::reports::Reports;
 use super::target::{Checks, Job, Target};
 use crate::base::{Exit, Result, flags, secrets};
 use crate::generate::Hints;
 use crate::judge::Collector;
-use crate::report;
+
 use crate::run::{self, Exploration, Made, Plan};
+
+const LONG_WAIT_SECONDS: u64 = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,6 +20,9 @@ pub struct Args {
     /// unless a server is named]
     #[arg(long, short, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Explore N read-only tools at once, each lane with a server of its own; 0 is one for each processor [default: 1]
+    #[arg(long, value_name = "N")]
+    parallel: Option<usize>,
     #[command(flatten)]
     calls: Calls,
     #[command(flatten)]
@@ -38,7 +43,7 @@ pub struct Calls {
     /// Call every tool, with invented arguments: only for a server whose data may be lost
     #[arg(long)]
     allow_writes: bool,
-    /// The value of each argument of this name, or of TOOL.NAME, as JSON or text
+    /// The value of each argument of this name, or of TOOL.NAME or OUTER.NAME, as JSON or text
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = flags::pair)]
     arguments: Vec<(String, String)>,
     /// The most calls of one tool
@@ -53,34 +58,31 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn explore(&self, plan: &Plan<'_>) -> Result<(Collector, Vec<Made>)> {
+    pub fn hints(&self) -> Hints {
+        Hints::new(self.arguments.clone(), self.seed)
+    }
+
+    /// `parallel` is the value of that flag.
+    pub fn explore(&self, parallel: Option<usize>, plan: &Plan<'_>) -> Result<(Collector, Vec<Made>)> {
         self.arguments.iter().for_each(|(name, value)| secrets::add_named(name, value));
         let globs: Vec<_> = self.allow.iter().map(Glob::compile_matcher).collect();
         let is_allowed = |tool: &str| self.allow_writes || globs.iter().any(|glob| glob.is_match(tool));
-        let hints = Hints::new(self.arguments.clone(), self.seed);
+
         let settings = Exploration {
             is_allowed: &is_allowed,
-            hints,
+            hints: self.hints(),
+            lanes: flags::lanes(parallel),
             calls_per_tool: self.max_calls.get(),
             max_time: self.max_time,
         };
         let (collector, made) = run::explore(plan, &settings)?;
 
         let tools = &collector.declarations;
-        let inputs: Vec<_> = tools.values().filter_map(|tool| tool.input_schema.as_ref()).collect();
-        let idle_values = settings
-            .hints
-            .unknown_names(&inputs)
-            .into_iter()
-            .map(|name| format!("`--arg {name}` names no argument of any tool"));
-        let idle_globs = globs
+        let is_idle = |glob: &&GlobMatcher| !tools.is_empty() && !tools.keys().any(|(_, tool)| glob.is_match(tool));
+        globs
             .iter()
-            .filter(|glob| !tools.keys().any(|(_, tool)| glob.is_match(tool)))
-            .map(|glob| format!("`--allow {}` matches no tool", glob.glob()));
-        idle_values
-            .chain(idle_globs)
-            .filter(|_| !tools.is_empty())
-            .for_each(|warning| anstream::eprintln!("warning: {}", report::inert(&warning)));
+            .filter(is_idle)
+            .for_each(|glob| (plan.notice)(&format!("`--allow {}` matches no tool", glob.glob())));
         Ok((collector, made))
     }
 }
@@ -95,6 +97,15 @@ impl Args {
             checks: &self.checks,
             reports: &self.reports,
         };
-        job.run(None, |plan| Ok(self.calls.explore(plan)?.0))
+        job.run(None, |plan| {
+let (collector, made) = self.calls.explore(self.parallel, plan)?;
+let times = || collector.outcome.tests.iter().map(|test| test.duration_ms);
+let (whole, longest) = (times().sum::<u64>() / 1000, times().max().unwrap_or(0) / 1000);
+let only_read = made.iter().all(|call| call.tool.declaration.is_read_only());
+if self.parallel.is_none() && only_read && whole >= LONG_WAIT_SECONDS.max(2 * longest) {
+(plan.notice)(&format!("the calls took {whole} s, one after another. If several copies of the server can run at once, `--parallel 8` is faster."));
+}
+Ok(collector)
+})
     }
 }

@@ -40,13 +40,17 @@ impl Args {
         }
         let suite = self.target.suite_or_server(None)?;
         let progress = Progress::start(None);
-        let (collector, made) = self.calls.explore(&Plan {
-            suite: &suite,
-            shard: None,
-            timeout: self.timeout,
-            baseline: None,
-            progress: &|name| progress.step(name),
-        })?;
+        let (collector, made) = self.calls.explore(
+            None,
+            &Plan {
+                suite: &suite,
+                shard: None,
+                timeout: self.timeout,
+                baseline: None,
+                progress: &|name| progress.step(name),
+                notice: &|text| progress.notice(text),
+            },
+        )?;
         drop(progress);
         let (outcome, findings) = (&collector.outcome, collector.findings().count());
         if outcome.tests.is_empty()
@@ -65,6 +69,7 @@ impl Args {
             &folder.to_string_lossy(),
             self.target.server.written(&self.target.trailing)?,
             outcome,
+            &self.calls.hints(),
             &collector.declarations,
             &made,
         );

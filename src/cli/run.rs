@@ -41,9 +41,6 @@ pub struct Args {
     reports: Reports,
 }
 
-/// Each lane is a thread, and for stdio a process.
-const MAX_LANES: usize = 64;
-
 impl Args {
     pub fn run(&self) -> Result<Exit> {
         let config = self.config.as_deref().or(self.file.as_deref());
@@ -61,12 +58,9 @@ impl Args {
             );
             return Ok(Exit::Success);
         }
-        let lanes = match self.parallel.or(suite.parallel).unwrap_or(1) {
-            0 => std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
-            lanes => lanes,
-        };
+
         let pace = Pace {
-            lanes: lanes.min(MAX_LANES),
+            lanes: crate::base::flags::lanes(self.parallel.or(suite.parallel)),
             max_failures: self.maxfail.map(NonZeroUsize::get).or(self.bail.then_some(1)),
             retries: self.retry,
         };

@@ -126,6 +126,7 @@ impl Job<'_> {
             timeout: self.checks.timeout,
             baseline: baseline.as_ref(),
             progress: &step,
+            notice: &|text| progress.notice(text),
         })?;
         drop(progress);
         // The tests are done with, and a long suite's take more memory than its reports.

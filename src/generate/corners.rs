@@ -8,7 +8,8 @@ use super::{interleave, names, scalars};
 use crate::schema::graph::Id;
 use crate::schema::shape::Shape;
 
-const MATCHES_NOTHING: &str = "zqxjkvwzqx";
+/// No tool that writes is given it, so that it stays true.
+pub const MATCHES_NOTHING: &str = "qzjxwvqzjx";
 /// A greater bound is a type's, not the tool's, and asking for that much may be real work.
 const GREATEST_NUMBER: f64 = 10_000.0;
 const LONGEST_STRING: usize = 1000;
@@ -17,7 +18,7 @@ const CORNERS_PER_PLACE: usize = 500;
 impl<'a> Sampler<'a> {
     /// Other values for the place `ids` under the key `name`, which now has `current`.
     pub(super) fn corners(&self, ids: &[Id], name: &str, current: &Value, depth: usize) -> Vec<Value> {
-        if depth > GENEROUS_DEPTH || !self.supplied(name).is_empty() {
+        if depth > GENEROUS_DEPTH || self.supplied(name, ids).is_some() {
             return Vec::new();
         }
         let shapes = self.shapes(ids);
@@ -51,12 +52,13 @@ impl<'a> Sampler<'a> {
         if types == jsonschema::JsonTypeSet::all() {
             return corners;
         }
-        // To a tool that writes, an empty path may mean the whole folder.
-        if types.contains(JsonType::String) && !scalars::has_format(shape) && !self.is_path_to_write(shape, name) {
+
+        if types.contains(JsonType::String) && !scalars::has_format(shape) {
             let (shortest, longest) = shape.size_range("minLength", "maxLength");
             let lengths = [shortest, longest].into_iter().filter(|length| *length <= LONGEST_STRING);
             corners.extend(
-                [MATCHES_NOTHING.to_owned()]
+                self.reader()
+                    .map(|_| MATCHES_NOTHING.to_owned())
                     .into_iter()
                     .chain(lengths.map(|length| "z".repeat(length)))
                     .map(Value::from),

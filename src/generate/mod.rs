@@ -1,34 +1,40 @@
 //! Arguments from an `inputSchema`. Whatever leaves this module is valid under that schema.
 
+mod caution;
 mod corners;
 mod names;
 mod pattern;
 mod pool;
 mod sample;
 mod scalars;
+mod supplied;
 #[cfg(test)]
 mod tests;
+mod unlikely;
 
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::base::json::{self, Node};
+use crate::base::{Result, json};
 use crate::model::Tool;
+use crate::schema::Schema;
 use crate::schema::graph::ROOT;
-use crate::schema::{Formats, Schema};
+use caution::Writer;
 use pool::Pool;
 
 pub use names::Role;
-pub use pool::{Borrowed, Source};
+pub use pool::{Borrowed, Lesson, Source};
+pub use supplied::Supplied;
+
 pub use sample::{Fill, Sampler};
 pub use scalars::{edges, number};
 
 /// What is known beyond the schema.
 #[derive(Clone, Default)]
 pub struct Hints {
-    /// From `--arg`: a name, or `TOOL.NAME`, and the value as it was typed.
-    supplied: Vec<(String, String)>,
+    pub supplied: Supplied,
+    tool_names: Vec<String>,
     seed: u64,
     /// The server's working directory, as an absolute path.
     folder: Option<String>,
@@ -37,13 +43,22 @@ pub struct Hints {
 
 impl Hints {
     pub fn new(supplied: Vec<(String, String)>, seed: u64) -> Self {
-        Self { supplied, seed, ..Self::default() }
+        Self { supplied: Supplied::new(supplied), seed, ..Self::default() }
     }
 
-    /// `folder` is where the server is started, if we start it.
-    pub fn for_server(&self, folder: Option<PathBuf>) -> Self {
+    /// `folder` is where the server is started, if we start it. Each tool comes with whether it is to be called.
+    pub fn for_server<'a>(
+        &self,
+        folder: Option<PathBuf>,
+        tools: impl Iterator<Item = (&'a Tool, bool)>,
+    ) -> Result<Self> {
         let folder = folder.and_then(|folder| dunce::canonicalize(folder).ok()?.into_os_string().into_string().ok());
-        Self { folder, ..self.clone() }
+        let mut hints = Self { folder, ..self.clone() };
+        for (tool, is_called) in tools {
+            hints.tool_names.push(tool.name.clone());
+            is_called.then(|| hints.supplied.place_in(tool)).transpose()?;
+        }
+        Ok(hints)
     }
 
     /// Arguments that the tool may well accept, the likeliest first.
@@ -51,7 +66,7 @@ impl Hints {
         let Some(schema) = tool.input() else { return vec![json!({})] };
         let sampler = Sampler::for_tool(schema, self, tool);
         let [required, all] = [Fill::Required, Fill::All].map(|fill| sampler.arguments(fill));
-        valid(schema, interleave(vec![required, all]))
+        self.usable(tool, schema, interleave(vec![required, all]))
     }
 
     /// Arguments that reach corners, each one step away from `base` or from a call with every argument.
@@ -59,17 +74,46 @@ impl Hints {
         let Some(schema) = tool.input() else { return Vec::new() };
         let sampler = Sampler::for_tool(schema, self, tool);
         let [required, mut full] = [Fill::Required, Fill::All].map(|fill| sampler.arguments(fill).into_iter().next());
+        let base =
+            base.filter(|base| Writer::of(self, tool).is_none_or(|writer| writer.is_harmless(schema.graph(), base)));
         let Some(base) = base.or(required.as_ref()) else { return Vec::new() };
         if let (Some(Value::Object(full)), Value::Object(base)) = (&mut full, base) {
             full.extend(base.clone());
         }
         let around = |arguments: &Value| sampler.corners(&[ROOT], "", arguments, 0);
-        valid(schema, required.iter().chain(&full).cloned().chain(around(base)).chain(full.iter().flat_map(around)))
+        self.usable(
+            tool,
+            schema,
+            required.iter().chain(&full).cloned().chain(around(base)).chain(full.iter().flat_map(around)),
+        )
     }
 
-    /// Notes the values of a successful call. `call` is its number.
-    pub fn learn(&mut self, tool: &Tool, arguments: &Value, result: Node<'_>, call: usize) {
-        self.pool.learn(tool, arguments, result, call);
+    fn usable(&self, tool: &Tool, schema: &Schema, candidates: impl IntoIterator<Item = Value>) -> Vec<Value> {
+        let mut usable = valid(schema, candidates.into_iter().map(|arguments| self.obeying(tool, arguments)));
+        if let Some(writer) = Writer::of(self, tool) {
+            usable.retain(|arguments| writer.is_harmless(schema.graph(), arguments));
+        }
+        usable
+    }
+
+    /// The arguments with every value of `--arg` in its place.
+    pub fn obeying(&self, tool: &Tool, arguments: Value) -> Value {
+        match tool.input() {
+            Some(schema) => self.supplied.put(&tool.name, &Sampler::for_tool(schema, self, tool), arguments),
+            None => arguments,
+        }
+    }
+
+    /// Whether the tool may write and takes an argument, so that existing data is kept from it.
+    pub fn withholds_from(&self, tool: &Tool) -> bool {
+        let takes_any =
+            |schema: &Schema| Sampler::new(schema).shapes(&[ROOT]).iter().any(|shape| !shape.keys().is_empty());
+        Writer::of(self, tool).is_some() && tool.input().is_some_and(takes_any)
+    }
+
+    /// Notes what a call has shown. `call` is its number.
+    pub fn learn(&mut self, tool: &Tool, lesson: Lesson, call: usize) {
+        self.pool.learn(tool, lesson, call);
     }
 
     /// An error often says what the tool would have accepted.
@@ -80,39 +124,39 @@ impl Hints {
     /// Which of the arguments came out of earlier results.
     pub fn borrowed(&self, tool: &Tool, arguments: &Value) -> Vec<Borrowed> {
         let mut borrowed = self.pool.borrowed(tool, arguments);
-        borrowed.retain(|borrowed| self.supplied(&tool.name, &borrowed.name).is_empty());
+        borrowed.retain(|borrowed| {
+            let keys = json::pointer::segments(&borrowed.pointer).filter(|segment| !json::pointer::is_index(segment));
+            !self.supplied.is_pinned(&tool.name, &keys.map(|key| format!(".{key}")).collect::<String>())
+        });
         borrowed
     }
 
-    /// The value that `--arg` gives: as JSON if it is JSON, and as text.
-    fn supplied(&self, tool: &str, name: &str) -> Vec<Value> {
-        let given = |wanted: &str| self.supplied.iter().rfind(|(key, _)| key == wanted);
-        let Some((_, text)) = given(&format!("{tool}.{name}")).or_else(|| given(name)) else { return Vec::new() };
-        serde_json::from_str(text).into_iter().chain([json!(text), json!([text])]).collect()
+    /// The required arguments with placeholders for values, for an author to fill in.
+    pub fn outline(&self, tool: &Tool) -> Option<Value> {
+        let mut hints = self.clone();
+        // A value that does not fit is refused only for a tool that is called.
+        let _ = hints.supplied.place_in(tool);
+        let required = Sampler::for_tool(tool.input()?, &hints, tool).arguments(Fill::Required).into_iter().next();
+        Some(hints.obeying(
+            tool,
+            required.or_else(|| Sampler::new(tool.input()?).arguments(Fill::Required).into_iter().next())?,
+        ))
     }
-
-    /// The `--arg` names that no input schema among `schemas` has.
-    pub fn unknown_names<'a>(&'a self, schemas: &[&Value]) -> Vec<&'a str> {
-        let subschemas: Vec<_> = schemas.iter().flat_map(|schema| crate::schema::walk::subschemas(schema)).collect();
-        let is_declared = |name: &str| {
-            subschemas.iter().any(|(_, keywords)| {
-                keywords.get("properties").is_some_and(|properties| properties.get(name).is_some())
-            })
-        };
-        let names = self.supplied.iter().map(|(name, _)| name.as_str());
-        names
-            .filter(|name| !is_declared(name) && !name.rsplit_once('.').is_some_and(|(_, name)| is_declared(name)))
-            .collect()
-    }
-}
-
-/// The required arguments with placeholders for values, for an author to fill in.
-pub fn outline(input_schema: &Value) -> Option<Value> {
-    Sampler::new(&Schema::compile(input_schema, Formats::Annotate).ok()?).arguments(Fill::Required).into_iter().next()
 }
 
 pub fn required_count(tool: &Tool) -> usize {
     tool.declaration.input_schema.as_ref().and_then(|schema| schema["required"].as_array()).map_or(0, Vec::len)
+}
+
+/// Whether an argument may say where the tool connects to.
+pub fn takes_an_address(tool: &Tool) -> bool {
+    let is_address = |(at, keywords): &(String, &serde_json::Map<String, Value>)| {
+        let format = keywords.get("format").and_then(Value::as_str).unwrap_or_default();
+        [&*json::pointer::last(at), format]
+            .iter()
+            .any(|name| names::has_any(name, &["url", "uri", "host", "hostname", "domain", "endpoint", "link"]))
+    };
+    tool.declaration.input_schema.iter().any(|schema| crate::schema::walk::subschemas(schema).iter().any(is_address))
 }
 
 fn valid(schema: &Schema, candidates: impl IntoIterator<Item = Value>) -> Vec<Value> {

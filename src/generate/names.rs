@@ -7,12 +7,18 @@ use regex::bytes::Regex;
 use crate::base::json::byte_regex;
 use crate::model::Tool;
 
-const READING: &[&str] =
-    &["get", "list", "read", "search", "find", "query", "show", "describe", "fetch", "open", "lookup", "view", "count"];
-const CREATING: &[&str] =
-    &["create", "add", "new", "insert", "register", "write", "save", "store", "make", "put", "upload"];
-const DELETING: &[&str] =
-    &["delete", "remove", "clear", "drop", "reset", "purge", "destroy", "cancel", "close", "kill", "stop", "forget"];
+const READING: &str = "get list read search find query show describe fetch lookup view count";
+/// Those of the verbs above that are no noun, and so may end a name.
+const ONLY_READING: &str = "get show describe search lookup find";
+const CREATING: &str = "create add new insert register write save store make put upload";
+const DELETING: &str = "delete remove clear drop reset purge destroy cancel close kill stop forget wipe erase prune \
+    truncate revoke terminate rm del unlink flush evict discard trash";
+const CHANGING: &str = "update set edit change modify replace patch move rename archive mark toggle merge lock apply \
+    send post push run execute exec start restart complete approve assign sync restore clean and or";
+/// What an argument is called that says how a tool acts, not on what.
+const SETTINGS: &str = "format type kind mode priority status state level unit encoding sort visibility category \
+    severity color colour timezone tz date time datetime timestamp deadline due currency language lang locale country \
+    json expression formula sql operation direction method style";
 
 /// What a tool seems to do, in the order in which tools are called. It never decides whether one is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,18 +30,37 @@ pub enum Role {
 }
 
 impl Role {
+    /// Annotations outrank the name: a tool that says that it writes is never taken for a reader.
     pub fn of(tool: &Tool) -> Self {
-        let words = words(&tool.name);
-        let says = |verbs: &[&str]| words.iter().any(|word| verbs.contains(&word.as_str()));
+        let (words, declaration) = (words(&tool.name), &tool.declaration);
+        let says = |verbs: &str| words.iter().any(|word| is_among(word, verbs));
+        let is_destructive = declaration.hint("destructiveHint") == Some(true);
+        let leading = &words[..words.len().saturating_sub(1)];
+        let seems_to_read =
+            says(ONLY_READING) || leading.iter().any(|word| is_among(word, READING)) || words == ["list"];
         match () {
-            () if tool.declaration.is_read_only() => Self::Reader,
+            () if declaration.is_read_only() => Self::Reader,
             () if says(DELETING) => Self::Deleter,
-            () if says(CREATING) => Self::Creator,
-            // A tool that says that it writes is taken at its word.
-            () if says(READING) && tool.declaration.hint("readOnlyHint").is_none() => Self::Reader,
+            () if says(CREATING) && !words.first().is_some_and(|word| is_among(word, CHANGING)) => Self::Creator,
+            () if is_destructive || declaration.hint("readOnlyHint").is_some() || says(CHANGING) => Self::Other,
+            () if seems_to_read => Self::Reader,
             () => Self::Other,
         }
     }
+}
+
+/// `list` has a space between its words.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// Whether the word that ends a name, and so says what it is, is in the list.
+pub fn ends_in(name: &str, list: &str) -> bool {
+    words(name).last().is_some_and(|word| is_among(word.trim_end_matches(|letter: char| letter.is_ascii_digit()), list))
+}
+
+pub fn is_setting(name: &str) -> bool {
+    ends_in(name, SETTINGS)
 }
 
 /// `orderIds`, `order_ids` and `order-id` all give `order` and `id`.
@@ -63,14 +88,22 @@ fn singular(word: &str) -> String {
     }
 }
 
-/// The thing that a tool is about: `order` for `get_order_by_id`.
-pub fn subject(tool: &str) -> String {
-    let is_verb = |word: &String| {
-        [READING, CREATING, DELETING, &["update", "all", "info", "detail"]]
-            .iter()
-            .any(|verbs| verbs.contains(&word.as_str()))
+/// The words of a tool's name that are no verb.
+pub fn nouns(tool: &str) -> Vec<String> {
+    let verbs = [READING, CREATING, DELETING, CHANGING, "open all info detail"];
+    let (words, is_verb) = (words(tool), |word: &str| verbs.iter().any(|verbs| is_among(word, verbs)));
+    // Only the first verb is one: `create_post` makes a post.
+    let verb = words.iter().position(|word| is_verb(word));
+    let is_noun = |(index, word): &(usize, String)| {
+        !is_verb(word) || (Some(*index) != verb && is_among(word, "post run lock patch"))
     };
-    words(tool).into_iter().take_while(|word| word != "by").filter(|word| !is_verb(word)).last().unwrap_or_default()
+    words.into_iter().take_while(|word| word != "by").enumerate().filter(is_noun).map(|(_, word)| word).collect()
+}
+
+/// The thing that a tool is about: `order` for `get_order_by_id` and `update_order_status`.
+pub fn subject(tool: &str) -> String {
+    let nouns = nouns(tool);
+    nouns.iter().rfind(|noun| !is_setting(noun)).or(nouns.last()).cloned().unwrap_or_default()
 }
 
 pub fn has_any(name: &str, wanted: &[&str]) -> bool {

@@ -10,27 +10,36 @@ const PLAIN: &str = "abcdefghijklmnopqrstuvwxyz123456789ABCDEFGHIJKLMNOPQRSTUVWX
 
 /// `shortest` is the least length that the schema allows.
 pub fn samples(pattern: &str, shortest: usize, seed: u64) -> Vec<String> {
-    // The parser has no look-around, so it is dropped, and several tries make up for that.
-    static LOOK_AROUND: LazyLock<Regex> =
-        LazyLock::new(|| crate::base::json::byte_regex(r"(?s-u)\(\?<?[=!](?:\\.|[^()\\]|\((?:\\.|[^()\\])*\))*\)"));
-    let plain = LOOK_AROUND.replace_all(pattern.as_bytes(), &b""[..]);
-    let Ok(tree) = regex_syntax::parse(&String::from_utf8_lossy(&plain)) else { return Vec::new() };
+    let Some(tree) = parse(pattern) else { return Vec::new() };
     let mut random = fastrand::Rng::with_seed(seed);
     let repeats = [1, 3, shortest, shortest / 2 + 1, 0, 2, 8, 8, 12, 12, 12, 16];
     let sample = |(attempt, repeats): (usize, usize)| {
-        let mut writer = Writer {
-            text: String::new(),
-            repeats,
-            steps: 4 * LONGEST,
-            random: (attempt > 3 || seed > 0).then_some(&mut random),
-        };
-        writer.write(&tree);
-        writer.text
+        Writer::new(repeats, (attempt > 3 || seed > 0).then_some(&mut random)).written(&tree).text
     };
     repeats.into_iter().enumerate().map(sample).collect()
 }
 
+/// Samples of which there are so many that none is likely to be in use.
+pub fn rare_samples(pattern: &str, seed: u64) -> Vec<String> {
+    let Some(tree) = parse(pattern) else { return Vec::new() };
+    let mut random = fastrand::Rng::with_seed(seed);
+    let sample = |repeats| {
+        let writer = Writer::new(repeats, Some(&mut random)).written(&tree);
+        (writer.alternatives >= 1e8).then_some(writer.text)
+    };
+    [9, 12, 6, 24].into_iter().filter_map(sample).collect()
+}
+
+fn parse(pattern: &str) -> Option<Hir> {
+    // The parser has no look-around, so it is dropped, and several tries make up for that.
+    static LOOK_AROUND: LazyLock<Regex> =
+        LazyLock::new(|| crate::base::json::byte_regex(r"(?s-u)\(\?<?[=!](?:\\.|[^()\\]|\((?:\\.|[^()\\])*\))*\)"));
+    regex_syntax::parse(&String::from_utf8_lossy(&LOOK_AROUND.replace_all(pattern.as_bytes(), &b""[..]))).ok()
+}
+
 struct Writer<'a> {
+    /// How many texts the choices so far could have given.
+    alternatives: f64,
     text: String,
     repeats: usize,
     steps: usize,
@@ -38,8 +47,18 @@ struct Writer<'a> {
     random: Option<&'a mut fastrand::Rng>,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn new(repeats: usize, random: Option<&'a mut fastrand::Rng>) -> Self {
+        Self { alternatives: 1.0, text: String::new(), repeats, steps: 4 * LONGEST, random }
+    }
+
+    fn written(mut self, tree: &Hir) -> Self {
+        self.write(tree);
+        self
+    }
+
     fn choose(&mut self, count: usize) -> usize {
+        self.alternatives *= count as f64;
         self.random.as_mut().map_or(0, |random| random.usize(..count.max(1)))
     }
 

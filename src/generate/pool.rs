@@ -7,6 +7,7 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::names::{self, Role};
+use super::unlikely::is_marked;
 use crate::base::json::pointer::Step;
 use crate::base::json::{self, Document, Node, pointer};
 use crate::model::Tool;
@@ -15,6 +16,7 @@ const VALUES_PER_NAME: usize = 4;
 const ITEMS_PER_ARRAY: usize = 3;
 const VALUES_PER_RESULT: usize = 500;
 const LONGEST_VALUE: usize = 200;
+const IDENTIFIERS: &str = "id uuid guid number key slug";
 
 #[derive(Clone, Default)]
 pub struct Pool(HashMap<String, Vec<Seen>>);
@@ -58,57 +60,73 @@ impl Leaf {
     }
 }
 
-impl Pool {
-    pub fn learn(&mut self, tool: &Tool, arguments: &Value, result: Node<'_>, call: usize) {
-        let is_our_own = Role::of(tool) == Role::Creator;
-        let subject = names::subject(&tool.name);
-        let sent = json::with_node(arguments, |arguments| leaves(arguments, &subject)).unwrap_or_default();
-        let mut found: Vec<(Leaf, Source)> = Vec::new();
-        if let Some(content) = result.get("structuredContent") {
-            found.extend(
-                leaves(content, &subject)
-                    .into_iter()
-                    .map(|leaf| (Source::Result(call, leaf.path.clone()), leaf))
-                    .map(|(source, leaf)| (leaf, source)),
-            );
-        }
+/// The values that a successful call has shown.
+pub struct Lesson {
+    sent: Vec<Leaf>,
+    structured: Vec<Leaf>,
+    in_text: Vec<Leaf>,
+}
+
+impl Lesson {
+    pub fn of(tool: &Tool, arguments: &Value, result: Node<'_>) -> Self {
+        let (subject, content) = (names::subject(&tool.name), result.get("structuredContent"));
         // A map may hold file names as its keys, where no target reaches them.
-        let maps = result
-            .get("structuredContent")
+        let maps = content
             .into_iter()
             .flat_map(|content| [content].into_iter().chain(content.members().map(|(_, member)| member)));
         let file_names =
             maps.flat_map(|map| map.members().take(ITEMS_PER_ARRAY)).filter(|(key, _)| names::is_file_name(key));
-        found.extend(file_names.map(|(key, _)| (Leaf::loose(&subject, "path", &key), Source::Text)));
-        for text in result
-            .get("content")
-            .into_iter()
-            .flat_map(Node::items)
-            .take(ITEMS_PER_ARRAY)
-            .filter_map(|block| block.text("text"))
-        {
+        let mut in_text: Vec<Leaf> = file_names.map(|(key, _)| Leaf::loose(&subject, "path", &key)).collect();
+        let blocks = result.get("content").into_iter().flat_map(Node::items).take(ITEMS_PER_ARRAY);
+        for text in blocks.filter_map(|block| block.text("text")) {
             let in_json = Document::parse(text.as_bytes()).map(|document| leaves(document.root(), &subject));
-            found.extend(
-                in_json.unwrap_or_else(|_| in_prose(&text, &subject)).into_iter().map(|leaf| (leaf, Source::Text)),
-            );
+            in_text.extend(in_json.unwrap_or_else(|_| in_prose(&text, &subject)));
         }
+        let sent = json::with_node(arguments, |arguments| leaves(arguments, &subject)).unwrap_or_default();
+        Self { sent, structured: content.map(|content| leaves(content, &subject)).unwrap_or_default(), in_text }
+    }
+}
+
+/// Whether `leaf`, one of `all` in the result of a tool that makes a `subject`, identifies what was made.
+fn identifies_what_was_made(leaf: &Leaf, all: &[Leaf], subject: &str) -> bool {
+    let [owner, key] = &leaf.keys;
+    let is_id = |leaf: &Leaf| names::is_among(leaf.keys[1].strip_prefix(subject).unwrap_or(&leaf.keys[1]), IDENTIFIERS);
+    let object = |leaf: &Leaf| leaf.path.split_last().map(|(_, outer)| outer.to_vec());
+    let echoes: Vec<&Leaf> = all.iter().filter(|other| is_marked(&other.value)).collect();
+    let is_in_list = leaf.path.iter().any(|step| matches!(step, Step::Index(_)));
+    // Beside an echo of what was sent, or else the one thing that the result is about.
+    let is_beside_echo = echoes.iter().any(|echo| object(echo) == object(leaf));
+    let has_rival = |other: &Leaf| {
+        is_id(other)
+            && if leaf.path.is_empty() {
+                other.path.is_empty() && other.value != leaf.value
+            } else {
+                echoes.iter().any(|echo| object(echo) == object(other))
+            }
+    };
+    is_id(leaf)
+        && (is_beside_echo
+            || (!is_in_list && (owner == subject || key.starts_with(subject)) && !all.iter().any(has_rival)))
+}
+
+impl Pool {
+    pub fn learn(&mut self, tool: &Tool, Lesson { sent, structured, in_text }: Lesson, call: usize) {
+        let (is_creator, subject) = (Role::of(tool) == Role::Creator, names::subject(&tool.name));
         // An echo of an argument shows nothing new, unless the call has made something of it.
-        found.retain(|(leaf, _)| !leaf.value.is_string() || sent.iter().all(|sent| sent.value != leaf.value));
-        let borrowed: Vec<Value> = self
-            .borrowed(tool, arguments)
-            .iter()
-            .filter_map(|borrowed| arguments.pointer(&borrowed.pointer).cloned())
-            .collect();
-        found.extend(
-            sent.into_iter()
-                .filter(|leaf| is_our_own && !borrowed.contains(&leaf.value))
-                .map(|leaf| (leaf, Source::Arguments)),
-        );
-        for (Leaf { keys: [owner, key], value, .. }, source) in found {
+        let is_news = |leaf: &&Leaf| !leaf.value.is_string() || sent.iter().all(|sent| sent.value != leaf.value);
+        let of_result =
+            structured.iter().filter(is_news).map(|leaf| (leaf, &structured, Source::Result(call, leaf.path.clone())));
+        let of_text = in_text.iter().filter(is_news).map(|leaf| (leaf, &in_text, Source::Text));
+        let made_up = sent.iter().filter(|_| is_creator).map(|leaf| (leaf, &sent, Source::Arguments));
+        for (leaf @ Leaf { keys: [owner, key], value, .. }, all, source) in of_result.chain(of_text).chain(made_up) {
+            let is_made = is_creator && source != Source::Arguments && identifies_what_was_made(leaf, all, &subject);
+            // Each kind of thing has its own ids, so a new one is ours only under the name of its kind.
+            let of_kind = if key.starts_with(&subject) { key.clone() } else { format!("{subject}{key}") };
             let as_path = value.as_str().is_some_and(names::is_file_name).then(|| "path".to_owned());
-            for name in [format!("{owner}{key}"), format!("{subject}{key}"), key].into_iter().chain(as_path) {
+            for name in [format!("{owner}{key}"), format!("{subject}{key}"), key.clone()].into_iter().chain(as_path) {
+                let is_our_own = (is_creator && is_marked(value)) || (is_made && name == of_kind);
                 let known = self.0.entry(name).or_default();
-                if (is_our_own || known.len() < VALUES_PER_NAME) && known.iter().all(|seen| seen.value != value) {
+                if (is_creator || known.len() < VALUES_PER_NAME) && known.iter().all(|seen| seen.value != *value) {
                     known.push(Seen { value: value.clone(), source: source.clone(), is_our_own });
                 }
             }

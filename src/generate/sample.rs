@@ -6,7 +6,8 @@ use indexmap::IndexSet;
 use jsonschema::JsonType;
 use serde_json::{Map, Value, json};
 
-use super::names::{self, Role};
+use super::caution::Writer;
+use super::names;
 use super::{Hints, interleave, scalars};
 use crate::model::Tool;
 use crate::schema::Schema;
@@ -33,17 +34,18 @@ pub enum Fill {
 pub struct Sampler<'a> {
     schema: &'a Schema,
     call: Option<(&'a Hints, &'a Tool)>,
+    writer: Option<Writer<'a>>,
     places_left: Cell<usize>,
 }
 
 impl<'a> Sampler<'a> {
     /// One that goes by the schema alone.
     pub fn new(schema: &'a Schema) -> Self {
-        Self { schema, call: None, places_left: Cell::new(MAX_PLACES) }
+        Self { schema, call: None, writer: None, places_left: Cell::new(MAX_PLACES) }
     }
 
     pub(super) fn for_tool(schema: &'a Schema, hints: &'a Hints, tool: &'a Tool) -> Self {
-        Self { call: Some((hints, tool)), ..Self::new(schema) }
+        Self { call: Some((hints, tool)), writer: Writer::of(hints, tool), ..Self::new(schema) }
     }
 
     pub(super) fn arguments(&self, fill: Fill) -> Vec<Value> {
@@ -57,15 +59,11 @@ impl<'a> Sampler<'a> {
 
     /// The tool's name, if it only reads.
     pub(super) fn reader(&self) -> Option<&str> {
-        self.call.filter(|(_, tool)| Role::of(tool) == Role::Reader).map(|(_, tool)| tool.name.as_str())
+        self.call.filter(|_| self.writer.is_none()).map(|(_, tool)| tool.name.as_str())
     }
 
-    pub(super) fn is_path_to_write(&self, shape: &Shape<'_>, name: &str) -> bool {
-        self.reader().is_none() && names::is_path(name, shape.text("description").unwrap_or_default())
-    }
-
-    pub(super) fn supplied(&self, name: &str) -> Vec<Value> {
-        self.call.map(|(hints, tool)| hints.supplied(&tool.name, name)).unwrap_or_default()
+    pub(super) fn supplied(&self, name: &str, ids: &[Id]) -> Option<&Value> {
+        self.call.and_then(|(hints, tool)| hints.supplied.at(&tool.name, name, ids))
     }
 
     /// The shapes at a place, or none once the work has gone on for too long.
@@ -97,7 +95,7 @@ impl<'a> Sampler<'a> {
 
     /// Values for the place `ids`, which is under the key `name`.
     pub fn values(&self, ids: &[Id], name: &str, fill: Fill, depth: usize) -> Vec<Value> {
-        let supplied = self.conforming(ids, self.supplied(name), 1);
+        let supplied: Vec<Value> = self.supplied(name, ids).cloned().into_iter().collect();
         if !supplied.is_empty() || depth > MAX_DEPTH {
             return supplied;
         }
@@ -124,11 +122,15 @@ impl<'a> Sampler<'a> {
         if let Some(values) = shape.values() {
             return declared.into_iter().chain(values.into_iter().cloned()).collect();
         }
+        let is_container = [JsonType::Object, JsonType::Array].into_iter().any(|kind| shape.types().contains(kind));
+        if let Some(writer) = self.writer.filter(|writer| writer.is_target(shape, name) && shape.keys().is_empty()) {
+            return writer.targets(shape, name);
+        }
         let seen = self.call.map(|(hints, tool)| hints.pool.values(tool, name)).unwrap_or_default();
         // An identifier may be a number in one tool and a string in another.
         let retyped = seen.iter().filter(|value| value.is_number()).map(|number| json!(number.to_string()));
-        // The schema's own values may be a long wait, or to a tool that writes, the whole folder.
-        let is_risky = names::is_time_span(name) || (self.call.is_some() && self.is_path_to_write(shape, name));
+        // The schema's own values may be a long wait, or to a tool that writes, what exists.
+        let is_risky = names::is_time_span(name) || (self.writer.is_some() && is_container);
         let (defaults, examples): (Vec<Value>, Vec<Value>) = declared
             .into_iter()
             .filter(|_| !is_risky)
@@ -146,6 +148,16 @@ impl<'a> Sampler<'a> {
         for kind in TYPES.into_iter().filter(|kind| shape.types().contains(*kind)).filter(seems) {
             candidates.extend(self.of_type(shape, kind, name, fill, depth));
         }
+        // A description often names the tool that would give the value.
+        let names_a_tool = |text: &str| {
+            text.ends_with("()")
+                || self.call.is_some_and(|(hints, _)| {
+                    text.contains(['_', '('])
+                        && hints.tool_names.iter().any(|tool| text.split('(').next() == Some(tool))
+                })
+        };
+        candidates
+            .retain(|value| !value.as_str().is_some_and(names_a_tool) || names::ends_in(name, "tool name expression"));
         candidates
     }
 
@@ -183,7 +195,8 @@ impl<'a> Sampler<'a> {
         for key in keys {
             let is_wanted = (fill == Fill::All && depth < GENEROUS_DEPTH)
                 || choices.len() < fewest
-                || !self.supplied(key).is_empty();
+                || self.supplied(key, &shape.property(key)).is_some()
+                || self.writer.is_some_and(|writer| writer.must_send(&self.shapes(&shape.property(key)), key));
             if required.contains(&key) || (is_wanted && choices.len() < most) {
                 match self.values(&shape.property(key), key, fill, depth + 1) {
                     values if !values.is_empty() => choices.push((key, values)),

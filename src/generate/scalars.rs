@@ -8,9 +8,7 @@ use serde_json::{Value, json};
 use super::{names, pattern};
 use crate::schema::shape::Shape;
 
-/// What a tool that may write gets for a path: never `.`, and never a file that was there.
-const SCRATCH_PATH: &str = "mcpvouch-example.txt";
-const LONGEST_STRING: usize = 10_000;
+pub const LONGEST_STRING: usize = 10_000;
 
 const BY_FORMAT: &[(&str, &str)] = &[
     ("date-time", "2024-01-15T12:00:00Z"),
@@ -73,7 +71,7 @@ pub fn strings(shape: &Shape<'_>, name: &str, reader: Option<&str>, folder: Opti
     let mut texts: Vec<String> = formatted.collect();
     match reader {
         _ if !texts.is_empty() => {}
-        None if names::is_path(name, description) => texts.push(SCRATCH_PATH.into()),
+
         Some(tool) if names::is_path(name, description) => {
             let wants_folder = names::has_any(
                 &format!("{name} {tool}"),

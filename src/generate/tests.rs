@@ -48,5 +48,9 @@ fn a_tool_that_writes_gets_no_path_but_a_scratch_one() {
         &json!({"type": "object", "required": ["path"], "properties": {"path": {"type": "string", "default": "."}}}),
     );
     let calls = [Hints::default().guesses(&tool), Hints::default().corners(&tool, None)].concat();
-    assert!(!calls.is_empty() && calls.iter().all(|call| call["path"] == "mcpvouch-example.txt"), "{calls:?}");
+    assert!(
+        !calls.is_empty()
+            && calls.iter().all(|call| call["path"].as_str().is_some_and(|path| path.ends_with("example.txt"))),
+        "{calls:?}"
+    );
 }

@@ -62,6 +62,8 @@ pub struct ToolRecord {
 pub enum Unchecked {
     NotReadOnly,
     NoArguments,
+    /// It may write, and did not succeed with what may be given to such a tool.
+    Withheld,
     InvalidSchema,
 }
 

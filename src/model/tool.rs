@@ -103,6 +103,13 @@ impl Tool {
         })
     }
 
+    /// A tool of which only the declaration is known.
+    pub fn declared(name: &str, declaration: Declaration) -> Self {
+        let held_to = if declaration.output_schema.is_some() { HeldTo::Declared } else { HeldTo::Nothing };
+        let (input, output) = Default::default();
+        Self { name: name.to_owned(), declaration, held_to, needs_task: false, object_root: false, input, output }
+    }
+
     /// Why the output schema cannot be judged, if it is past a limit.
     pub fn past_limit(&self) -> Option<&str> {
         let fault = self.declared_output()?.as_ref().err()?;

@@ -3,6 +3,7 @@
 //! A rule is one file, listed below.
 
 mod call;
+pub mod environment;
 pub mod manual;
 
 use std::sync::Arc;

@@ -35,7 +35,8 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
                 "no arguments could be made that satisfy its `inputSchema`",
                 "Supply values with `--arg NAME=VALUE`, or write a test for it.",
             ),
-            Some(Unchecked::InvalidSchema) => continue,
+            Some(Unchecked::Withheld) => ("the tool may write, so the ids of existing data were withheld from it", "Allow a tool that creates what it acts on, or name something that it may change with `--arg TOOL.NAME=VALUE`."),
+Some(Unchecked::InvalidSchema) => continue,
             None if tool.called && outcome.command == Command::Check => {
                 ("no call succeeded", "Supply values that it accepts with `--arg NAME=VALUE`, or write a test for it.")
             }

@@ -9,8 +9,8 @@ use super::Made;
 use crate::base::{json, secrets};
 use crate::config::{UNNAMED_SERVER, write};
 use crate::expect::{Target, template};
-use crate::generate::{self, Role, Source};
-use crate::model::{Declarations, Outcome, Unchecked};
+use crate::generate::{Hints, Role, Source};
+use crate::model::{Declarations, Outcome, Tool, Unchecked};
 use crate::schema::coverage::Reached;
 
 const HEAD: &str = "\
@@ -33,23 +33,29 @@ pub struct FirstSuite {
 
 impl FirstSuite {
     /// `folder` is where the suite will lie.
-    pub fn new(folder: &str, server: Value, outcome: &Outcome, declarations: &Declarations, made: &[Made]) -> Self {
+    pub fn new(
+        folder: &str,
+        server: Value,
+        outcome: &Outcome,
+        hints: &Hints,
+        declarations: &Declarations,
+        made: &[Made],
+    ) -> Self {
         let chosen = with_sources(made, most_telling(made));
         let tests = tests(made, &chosen, folder);
         let has_test = |name: &str| chosen.iter().any(|index| made[*index].tool.name == name);
         let to_fill_in = outcome.checkable_tools().filter(|tool| !has_test(tool.name.raw())).map(|tool| {
             let reason = match tool.unchecked {
                 Some(Unchecked::NotReadOnly) => "it is not marked read-only, so it was not called",
+                Some(Unchecked::Withheld) => "it may write, so it was given no id of existing data",
                 _ if tool.results > 0 => "it needs a value that no capture can reach",
                 _ => "no generated call succeeded",
             };
-            let input = declarations
-                .get(&(tool.server.raw().to_owned(), tool.name.raw().to_owned()))
-                .and_then(|declaration| declaration.input_schema.as_ref());
+            let declaration = declarations.get(&(tool.server.raw().to_owned(), tool.name.raw().to_owned()));
             let mut test = write::test(tool.name.raw(), None, tool.name.raw());
             test.extend(
-                input
-                    .and_then(generate::outline)
+                declaration
+                    .and_then(|declaration| hints.outline(&Tool::declared(tool.name.raw(), declaration.clone())))
                     .filter(|arguments| *arguments != json!({}))
                     .map(|arguments| ("args".to_owned(), write::literal(&arguments))),
             );

@@ -32,6 +32,8 @@ pub struct Plan<'a> {
     pub baseline: Option<&'a Baseline>,
     /// Called with the name of each test as it starts.
     pub progress: &'a (dyn Fn(&str) + Sync),
+    /// Tells the user something at once.
+    pub notice: &'a (dyn Fn(&str) + Sync),
 }
 
 impl Plan<'_> {

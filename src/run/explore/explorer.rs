@@ -1,265 +1,169 @@
-//! The calls that `check` makes to one server, each chosen in the light of earlier results.
+//! The order of the calls that `check` makes to one server, each chosen in the light of earlier results.
 //!
 //! First every tool is called until it succeeds, which fills the pool of known values. Then the
 //! pool is closed and each tool's corners are tried. Every shard does all of the first part, so
 //! that a tool gets the same calls in whichever shard it lies.
+//!
+//! Readers go in waves, whose results count only once the wave is over. So they can share lanes.
 
-use std::time::{Duration, Instant};
+use std::cell::RefCell;
 
+use futures::future::join_all;
 use indexmap::IndexSet;
 use serde_json::Value;
 
-use super::probe::Probe;
-use super::{Exploration, Made};
+use super::Made;
+use super::course::Course;
+use super::lane::Lane;
+use super::probe::{Attempt, Probe};
 use crate::base::json::{self, Node};
-use crate::config::{Server, write};
+use crate::config::write;
 use crate::expect::template::{self, Captured};
-use crate::generate::{Hints, Role};
-use crate::judge::{Collector, Origin, Terms, Usage};
-use crate::model::{Endpoint, Failure, FailureKind, Status};
-use crate::rules::{Call, Subject};
-use crate::run::Plan;
-use crate::run::connection::{self, Connection, MAX_DEATHS};
+use crate::generate::{self, Role};
+use crate::judge::{Collector, Usage, Visit};
 
-const DISCOVERY_ROUNDS: usize = 3;
-const ATTEMPTS_PER_ROUND: usize = 4;
-/// A call that is under way at `--max-time` may take this long, or three times the slowest so far.
-const GRACE: Duration = Duration::from_secs(2);
+/// Writers take part in the first rounds. The others last as long as they unlock readers.
+const WRITING_ROUNDS: usize = 3;
+const ROUNDS: usize = 8;
 
 pub struct Explorer<'a> {
-    plan: &'a Plan<'a>,
-    settings: &'a Exploration<'a>,
-    server: &'a Server,
-    pub connection: Connection<'a>,
+    pub course: Course<'a>,
+    /// The first is the one that may hold the server's state.
+    lanes: Vec<Lane<'a>>,
     collector: &'a mut Collector,
-    pub deadline: Option<Instant>,
-    hints: Hints,
     pub probes: Vec<Probe>,
     pub made: Vec<Made>,
     pub usages: Vec<Usage>,
     /// The tools that may have changed the server's state.
     writers: IndexSet<String>,
-    epoch: usize,
-    is_learning: bool,
-    deaths: usize,
-    slowest: Duration,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Discover,
+    Corners,
 }
 
 impl<'a> Explorer<'a> {
-    /// `deadline` is that of an earlier server, if there was one.
-    pub fn new(
-        plan: &'a Plan<'a>,
-        settings: &'a Exploration<'a>,
-        server: &'a Server,
-        endpoint: &'a Endpoint,
-        collector: &'a mut Collector,
-        deadline: Option<Instant>,
-    ) -> Self {
-        let folder = endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into()));
-        Self {
-            plan,
-            settings,
-            server,
-            connection: Connection::new(endpoint),
-            collector,
-            deadline,
-            hints: settings.hints.for_server(folder),
-            probes: Vec::new(),
-            made: Vec::new(),
-            usages: Vec::new(),
-            writers: IndexSet::new(),
-            epoch: 0,
-            is_learning: true,
-            deaths: 0,
-            slowest: Duration::ZERO,
-        }
+    pub fn new(course: Course<'a>, lanes: Vec<Lane<'a>>, probes: Vec<Probe>, collector: &'a mut Collector) -> Self {
+        Self { course, lanes, collector, probes, made: Vec::new(), usages: Vec::new(), writers: IndexSet::new() }
     }
 
-    pub async fn run(&mut self, server_index: usize, first_index: usize) {
-        if let Err(failure) = self.connection.ready(None).await {
-            return self.collector.judge(Origin::of_server(self.server), Subject::Failure(&failure));
-        }
-        self.deadline = self.deadline.or_else(|| Instant::now().checked_add(self.settings.max_time?));
-        self.probes = self
-            .connection
-            .catalog
-            .values()
-            .enumerate()
-            .map(|(place, tool)| Probe::new(self.plan, self.settings, self.server, first_index + place, tool))
-            .collect();
+    pub async fn run(&mut self, server_index: usize) {
         let has_purpose = self.probes.iter().any(|probe| probe.is_allowed && probe.is_checkable());
         let is_useful =
             |probe: &Probe| has_purpose && probe.is_allowed && (probe.is_checkable() || probe.role != Role::Deleter);
         let mut order: Vec<usize> = (0..self.probes.len()).filter(|index| is_useful(&self.probes[*index])).collect();
-        order.sort_by_key(|index| {
-            (self.probes[*index].role, crate::generate::required_count(&self.probes[*index].tool))
-        });
+        order.sort_by_key(|index| (self.probes[*index].role, generate::required_count(&self.probes[*index].tool)));
+        let (readers, mut writers): (Vec<usize>, Vec<usize>) =
+            order.iter().partition(|index| self.probes[**index].role == Role::Reader);
+        let (mut listers, mut getters): (Vec<usize>, Vec<usize>) =
+            readers.iter().partition(|index| generate::required_count(&self.probes[**index].tool) == 0);
 
+        // Before anything is made, since a list may be empty only then.
+        self.wave(&listers, Step::Discover).await;
         self.follow_suite(server_index).await;
-        for _ in 0..DISCOVERY_ROUNDS {
-            let writers = self.writers.len();
-            for index in &order {
+        for round in 0..ROUNDS {
+            let (written, unlocked) = (self.writers.len(), self.unlocked());
+            self.wave(&listers, Step::Discover).await;
+            self.wave(&getters, Step::Discover).await;
+            for index in writers.iter().filter(|_| round < WRITING_ROUNDS) {
                 if self.probes[*index].role != Role::Deleter {
-                    self.discover(*index).await;
+                    self.wave(&[*index], Step::Discover).await;
                 }
             }
-            self.epoch += usize::from(self.writers.len() > writers);
+            self.course.epoch += usize::from(self.writers.len() > written);
+            if round + 1 >= WRITING_ROUNDS && self.unlocked() == unlocked {
+                break;
+            }
         }
-        self.is_learning = false;
-        order.retain(|index| self.probes[*index].is_ours && self.probes[*index].is_checkable());
-        for index in order {
+        self.course.is_learning = false;
+        listers.append(&mut getters);
+        for tools in [&mut listers, &mut writers] {
+            tools.retain(|index| self.probes[*index].is_ours && self.probes[*index].is_checkable());
+        }
+        self.wave(&listers, Step::Corners).await;
+        for index in writers {
             if self.probes[index].role == Role::Deleter {
-                self.discover(index).await;
+                self.wave(&[index], Step::Discover).await;
             }
-            let probe = &self.probes[index];
-            for arguments in self.hints.corners(&probe.tool, probe.base.as_ref()) {
-                self.try_once(index, arguments, None).await;
-            }
+            self.wave(&[index], Step::Corners).await;
         }
+    }
+
+    fn unlocked(&self) -> usize {
+        self.probes.iter().filter(|probe| probe.base.is_some()).count()
     }
 
     /// The suite's tests are starting points. Their tools need leave like any other.
     async fn follow_suite(&mut self, server_index: usize) {
         let mut captured = Captured::new();
-        for test in self
-            .plan
-            .suite
-            .tests
-            .iter()
-            .filter(|test| test.server == server_index && test.skip.is_none() && !test.expectation.wants_error())
+        let tests = self.course.plan.suite.tests.iter();
+        for test in
+            tests.filter(|test| test.server == server_index && test.skip.is_none() && !test.expectation.wants_error())
         {
             let index = self.probes.iter().position(|probe| probe.tool.name == test.tool && probe.is_allowed);
-            if let Some(index) = index.filter(|_| test.needs.iter().all(|need| captured.contains_key(&need.name))) {
-                let arguments = if test.arguments_have_captures {
-                    template::fill(&test.arguments, &captured)
-                } else {
-                    test.arguments.clone()
-                };
-                self.try_once(index, arguments, Some(&mut |result| captured.extend(test.expectation.capture(result))))
-                    .await;
-                self.epoch += usize::from(self.probes[index].role != Role::Reader);
-            }
+            let Some(index) = index.filter(|_| test.needs.iter().all(|need| captured.contains_key(&need.name))) else {
+                continue;
+            };
+            let probe = &mut self.probes[index];
+            let arguments = if test.arguments_have_captures {
+                template::fill(&test.arguments, &captured)
+            } else {
+                test.arguments.clone()
+            };
+            let arguments = self.course.hints.obeying(&probe.tool, arguments);
+            // Only a call can capture, and its tool may have had this one already.
+            probe.tried.remove(&probe.attempt(self.course.epoch, &arguments));
+            let mut capture = |result: Node<'_>| captured.extend(test.expectation.capture(result));
+            self.lanes[0].try_once(&self.course, probe, arguments, Some(&mut capture)).await;
+            self.course.epoch += usize::from(probe.role != Role::Reader);
+            self.settle(index);
         }
     }
 
-    /// Looks for arguments that the tool accepts. One that has some gets the best guess again, since
-    /// that changes as the pool grows.
-    async fn discover(&mut self, index: usize) {
-        let probe = &self.probes[index];
-        let guesses =
-            self.hints.guesses(&probe.tool).into_iter().take(if probe.base.is_some() { 1 } else { usize::MAX });
-        let untried: Vec<Value> = guesses
-            .filter(|arguments| !probe.tried.contains(&probe.attempt(self.epoch, arguments)))
-            .take(ATTEMPTS_PER_ROUND)
-            .collect();
-        for arguments in untried {
-            if self.try_once(index, arguments, None).await {
-                return;
+    /// Takes each of the tools a step further. Once something is written, only the first lane has that state.
+    async fn wave(&mut self, tools: &[usize], step: Step) {
+        let mut probes: Vec<Option<&mut Probe>> = self.probes.iter_mut().map(Some).collect();
+        let (queue, course) = (RefCell::new(tools.iter().filter_map(|index| probes[*index].take())), &self.course);
+        let work = async |lane: &mut Lane<'_>, is_last_resort: bool| {
+            while is_last_resort || (!lane.is_given_up() && lane.connection.ready(None).await.is_ok()) {
+                let Some(probe) = queue.borrow_mut().next() else { break };
+                match step {
+                    Step::Discover => lane.discover(course, probe).await,
+                    Step::Corners => lane.try_corners(course, probe).await,
+                }
             }
+        };
+        if self.writers.is_empty() && self.lanes.len().min(tools.len()) > 1 {
+            join_all(self.lanes.iter_mut().take(tools.len()).map(|lane| work(lane, false))).await;
         }
+        work(&mut self.lanes[0], true).await;
+        tools.iter().for_each(|index| self.settle(*index));
     }
 
-    /// Makes the call unless it is a repeat or past the tool's budget.
-    async fn try_once(&mut self, index: usize, arguments: Value, capture: Option<&mut dyn FnMut(Node<'_>)>) -> bool {
-        let probe = &mut self.probes[index];
-        let is_due = probe.record.status != Status::Errored
-            && probe.calls < self.settings.calls_per_tool
-            && probe.tried.insert(probe.attempt(self.epoch, &arguments));
-        is_due && self.try_case(index, arguments, capture).await
-    }
-
-    /// Makes the call, though it be a repeat, and says whether it succeeded.
-    async fn try_case(&mut self, index: usize, arguments: Value, capture: Option<&mut dyn FnMut(Node<'_>)>) -> bool {
-        let probe = &mut self.probes[index];
-        (self.plan.progress)(probe.record.name.raw());
-        let time_left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        let (tool, timeout) = (probe.tool.clone(), self.plan.timeout(self.server));
-        let limit = time_left.map_or(timeout, |left| left.max(GRACE).max(3 * self.slowest).min(timeout));
-        let terms = Terms {
-            expectation: None,
-            captured: &Captured::new(),
-            policy: &self.plan.suite.policy,
-            origin: Origin {
-                tool: Some(&tool.name),
-                test: Some(probe.record.name.raw()),
-                ..Origin::of_server(self.server)
-            },
-        };
-        let borrowed = self.hints.borrowed(&tool, &arguments);
-        let learn = |call: &Call<'_>| {
-            if let Some(result) = call.result().filter(|_| call.is_success() && self.is_learning) {
-                self.hints.learn(&tool, &arguments, result, self.made.len());
-                capture.into_iter().for_each(|capture| capture(result));
-            } else if let Some(error) = call.error_excerpt().filter(|_| self.is_learning) {
-                self.hints.learn_from_error(&tool, &arguments, &error);
+    /// Lets the calls that a tool has had since the last time count.
+    fn settle(&mut self, index: usize) {
+        for Attempt { made, judged, lesson, was_sent } in std::mem::take(&mut self.probes[index].unsettled) {
+            let error =
+                judged.usage.as_ref().and_then(|usage| usage.error.as_ref()).filter(|_| self.course.is_learning);
+            error.iter().for_each(|error| self.course.hints.learn_from_error(&made.tool, &made.arguments, error));
+            lesson.into_iter().for_each(|lesson| self.course.hints.learn(&made.tool, lesson, self.made.len()));
+            if self.probes[index].is_ours {
+                self.usages.extend(judged.usage);
+                let test = (made.is_faulty && was_sent).then(|| self.as_test(&made));
+                self.collector.add_distinct(judged.batch, made.arguments.to_string().len(), test);
             }
-        };
-        let out_of_time = |what: &str| {
-            terms.unanswered(&Failure::new(FailureKind::Interrupted, format!("`--max-time` ran out {what}")))
-        };
-        let mut judged = match time_left {
-            _ if self.deaths >= MAX_DEATHS => terms.unanswered(&connection::given_up()),
-            Some(Duration::ZERO) if probe.record.status != Status::Passed && probe.is_checkable() => {
-                out_of_time("before the tool gave a result")
+            if made.is_success && self.probes[index].role != Role::Reader {
+                self.writers.insert(made.tool.name.clone());
             }
-            Some(Duration::ZERO) => {
-                self.collector.outcome.scope.ran_out_of_time = true;
-                return false;
-            }
-            // The tool must still be one that may be called, should the list have changed.
-            _ if self.connection.ready(None).await.is_ok()
-                && self
-                    .connection
-                    .catalog
-                    .get(&tool.name)
-                    .is_none_or(|now| now.declaration.is_read_only() != tool.declaration.is_read_only()) =>
-            {
-                return false;
-            }
-            _ => self.connection.make(&tool.name, &arguments, limit, &terms, learn).await,
-        };
-        // It may hang, or merely be slow. Either way it is no pass.
-        if judged.failure == Some(FailureKind::Timeout) && limit < timeout {
-            judged = out_of_time("while a call had no reply");
+            self.made.push(made);
         }
-        self.slowest = self.slowest.max(judged.duration);
-        self.deaths = if judged.failure.is_some() { self.deaths + usize::from(self.connection.died) } else { 0 };
-        probe.calls += 1;
-        probe.record.duration_ms += judged.duration.as_millis() as u64;
-        if judged.is_success {
-            probe.record.status = Status::Passed;
-            probe.base =
-                if self.is_learning || probe.base.is_none() { Some(arguments.clone()) } else { probe.base.take() };
-        } else if judged.failure.is_some() {
-            probe.record.status = Status::Errored;
-        }
-        let (is_faulty, size) = (!judged.batch.findings.is_empty(), arguments.to_string().len());
-        let reached = judged.usage.as_ref().and_then(|usage| usage.reached.clone());
-        self.made.push(Made {
-            tool: tool.clone(),
-            arguments,
-            borrowed,
-            is_success: judged.is_success,
-            reached,
-            is_faulty,
-        });
-        if probe.is_ours {
-            probe.has_findings |= is_faulty;
-            self.usages.extend(judged.usage);
-            let was_sent =
-                judged.failure.is_none_or(|kind| kind != FailureKind::GivenUp) && time_left != Some(Duration::ZERO);
-            let test = self.made.last().filter(|_| is_faulty && was_sent).map(|made| self.as_test(made));
-            self.collector.add_distinct(judged.batch, size, test);
-        }
-        if judged.is_success && self.probes[index].role != Role::Reader {
-            self.writers.insert(tool.name.clone());
-        }
-        judged.is_success
     }
 
     /// The call as a test to paste into a suite.
     fn as_test(&self, made: &Made) -> String {
-        let server = (self.plan.suite.servers.len() > 1).then_some(self.server.name.as_str());
+        let server = (self.course.plan.suite.servers.len() > 1).then_some(self.course.server.name.as_str());
         let mut test = write::test(&format!("{} conforms", made.tool.name), server, &made.tool.name);
         test.insert("args".into(), write::literal(&made.arguments));
         let writers: Vec<&str> = self.writers.iter().map(String::as_str).collect();
@@ -269,5 +173,14 @@ impl<'a> Explorer<'a> {
             format!("# after calls of {}\n", json::cut(&writers.join(", ").replace(char::is_control, " "), 200))
         };
         history + &write::yaml(&vec![Value::Object(test)].into(), 0)
+    }
+
+    /// Ends the connections, and joins what they have learned of the server.
+    pub async fn disconnect(&mut self) -> Visit {
+        self.collector.outcome.scope.ran_out_of_time |= self.course.ran_out_of_time.get();
+        let mut visits = join_all(self.lanes.drain(..).map(|lane| lane.connection.finish())).await.into_iter();
+        let mut whole = visits.next().unwrap_or_default();
+        visits.for_each(|visit| whole.absorb(visit));
+        whole
     }
 }

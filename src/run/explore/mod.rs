@@ -1,20 +1,26 @@
 //! Calls each server's tools with generated arguments, for `check` and `init`.
 
+mod course;
 mod explorer;
+mod lane;
 mod probe;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::{Plan, ShardChoice, block_on, leaving_no_process};
+use super::connection::Connection;
+use super::{Plan, ShardChoice, block_on, leaving_no_process, list_tools};
 use crate::base::{Result, Text};
 use crate::generate::{Borrowed, Hints};
-use crate::judge::{Account, Collector};
-use crate::model::{Command, Endpoint, Scope, Tool};
+use crate::judge::{Account, Collector, Origin};
+use crate::model::{Catalog, Command, Endpoint, Scope, Tool};
+use crate::rules::Subject;
 use crate::schema::coverage::Reached;
+use course::Course;
 use explorer::Explorer;
+use lane::Lane;
 use probe::Probe;
 
 pub struct Exploration<'a> {
@@ -22,6 +28,7 @@ pub struct Exploration<'a> {
     pub is_allowed: &'a dyn Fn(&str) -> bool,
     pub hints: Hints,
     pub calls_per_tool: usize,
+    pub lanes: usize,
     pub max_time: Option<Duration>,
 }
 
@@ -36,22 +43,69 @@ pub struct Made {
     pub is_faulty: bool,
 }
 
+impl Exploration<'_> {
+    fn may_call(&self, tool: &Tool) -> bool {
+        tool.declaration.is_read_only() || (self.is_allowed)(&tool.name)
+    }
+
+    /// Refuses an `--arg` that would not be obeyed, before any call. `tools` are those of all servers.
+    fn check_supplied(&self, plan: &Plan<'_>, tools: &[&Tool]) -> Result<()> {
+        self.hints.for_server(None, tools.iter().map(|tool| (*tool, self.may_call(tool))))?;
+        let may_write = tools.iter().any(|tool| !tool.declaration.is_read_only() && self.may_call(tool));
+        for (name, error) in self.hints.supplied.idle(tools) {
+            // A spare name does no harm to readers, and a script may pass the same ones to several servers.
+            if may_write || name.contains('.') {
+                return Err(error);
+            }
+            (plan.notice)(&error.message);
+        }
+        Ok(())
+    }
+}
+
 /// Also returns the calls made to the last server.
 pub fn explore(plan: &Plan<'_>, settings: &Exploration<'_>) -> Result<(Collector, Vec<Made>)> {
     let suite = plan.suite;
     let endpoints: Vec<&Endpoint> =
         suite.servers.iter().map(|server| server.endpoint.as_ref().map_err(Clone::clone)).collect::<Result<_>>()?;
-    let mut collector =
-        plan.collector(Command::Check, Scope { owns_ignores: suite.tests.is_empty(), ..Scope::default() });
+    let has_one_server = endpoints.len() == 1;
+    if !has_one_server && !settings.hints.supplied.is_empty() {
+        let catalogs: Vec<Catalog> = endpoints.iter().flat_map(|endpoint| list_tools(endpoint)).collect();
+        settings
+            .check_supplied(plan, &catalogs.iter().flat_map(Catalog::values).map(Arc::as_ref).collect::<Vec<_>>())?;
+    }
+    let scope = Scope { owns_ignores: suite.tests.is_empty(), ..Scope::default() };
+    let mut collector = plan.collector(Command::Check, scope);
     let (mut names, mut made, mut deadline) = (Vec::new(), Vec::new(), None);
     for (index, (server, endpoint)) in suite.servers.iter().zip(endpoints).enumerate() {
         let work = async {
-            let mut explorer = Explorer::new(plan, settings, server, endpoint, &mut collector, deadline);
-            explorer.run(index, names.len()).await;
-            (deadline, made) = (explorer.deadline, explorer.made);
-            (explorer.connection.finish().await, explorer.probes, explorer.usages)
+            let mut connection = Connection::new(endpoint);
+            if let Err(failure) = connection.ready(None).await {
+                collector.judge(Origin::of_server(server), Subject::Failure(&failure));
+                return Ok((connection.finish().await, Vec::new(), Vec::new()));
+            }
+            let catalog = connection.catalog.clone();
+            let tools: Vec<&Tool> = catalog.values().map(Arc::as_ref).collect();
+            if let Some(Err(refusal)) = has_one_server.then(|| settings.check_supplied(plan, &tools)) {
+                connection.finish().await;
+                return Err(refusal);
+            }
+            deadline = deadline.or_else(|| Instant::now().checked_add(settings.max_time?));
+            let folder = endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into()));
+            let hints = settings.hints.for_server(folder, tools.iter().map(|tool| (*tool, settings.may_call(tool))))?;
+            let course = Course::new(plan, settings, server, deadline, hints);
+            let probes =
+                catalog.values().zip(names.len()..).map(|(tool, place)| Probe::new(&course, place, tool)).collect();
+            // A server that we start on a port cannot be started twice.
+            let lanes = if endpoint.launch.is_some() && endpoint.remote.is_some() { 1 } else { settings.lanes };
+            let connections = [connection].into_iter().chain((1..lanes).map(|_| Connection::new(endpoint)));
+            let mut explorer = Explorer::new(course, connections.map(Lane::new).collect(), probes, &mut collector);
+            explorer.run(index).await;
+            let visit = explorer.disconnect().await;
+            made = explorer.made;
+            Ok((visit, explorer.probes, explorer.usages))
         };
-        let (visit, probes, usages) = leaving_no_process(|| block_on(work));
+        let (visit, probes, usages): (_, Vec<Probe>, _) = leaving_no_process(|| block_on(work))?;
         let unchecked =
             probes.iter().filter_map(|probe| Some((probe.tool.name.as_str(), probe.unchecked()?))).collect();
         let callers = probes.iter().map(Probe::caller).collect();

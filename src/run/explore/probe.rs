@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Exploration;
+use super::Made;
+use super::course::Course;
 use crate::base::Text;
-use crate::config::Server;
-use crate::generate::Role;
-use crate::judge::Caller;
+use crate::generate::{self, Lesson, Role};
+use crate::judge::{Caller, Judged};
 use crate::model::{HeldTo, Outcome, Status, TestRecord, Tool, Unchecked};
-use crate::run::{Plan, ShardChoice};
+use crate::rules::environment::Obstacle;
+use crate::run::ShardChoice;
 
 pub struct Probe {
     pub tool: Arc<Tool>,
@@ -24,11 +25,24 @@ pub struct Probe {
     pub tried: HashSet<(usize, Value)>,
     /// The arguments of its last success in the first part.
     pub base: Option<Value>,
-    pub has_findings: bool,
+    has_findings: bool,
+    /// Its error was one that no other arguments can mend.
+    pub is_obstructed: bool,
+    /// It may write, so it was not given what it might need.
+    is_withheld_from: bool,
+    pub unsettled: Vec<Attempt>,
+}
+
+/// A call that does not count yet for the choice of others.
+pub struct Attempt {
+    pub made: Made,
+    pub judged: Judged,
+    pub lesson: Option<Lesson>,
+    pub was_sent: bool,
 }
 
 impl Probe {
-    pub fn new(plan: &Plan<'_>, settings: &Exploration<'_>, server: &Server, index: usize, tool: &Arc<Tool>) -> Self {
+    pub fn new(Course { plan, settings, server, hints, .. }: &Course<'_>, index: usize, tool: &Arc<Tool>) -> Self {
         let name =
             if plan.suite.servers.len() > 1 { format!("{}: {}", server.name, tool.name) } else { tool.name.clone() };
         Self {
@@ -43,12 +57,33 @@ impl Probe {
                 ..TestRecord::default()
             },
             is_ours: ShardChoice::owns(plan.shard, index),
-            is_allowed: tool.declaration.is_read_only() || (settings.is_allowed)(&tool.name),
+            is_allowed: settings.may_call(tool),
             calls: 0,
             tried: HashSet::new(),
             base: None,
             has_findings: false,
+            is_obstructed: false,
+            is_withheld_from: hints.withholds_from(tool),
+            unsettled: Vec::new(),
         }
+    }
+
+    pub fn note(&mut self, course: &Course<'_>, attempt: Attempt) {
+        let Attempt { made, judged, .. } = &attempt;
+        self.calls += 1;
+        self.record.duration_ms += judged.duration.as_millis() as u64;
+        self.has_findings |= made.is_faulty;
+        if judged.is_success {
+            self.record.status = Status::Passed;
+            self.base = self.base.take().filter(|_| !course.is_learning).or_else(|| Some(made.arguments.clone()));
+        } else if judged.failure.is_some() {
+            self.record.status = Status::Errored;
+        }
+        let obstacle =
+            judged.usage.as_ref().and_then(|usage| Obstacle::of(usage.error.as_ref()?)).filter(|_| self.base.is_none());
+        self.is_obstructed = obstacle.is_some() && !generate::takes_an_address(&self.tool);
+        course.watch(obstacle, judged.duration);
+        self.unsettled.push(attempt);
     }
 
     /// The same arguments are worth another call once the state has changed, unless it makes things.
@@ -71,8 +106,9 @@ impl Probe {
     pub fn unchecked(&self) -> Option<Unchecked> {
         match self.is_allowed {
             false => Some(Unchecked::NotReadOnly),
-            true => (self.is_ours && self.calls == 0 && self.record.status != Status::Errored)
-                .then_some(Unchecked::NoArguments),
+            true if !self.is_ours || self.record.status != Status::Skipped => None,
+            true if self.is_withheld_from && !self.is_obstructed && self.is_checkable() => Some(Unchecked::Withheld),
+            true => (self.calls == 0).then_some(Unchecked::NoArguments),
         }
     }
 
@@ -83,6 +119,7 @@ impl Probe {
                 Some("not marked read-only; `--allow TOOL` or `--allow-writes` includes such a tool")
             }
             Some(_) if !self.is_checkable() => Some("no `outputSchema`"),
+            Some(Unchecked::Withheld) => Some("it may write, so the ids of existing data were withheld from it"),
             Some(_) => Some("no valid arguments could be made"),
             None => Some("no call succeeded"),
         };

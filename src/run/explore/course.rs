@@ -1,0 +1,67 @@
+//! What the exploration of one server knows so far.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use super::Exploration;
+use crate::config::Server;
+use crate::generate::Hints;
+use crate::rules::environment::Obstacle;
+use crate::run::Plan;
+
+const SLOW: Duration = Duration::from_secs(2);
+const SEVERAL: usize = 3;
+
+/// What all lanes go by. It stays as it is while they work, so that their number changes no call.
+pub struct Course<'a> {
+    pub plan: &'a Plan<'a>,
+    pub settings: &'a Exploration<'a>,
+    pub server: &'a Server,
+    pub deadline: Option<Instant>,
+    pub hints: Hints,
+    /// How often the server's state may have changed.
+    pub epoch: usize,
+    pub is_learning: bool,
+    pub slowest: Cell<Duration>,
+    pub ran_out_of_time: Cell<bool>,
+    /// How many slow calls in a row have met an obstacle.
+    pub obstructed: Cell<usize>,
+}
+
+impl<'a> Course<'a> {
+    pub fn new(
+        plan: &'a Plan<'a>,
+        settings: &'a Exploration<'a>,
+        server: &'a Server,
+        deadline: Option<Instant>,
+        hints: Hints,
+    ) -> Self {
+        let (slowest, ran_out_of_time, obstructed) = Default::default();
+        Self {
+            plan,
+            settings,
+            server,
+            deadline,
+            hints,
+            epoch: 0,
+            is_learning: true,
+            slowest,
+            ran_out_of_time,
+            obstructed,
+        }
+    }
+
+    /// Tells the user at once when the rest of the run is likely to be a long wait for nothing.
+    pub fn watch(&self, obstacle: Option<Obstacle>, duration: Duration) {
+        let obstacle = obstacle.filter(|_| duration >= SLOW);
+        let before = self.obstructed.get();
+        self.obstructed.set(if obstacle.is_some() || before >= SEVERAL { before + 1 } else { 0 });
+        if let Some(obstacle) = obstacle.filter(|_| before + 1 == SEVERAL) {
+            (self.plan.notice)(&format!(
+                "{SEVERAL} slow calls in a row have failed because {}. {}",
+                obstacle.words(),
+                obstacle.cause().fix
+            ));
+        }
+    }
+}
