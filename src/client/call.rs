@@ -15,6 +15,7 @@ use crate::base::json::{self, Members};
 use crate::model::{Body, Exchange, Failure, FailureKind, Reply};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
+const CANCELLATION: Duration = Duration::from_secs(1);
 const DEFAULT_POLL: Duration = Duration::from_millis(200);
 
 impl Session {
@@ -40,7 +41,8 @@ impl Session {
         let deadline = Deadline::after(limit);
         let mut params = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments.clone());
         if self.version.has_initialize() {
-            return match needs_task {
+            // A server that does not declare tasks must not be asked for one, whatever the tool says.
+            return match needs_task && self.capabilities["tasks"]["requests"]["tools"]["call"].is_object() {
                 true => self.call_as_task(tool, arguments, deadline).await,
                 false => Ok(self.request(call_request(params), deadline).await?.0),
             };
@@ -51,7 +53,11 @@ impl Session {
             let result = json::members(text).unwrap_or_default();
             match result.get("resultType").map(|kind| kind.get()) {
                 None | Some(r#""complete""#) => return Ok(reply.clone()),
-                Some(r#""task""#) => return self.poll_task(text.clone(), deadline).await,
+                Some(r#""task""#) => {
+                    let id = json::member(&result, "taskId").unwrap_or_default();
+                    let outcome = self.poll_task(&id, text.clone(), deadline).await;
+                    return self.leaving_no_task(&id, outcome).await;
+                }
                 Some(r#""input_required""#) => {
                     refuse_questions(&result)?;
                     params.request_state = json::member(&result, "requestState");
@@ -80,14 +86,21 @@ impl Session {
             Body::Result(text) => json::members(text).ok().and_then(|result| json::member::<Value>(&result, "task")),
             _ => None,
         };
-        match task {
-            Some(task) => self.custom("tasks/result", json!({"taskId": task["taskId"]}), deadline).await,
-            None => Ok(created),
+        let Some(task) = task else { return Ok(created) };
+        let outcome = self.custom("tasks/result", json!({"taskId": task["taskId"]}), deadline).await;
+        self.leaving_no_task(&task["taskId"], outcome).await
+    }
+
+    /// A task outlives its requests, so one that is given up is cancelled by a request of its own.
+    async fn leaving_no_task(&mut self, id: &Value, outcome: Result<Reply, Failure>) -> Result<Reply, Failure> {
+        if outcome.is_err() {
+            let _ = self.custom("tasks/cancel", json!({"taskId": id}), Deadline::after(CANCELLATION)).await;
         }
+        outcome
     }
 
     /// The tasks extension of 2026-07-28.
-    async fn poll_task(&mut self, mut state: Bytes, deadline: Deadline) -> Result<Reply, Failure> {
+    async fn poll_task(&mut self, id: &Value, mut state: Bytes, deadline: Deadline) -> Result<Reply, Failure> {
         let mut headers = reqwest::header::HeaderMap::new();
         loop {
             let task = json::members(&state).unwrap_or_default();
@@ -104,8 +117,7 @@ impl Session {
             }
             let interval = json::member(&task, "pollIntervalMs").map_or(DEFAULT_POLL, Duration::from_millis);
             pause(interval.max(SHORTEST_PAUSE), deadline).await?;
-            let reply =
-                self.custom("tasks/get", json!({"taskId": json::member::<Value>(&task, "taskId")}), deadline).await?;
+            let reply = self.custom("tasks/get", json!({"taskId": id}), deadline).await?;
             let Body::Result(next) = reply.body else { return Ok(reply) };
             (state, headers) = (next, reply.headers);
         }

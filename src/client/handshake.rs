@@ -7,7 +7,7 @@ use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVers
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt as _, RunningService};
 use rmcp::transport::Transport;
 use serde_json::{Value, json};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::http::{Http, legacy, streamable};
 use super::pipe::Pipe;
@@ -19,20 +19,32 @@ use crate::base::json::start_of;
 use crate::model::{Body, Endpoint, Failure, FailureKind, Launch, Readiness, Remote};
 
 const NEWEST: ProtocolVersion = ProtocolVersion::V_2026_07_28;
-/// Some old servers never answer `server/discover`. A slow new one is recognised later all the same.
+const NEWEST_OLD: ProtocolVersion = ProtocolVersion::LATEST_WITH_INITIALIZE;
+/// Some old servers never answer `server/discover`. A new one that starts slowly is recognised later.
 const PROBE_WAIT: Duration = Duration::from_secs(5);
 const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
 /// Errors that only a server of the revisions without a handshake sends.
 const NEW_ERRORS: std::ops::RangeInclusive<i64> = -32022..=-32020;
 
 pub type Service = RunningService<RoleClient, ClientConfig>;
-type Connected = (Service, ProtocolVersion);
+
+pub struct Connected {
+    pub service: Service,
+    pub version: ProtocolVersion,
+    pub capabilities: Value,
+}
 
 /// A handshake that did not succeed.
 struct Refusal {
     failure: Failure,
     /// What the server answered, if it did.
     body: Option<Body>,
+}
+
+impl Refusal {
+    fn asks_for(&self) -> Option<ProtocolVersion> {
+        self.body.as_ref().and_then(asked_for)
+    }
 }
 
 impl From<Refusal> for Failure {
@@ -47,17 +59,17 @@ pub async fn connect(
     wire: &mut Wire,
 ) -> Result<Connected, Failure> {
     let wanted = endpoint.protocol.as_ref().or(known);
-    let (service, version) = match (&endpoint.remote, &endpoint.launch) {
+    let connected = match (&endpoint.remote, &endpoint.launch) {
         (Some(remote), _) => over_http(endpoint, remote, wanted, wire).await?,
         (None, Some(launch)) => over_stdio(endpoint, launch, wanted, wire).await?,
         (None, None) => return Err(Failure::new(FailureKind::Start, "the server has neither a command nor a URL")),
     };
     match &endpoint.protocol {
-        Some(pinned) if *pinned != version => Err(Failure::new(
+        Some(pinned) if *pinned != connected.version => Err(Failure::new(
             FailureKind::Protocol,
-            format!("`protocol_version` is {pinned}, but the server chose {version}"),
+            format!("`protocol_version` is {pinned}, but the server chose {}", connected.version),
         )),
-        _ => Ok((service, version)),
+        _ => Ok(connected),
     }
 }
 
@@ -74,20 +86,22 @@ async fn over_stdio(
     pipe.send_raw(&probe()).await;
     let tap = wire.tap.clone();
     let _ = timeout(probe_wait(endpoint), wire.watch(tap.probe_answered())).await;
-    let is_new = || tap.probe().is_some_and(|body| is_new_era(&body));
-    if is_new() {
-        return Ok(shake(pipe, &NEWEST, wire).await?);
+    let probed = || tap.probe().as_ref().and_then(asked_for);
+    if let Some(version) = probed() {
+        return Ok(shake(pipe, &version, wire).await?);
     }
-    let old = ProtocolVersion::LATEST_WITH_INITIALIZE;
-    match shake(pipe.clone(), &old, wire).await {
-        Err(refusal) if refusal.body.as_ref().is_some_and(|body| is_new() || is_new_era(body)) => {
-            Ok(shake(pipe, &NEWEST, wire).await?)
+    match shake(pipe.clone(), &NEWEST_OLD, wire).await {
+        Err(refusal)
+            if refusal.body.is_some()
+                && let Some(version) = probed().or_else(|| refusal.asks_for()) =>
+        {
+            Ok(shake(pipe, &version, wire).await?)
         }
         // It was slow and speaks both. The revision must not depend on how slow.
-        Ok(_) if is_new() => Ok(shake(start(endpoint, launch, wire).await?, &NEWEST, wire).await?),
+        Ok(_) if probed() == Some(NEWEST) => Ok(shake(start(endpoint, launch, wire).await?, &NEWEST, wire).await?),
         // Some old servers exit at a method that they do not know.
         Err(refusal) if refusal.failure.kind == FailureKind::Crash => {
-            Ok(shake(start(endpoint, launch, wire).await?, &old, wire).await?)
+            Ok(shake(start(endpoint, launch, wire).await?, &NEWEST_OLD, wire).await?)
         }
         other => Ok(other?),
     }
@@ -125,48 +139,92 @@ async fn over_http(
     {
         return Err(wire.explain(Failure::new(FailureKind::Closed, "the server ended")).await);
     }
-    let attempt = async |version: &ProtocolVersion, wire: &mut Wire| {
-        wire.tap = Tap::default();
-        shake(streamable::transport(&http, &wire.tap), version, wire).await
-    };
-    if wanted.is_none() {
-        match timeout(probe_wait(endpoint), attempt(&NEWEST, wire)).await {
-            Ok(Ok(connected)) => return Ok(connected),
-            Ok(Err(refusal)) if !may_be_old(&refusal) => return Err(refusal.into()),
-            _ => {}
-        }
+    if let Some(version) = wanted {
+        return Ok(either_transport(endpoint, &http, version, wire).await?);
     }
-    let version = wanted.cloned().unwrap_or(ProtocolVersion::LATEST_WITH_INITIALIZE);
-    match attempt(&version, wire).await {
-        Err(refusal) if wanted.is_none() && refusal.body.as_ref().is_some_and(is_new_era) => {
-            Ok(attempt(&NEWEST, wire).await?)
+    // Only a refusal shows an old server here, so silence gets far more patience than on stdio.
+    let tap = wire.tap.clone();
+    let silence = async {
+        sleep(endpoint.startup_timeout / 2).await;
+        if tap.held_up().is_some() {
+            std::future::pending::<()>().await;
         }
-        Err(refusal)
-            if version.has_initialize() && matches!(refusal.failure.kind, FailureKind::HttpStatus(400 | 404 | 405)) =>
-        {
-            wire.tap = Tap::default();
-            let pipe = legacy::open(&http, &wire.tap, &mut wire.readers).await?.ok_or(refusal)?;
-            Ok(shake(pipe, &version, wire).await?)
+    };
+    let (version, was_silent) = tokio::select! {
+        probed = shake(streamable::transport(&http, &tap), &NEWEST, wire) => match probed {
+            Err(refusal) if may_be_old(&refusal) => (refusal.asks_for().unwrap_or(NEWEST_OLD), false),
+            other => return Ok(other?),
+        },
+        () = silence => (NEWEST_OLD, true),
+    };
+    match either_transport(endpoint, &http, &version, wire).await {
+        Err(refusal) if let Some(other) = refusal.asks_for().filter(|other| *other != version) => {
+            Ok(either_transport(endpoint, &http, &other, wire).await?)
+        }
+        // It is awake now, and the revision must not depend on how slowly it woke.
+        Ok(old) if was_silent => {
+            let old_tap = wire.tap.clone();
+            match timeout(probe_wait(endpoint), either_transport(endpoint, &http, &NEWEST, wire)).await {
+                Ok(Ok(new)) => Ok(new),
+                _ => {
+                    wire.tap = old_tap;
+                    Ok(old)
+                }
+            }
         }
         other => Ok(other?),
     }
 }
 
-fn may_be_old(refusal: &Refusal) -> bool {
-    // Old servers meet an unknown method with any error or status, or by hanging up.
-    let may_be_about_the_method = matches!(refusal.failure.kind, FailureKind::HttpStatus(_) | FailureKind::Closed);
-    refusal.body.as_ref().map_or(may_be_about_the_method, |body| !is_new_era(body))
+/// Streamable HTTP, or else HTTP+SSE.
+async fn either_transport(
+    endpoint: &Endpoint,
+    http: &Http,
+    version: &ProtocolVersion,
+    wire: &mut Wire,
+) -> Result<Connected, Refusal> {
+    wire.tap = Tap::default();
+    let refusal = match shake(streamable::transport(http, &wire.tap), version, wire).await {
+        Err(refusal) if version.has_initialize() && refusal.asks_for().is_none() => refusal,
+        other => return other,
+    };
+    // Unlike a POST, the GET for the event stream can follow any redirect.
+    if !wire.tap.status().is_some_and(|status| matches!(status.as_u16(), 301..=303 | 400 | 404 | 405)) {
+        return Err(refusal);
+    }
+    wire.tap = Tap::default();
+    // A server that refused in JSON-RPC may be a Streamable one, whose stream names no endpoint.
+    let wait = if refusal.body.is_some() { probe_wait(endpoint) } else { endpoint.startup_timeout };
+    match timeout(wait, legacy::open(http, &wire.tap, &mut wire.readers)).await {
+        Ok(Ok(Some(pipe))) => shake(pipe, version, wire).await,
+        Ok(Err(failure)) if matches!(refusal.failure.kind, FailureKind::HttpStatus(400..)) => {
+            Err(Refusal { failure, body: None })
+        }
+        _ => Err(refusal),
+    }
 }
 
-/// Whether an answer shows a server that speaks without a handshake, and does not ask for an older one.
-fn is_new_era(body: &Body) -> bool {
-    let (Body::Result(text) | Body::Error(text)) = body else { return false };
+fn may_be_old(refusal: &Refusal) -> bool {
+    // Old servers, and gateways in front of them, meet an unknown method with any error or status, or hang up.
+    let may_be_about_the_method = matches!(
+        refusal.failure.kind,
+        FailureKind::HttpStatus(_) | FailureKind::Unauthorized | FailureKind::Forbidden | FailureKind::Closed
+    );
+    refusal.body.as_ref().map_or(may_be_about_the_method, |body| asked_for(body) != Some(NEWEST))
+}
+
+/// The revision to speak, if an answer says: the newest that both sides know.
+fn asked_for(body: &Body) -> Option<ProtocolVersion> {
+    let (Body::Result(text) | Body::Error(text)) = body else { return None };
     let answer: Value = serde_json::from_slice(text).unwrap_or_default();
-    let offered = answer["supportedVersions"].as_array().or(answer["data"]["supported"].as_array());
-    match offered {
-        Some(versions) => versions.iter().filter_map(Value::as_str).any(|version| version >= NEWEST.as_str()),
-        None => answer["code"].as_i64().is_some_and(|code| NEW_ERRORS.contains(&code)),
-    }
+    let Some(offered) = answer["supportedVersions"].as_array().or(answer["data"]["supported"].as_array()) else {
+        return answer["code"].as_i64().is_some_and(|code| NEW_ERRORS.contains(&code)).then_some(NEWEST);
+    };
+    let is_offered = |known: &&ProtocolVersion| offered.iter().any(|version| version == known.as_str());
+    let shared = ProtocolVersion::KNOWN_VERSIONS.iter().filter(is_offered).max_by_key(|known| known.as_str());
+    // With nothing shared, the handshake of the server's own era is the one whose refusal says so.
+    let is_newer = || offered.iter().filter_map(Value::as_str).any(|version| version > NEWEST.as_str());
+    shared.cloned().or_else(|| is_newer().then_some(NEWEST))
 }
 
 fn probe_wait(endpoint: &Endpoint) -> Duration {
@@ -206,9 +264,10 @@ async fn shake(
     let body = wire.outcome(None).await.map_err(|failure| Refusal { failure, body: None })?.body;
     let refused = |message: String| Failure::new(FailureKind::Protocol, message);
     let failure = match (served, &body) {
-        (Some(Ok(service)), _) => {
+        (Some(Ok(service)), Body::Result(result)) => {
             let version = service.peer_info().map_or(version.clone(), |info| info.protocol_version.clone());
-            return Ok((service, version));
+            let capabilities = json::members(result).ok().and_then(|result| json::member(&result, "capabilities"));
+            return Ok(Connected { service, version, capabilities: capabilities.unwrap_or_default() });
         }
         (Some(Err(ClientInitializeError::NoCompatibleProtocolVersion { server_supported, .. })), _) => {
             refused(format!("the server does not speak {version}; it offers {}", json::brief(&json!(server_supported))))

@@ -47,6 +47,7 @@ impl Listing {
 
 impl Session {
     pub async fn list_tools(&mut self, limit: Duration) -> Result<Listing, Failure> {
+        self.listen().await;
         self.list_pages(Deadline::after(limit)).await.map_err(|failure| failure.during("listing the tools"))
     }
 

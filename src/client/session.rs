@@ -2,22 +2,32 @@
 
 use std::time::Duration;
 
-use rmcp::model::{ClientRequest, ProtocolVersion, ServerResult};
-use rmcp::service::{PeerRequestOptions, ServiceError};
+use rmcp::RoleClient;
+use rmcp::model::{
+    ClientRequest, ProtocolVersion, ServerResult, SubscriptionFilter, SubscriptionsListenRequest,
+    SubscriptionsListenRequestParams,
+};
+use rmcp::service::{PeerRequestOptions, RequestHandle, ServiceError};
+use serde_json::Value;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::handshake::{self, Service};
-use super::tap::Tap;
+use super::handshake::{self, Connected, Service};
+use super::tap::{Subscription, Tap};
 use super::wire::{Deadline, Wire};
 use crate::model::{Endpoint, Failure, FailureKind, Noise, Reply};
 
 /// Time for the HTTP request that ends a session.
 const GOODBYE: Duration = Duration::from_secs(1);
 
+/// How long the first list waits for a subscription to be acknowledged. One that comes later still counts.
+const ACKNOWLEDGEMENT: Duration = Duration::from_secs(2);
+
 pub struct Session {
     service: Service,
     wire: Wire,
     pub version: ProtocolVersion,
+    pub(super) capabilities: Value,
+    subscription: Option<RequestHandle<RoleClient>>,
     pub(super) max_reply_bytes: usize,
 }
 
@@ -27,8 +37,9 @@ impl Session {
         let mut wire = Wire::default();
         let deadline = Deadline::after(endpoint.startup_timeout);
         let failure = match timeout_at(deadline.at, handshake::connect(endpoint, known, &mut wire)).await {
-            Ok(Ok((service, version))) => {
-                return Ok(Self { service, wire, version, max_reply_bytes: endpoint.max_reply_bytes });
+            Ok(Ok(Connected { service, version, capabilities })) => {
+                let max_reply_bytes = endpoint.max_reply_bytes;
+                return Ok(Self { service, wire, version, capabilities, subscription: None, max_reply_bytes });
             }
             Ok(Err(failure)) => failure,
             Err(_) => {
@@ -65,6 +76,18 @@ impl Session {
         Ok((self.wire.outcome(otherwise).await?, stand_in))
     }
 
+    /// From 2026-07-28 on, only a client that listens is told when the tools change.
+    pub(super) async fn listen(&mut self) {
+        let tells_listeners = !self.version.has_initialize() && self.capabilities["tools"]["listChanged"] == true;
+        if !tells_listeners || self.tap().subscription() != Subscription::Absent {
+            return;
+        }
+        let params = SubscriptionsListenRequestParams::new(SubscriptionFilter::builder().tools_list_changed().build());
+        let request = ClientRequest::SubscriptionsListenRequest(SubscriptionsListenRequest::new(params));
+        self.subscription = self.service.send_request_with_option(request, PeerRequestOptions::no_options()).await.ok();
+        let _ = timeout(ACKNOWLEDGEMENT, self.wire.tap.subscription_answered()).await;
+    }
+
     pub(super) fn tap(&self) -> &Tap {
         &self.wire.tap
     }
@@ -85,6 +108,11 @@ impl Session {
 
     /// Ends the session and the server's processes. `gently` lets a server exit by itself first.
     pub async fn close(self, gently: bool) {
+        // An open subscription would keep a server from exiting when its stdin closes.
+        let is_open = matches!(self.wire.tap.subscription(), Subscription::Asked(_) | Subscription::Acknowledged(_));
+        if let Some(subscription) = self.subscription.filter(|_| is_open) {
+            let _ = timeout(GOODBYE, subscription.cancel(None)).await;
+        }
         let _ = timeout(GOODBYE, self.service.cancel()).await;
         self.wire.close(gently).await;
     }

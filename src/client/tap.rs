@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
 use regex::bytes::Regex;
+use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 use rmcp::model::{
     ClientJsonRpcMessage, ClientRequest, DiscoverResult, ErrorCode, ErrorData, InitializeResult, ListToolsResult,
@@ -35,6 +36,11 @@ struct State {
     open: Option<Open>,
     outcome: Option<Result<Body, Failure>>,
     headers: HeaderMap,
+    /// Of the HTTP response to the last request.
+    status: Option<StatusCode>,
+    /// The rate limit that the open request has met.
+    held_up: Option<Failure>,
+    subscription: Subscription,
     /// Some request was given up, so a reply with no readable id may be a late one.
     abandoned: bool,
     /// Why no further reply can come.
@@ -44,6 +50,16 @@ struct State {
     tools_changed: bool,
     /// rmcp needs the input schemas to send `Mcp-Param` headers.
     lists_inputs: bool,
+}
+
+/// The one request that stays open beside the others: `subscriptions/listen`, with its id.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Subscription {
+    #[default]
+    Absent,
+    Asked(i64),
+    Acknowledged(i64),
+    Refused,
 }
 
 #[derive(Clone, Copy)]
@@ -96,14 +112,18 @@ impl Tap {
     pub fn sending(&self, message: &ClientJsonRpcMessage) -> Option<i64> {
         let ClientJsonRpcMessage::Request(request) = message else { return None };
         let RequestId::Number(id) = request.id else { return None };
+        let mut state = self.state();
         let method = match request.request {
+            ClientRequest::SubscriptionsListenRequest(_) => {
+                state.subscription = Subscription::Asked(id);
+                return Some(id);
+            }
             ClientRequest::InitializeRequest(_) => Method::Initialize,
             ClientRequest::DiscoverRequest(_) => Method::Discover,
             ClientRequest::ListToolsRequest(_) => Method::List,
             _ => Method::Other,
         };
-        let mut state = self.state();
-        (state.open, state.outcome) = (Some(Open { id, method }), None);
+        (state.open, state.outcome, state.status, state.held_up) = (Some(Open { id, method }), None, None, None);
         Some(id)
     }
 
@@ -131,6 +151,7 @@ impl Tap {
     /// Fails the request `id`, if it is still open.
     pub fn fail(&self, id: i64, failure: Failure) {
         self.change(|state| {
+            state.end_subscription(Some(id));
             if state.open.take_if(|open| open.id == id).is_some() {
                 state.outcome = Some(Err(failure));
             }
@@ -146,10 +167,34 @@ impl Tap {
         self.change(|state| _ = state.lost.get_or_insert(failure));
     }
 
-    pub fn set_headers(&self, id: i64, headers: &HeaderMap) {
-        if self.open_id() == Some(id) {
-            self.state().headers = headers.clone();
+    pub fn responded(&self, id: i64, status: StatusCode, headers: &HeaderMap) {
+        let mut state = self.state();
+        if state.open.is_some_and(|open| open.id == id) {
+            (state.status, state.headers) = (Some(status), headers.clone());
         }
+    }
+
+    pub fn status(&self) -> Option<StatusCode> {
+        self.state().status
+    }
+
+    pub fn hold_up(&self, rate_limit: Failure) {
+        self.state().held_up = Some(rate_limit);
+    }
+
+    pub fn held_up(&self) -> Option<Failure> {
+        self.state().held_up.clone()
+    }
+
+    pub fn subscription(&self) -> Subscription {
+        self.state().subscription
+    }
+
+    pub async fn subscription_answered(&self) {
+        let is_answered = |state: &State| {
+            matches!(state.subscription, Subscription::Acknowledged(_) | Subscription::Refused) || state.lost.is_some()
+        };
+        self.wait(|state| is_answered(state).then_some(())).await;
     }
 
     pub fn list_inputs(&self) {
@@ -198,13 +243,16 @@ impl State {
     fn message(&mut self, text: &Bytes, message: &Members<'_>, source: Source) -> Option<ServerJsonRpcMessage> {
         let is_protocol = json::member::<&str>(message, "jsonrpc") == Some("2.0");
         if let Some(method) = json::member::<String>(message, "method").filter(|_| is_protocol) {
-            self.tools_changed |= method == "notifications/tools/list_changed";
+            self.notice(&method, message);
             // rmcp answers a ping, and refuses a method that it does not know.
             let method = if method == "ping" { "ping" } else { "unsupported" };
             let id = json::member::<RequestId>(message, "id")?;
             return serde_json::from_value(json!({"jsonrpc": "2.0", "id": id, "method": method})).ok();
         }
         let id = message.get("id").and_then(|id| id.get().trim_matches('"').parse::<i64>().ok());
+        if self.end_subscription(id) {
+            return None;
+        }
         let body = || body(text, message, is_protocol);
         let is_reply = message.contains_key("jsonrpc") || (id.is_some() && message.contains_key("result"));
         let is_anonymous_refusal = |open: Open| {
@@ -229,6 +277,33 @@ impl State {
             _ => self.overhear(text, source),
         }
         None
+    }
+
+    fn notice(&mut self, method: &str, message: &Members<'_>) {
+        match (method, self.subscription) {
+            ("notifications/tools/list_changed", _) => self.tools_changed = true,
+            ("notifications/subscriptions/acknowledged", Subscription::Asked(id)) => {
+                self.subscription = Subscription::Acknowledged(id);
+            }
+            ("notifications/cancelled", _) => {
+                let params = json::member::<Value>(message, "params").unwrap_or_default();
+                self.end_subscription(params["requestId"].as_i64());
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether `id` was the subscription's.
+    fn end_subscription(&mut self, id: Option<i64>) -> bool {
+        match self.subscription {
+            Subscription::Asked(own) if id == Some(own) => self.subscription = Subscription::Refused,
+            // A change may go unheard until there is a new one.
+            Subscription::Acknowledged(own) if id == Some(own) => {
+                (self.subscription, self.tools_changed) = (Subscription::Absent, true);
+            }
+            _ => return false,
+        }
+        true
     }
 
     fn unreadable(&mut self, text: &Bytes, error: &serde_json::Error, source: Source) -> Option<ServerJsonRpcMessage> {

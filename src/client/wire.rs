@@ -67,6 +67,9 @@ impl Wire {
 
     /// Adds what the process shows: that it has ended, or what it last wrote.
     pub async fn explain(&mut self, failure: Failure) -> Failure {
+        if let Some(limit) = self.tap.held_up().filter(|_| failure.kind == FailureKind::Timeout) {
+            return Failure { message: format!("{limit}, and then {failure}"), ..limit };
+        }
         let Some(process) = &mut self.process else { return failure };
         if matches!(failure.kind, FailureKind::Closed | FailureKind::Refused)
             && let Some(crash) = process.crash().await

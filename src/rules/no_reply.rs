@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
         | `closed` | the stream or the connection ended first |\n\
         | `limit` | the reply, the tool list or the cost of the validation is past a limit |\n\
         | `refused`, `network`, `tls` | no connection could be made |\n\
-        | `unauthorized`, `forbidden`, `http` | HTTP 401, 403, or another status with no reply in it |\n\
+        | `unauthorized`, `forbidden`, `http` | HTTP 401, 403, or another status with no reply in it, such as a lasting 429 |\n\
         | `session-expired` | HTTP 404 for the session; the call is not repeated |\n\
         | `protocol` | the handshake, the tool list or an interim result cannot be followed |\n\
         | `given-up` | the server died in three tests in a row |\n\
@@ -39,6 +39,10 @@ fn check(failure: &Failure, sink: &mut dyn Sink) {
             "If the server is merely slow, raise `timeout_ms` or `--timeout` for a call, and `startup_timeout` for the start.",
         ),
         FailureKind::Unauthorized => Some("Give a valid token through the server's `auth`, or through `--bearer-env`."),
+        FailureKind::HttpStatus(429) => Some(
+            "Lower `--parallel`, or leave time for `Retry-After`: `timeout_ms` or `--timeout` for a call, and `startup_timeout` for the start.",
+        ),
+        FailureKind::HttpStatus(300..400) => Some("Give the redirect's target as the server's `url`."),
         FailureKind::Refused => {
             Some("Start the server first, or give its `command` beside the `url` so that it is started and awaited.")
         }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// A project whose suite calls each tool at `${URL}`, with `settings` on the server.
-fn deployed(script: Value, settings: &str) -> (Project, HttpServer) {
+pub fn deployed(script: Value, settings: &str) -> (Project, HttpServer) {
     let mut project = Project::calling(with(json!({"http": "json", "tools": [sound("t")]}), script));
     project.write(
         "mcpvouch.yml",
@@ -77,7 +77,7 @@ fn a_fault_costs_one_test_and_no_call_is_repeated() {
         ("json", json!({"status": 404}), "session-expired"),
         ("json", json!({"status": 403}), "forbidden"),
         ("json", json!({"status": 502}), "http"),
-        ("json", json!({"status": 429, "headers": {"retry-after": "3600"}}), "timeout"),
+        ("json", json!({"status": 429, "headers": {"retry-after": "3600"}}), "http"),
     ] {
         let (project, _server) =
             deployed(json!({"http": http, "tools": [with(sound("bad"), fault), sound("after")]}), "");

@@ -1,6 +1,7 @@
 //! mcpvouch from outside: the built binary against real processes and sockets.
 
 mod check;
+mod connecting;
 mod contract;
 mod examples;
 mod faults;

@@ -130,6 +130,15 @@ impl Project {
         self.read("calls.log").lines().map(str::to_owned).collect()
     }
 
+    /// The messages of one method that the server has had.
+    pub fn messages(&self, method: &str) -> Vec<Value> {
+        let log = self.read("messages.log");
+        log.lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap())
+            .filter(|message| message["method"] == method)
+            .collect()
+    }
+
     pub fn starts(&self) -> usize {
         self.read("pids.log").lines().count()
     }

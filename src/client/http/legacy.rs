@@ -4,38 +4,39 @@ use futures::StreamExt as _;
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use tokio::task::JoinSet;
 
-use super::{EVENT_STREAM, Http, JSON, is_event_stream, is_message};
+use super::{EVENT_STREAM, Http, JSON, is_event_stream};
 use crate::client::pipe::Pipe;
 use crate::client::tap::Tap;
 use crate::model::{Failure, FailureKind};
 
 /// Opens the event stream. `None` if the URL does not speak this transport.
 pub async fn open(http: &Http, tap: &Tap, tasks: &mut JoinSet<()>) -> Result<Option<Pipe>, Failure> {
-    let response = http.send(|client| client.get(http.url.clone()).header(ACCEPT, EVENT_STREAM)).await?;
+    let response = http.send(Some(tap), |client| client.get(http.url.clone()).header(ACCEPT, EVENT_STREAM)).await?;
     if !is_event_stream(&response) {
         let refusal = http.refused(response).await;
         return if matches!(refusal.kind, FailureKind::HttpStatus(_)) { Ok(None) } else { Err(refusal) };
     }
+    let base = response.url().clone();
     let mut events = Box::pin(http.events(response));
     let endpoint = loop {
         match events.next().await.transpose()? {
             Some(event) if event.data.is_none() => {}
-            Some(event) if event.event.as_deref() == Some("endpoint") => break event.data.unwrap_or_default(),
+            Some(event) if event.name == "endpoint" => break event.data.unwrap_or_default(),
             _ => return Ok(None),
         }
     };
-    let endpoint =
-        (http.url.join(endpoint.trim()).ok()).filter(|endpoint| endpoint.origin() == http.url.origin()).ok_or_else(
-            || Failure::new(FailureKind::Protocol, "the `endpoint` event names no URL of the server's own origin"),
-        )?;
+    let endpoint = (base.join(String::from_utf8_lossy(&endpoint).trim()).ok())
+        .filter(|endpoint| endpoint.origin() == base.origin())
+        .ok_or_else(|| {
+            Failure::new(FailureKind::Protocol, "the `endpoint` event names no URL of the server's own origin")
+        })?;
 
     let (pipe, inlet, mut outlet) = Pipe::new(tap);
     let (read_tap, write_tap, http) = (tap.clone(), tap.clone(), http.clone());
     tasks.spawn(async move {
         read_tap.lose(loop {
             match events.next().await {
-                Some(Ok(event)) if is_message(&event) => inlet.deliver(event.data.unwrap_or_default().into()).await,
-                Some(Ok(_)) => {}
+                Some(Ok(event)) => inlet.deliver(event.into_message().unwrap_or_default()).await,
                 Some(Err(failure)) => break failure,
                 None => break Failure::new(FailureKind::Closed, "the event stream ended"),
             }
@@ -49,7 +50,9 @@ pub async fn open(http: &Http, tap: &Tap, tasks: &mut JoinSet<()>) -> Result<Opt
             let (http, endpoint, tap) = (http.clone(), endpoint.clone(), write_tap.clone());
             let post = async move {
                 match http
-                    .send(|client| client.post(endpoint.clone()).header(CONTENT_TYPE, JSON).body(message.clone()))
+                    .send(Some(&tap), |client| {
+                        client.post(endpoint.clone()).header(CONTENT_TYPE, JSON).body(message.clone())
+                    })
                     .await
                 {
                     Ok(response) if response.status().is_success() || is_notification => {}

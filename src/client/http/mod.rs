@@ -1,23 +1,27 @@
 //! What both HTTP transports share: the client, credentials, rate limits and the naming of errors.
 
+mod events;
 pub mod legacy;
 mod oauth;
+mod redirects;
 pub mod streamable;
 
 use std::error::Error as _;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures::{Stream, StreamExt as _};
-use reqwest::header::{HeaderMap, LOCATION, RETRY_AFTER, WWW_AUTHENTICATE};
+use futures::{Stream, StreamExt as _, TryStreamExt as _, stream};
+use reqwest::header::{HeaderMap, RETRY_AFTER, WWW_AUTHENTICATE};
 use reqwest::{RequestBuilder, Response, StatusCode, redirect};
-use sse_stream::{Sse, SseStream};
 use url::Url;
 
+use super::tap::Tap;
 use crate::base::json::start_of;
 use crate::model::{Failure, FailureKind, Readiness, Remote};
+use events::{Event, Parser};
+use redirects::Redirecting;
 
 pub const JSON: &str = "application/json";
 pub const EVENT_STREAM: &str = "text/event-stream";
@@ -25,7 +29,7 @@ const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Clone)]
 pub struct Http {
-    client: reqwest::Client,
+    transport: Redirecting,
     pub url: Url,
     headers: HeaderMap,
     tokens: Option<Arc<oauth::Tokens>>,
@@ -42,20 +46,10 @@ impl Http {
             || remote.client_credentials.is_some()
             || !url.username().is_empty()
             || url.password().is_some();
-        let most = remote.max_redirects;
-        let redirects = redirect::Policy::custom(move |attempt| {
-            let leaves = attempt.previous().first().is_some_and(|first| first.origin() != attempt.url().origin());
-            if (leaves && has_credentials) || attempt.previous().len() > most {
-                attempt.stop()
-            } else {
-                attempt.follow()
-            }
-        });
         let mut builder = reqwest::Client::builder()
             .user_agent(&remote.user_agent)
             .connect_timeout(remote.connect_timeout)
-            .redirect(redirects)
-            .referer(false)
+            .redirect(redirect::Policy::none())
             .tls_danger_accept_invalid_certs(remote.tls.skip_verify)
             .tls_version_min(remote.tls.min_version.unwrap_or(reqwest::tls::Version::TLS_1_2));
         let roots = remote.tls.extra_roots.iter().cloned();
@@ -71,26 +65,41 @@ impl Http {
         let client = builder
             .build()
             .map_err(|error| Failure::new(FailureKind::Tls, format!("cannot set up TLS: {}", causes(&error))))?;
+        let transport = Redirecting { client, most: remote.max_redirects, has_credentials };
         let tokens = remote
             .client_credentials
             .clone()
-            .map(|credentials| Arc::new(oauth::Tokens::new(&client, url, credentials)));
-        Ok(Self { client, url: url.clone(), headers: remote.headers.clone(), tokens, limit })
+            .map(|credentials| Arc::new(oauth::Tokens::new(&transport, url, credentials)));
+        Ok(Self { transport, url: url.clone(), headers: remote.headers.clone(), tokens, limit })
     }
 
-    /// Sends a request with our credentials, and waits out each 429. The caller's deadline ends that.
-    async fn send(&self, request: impl Fn(&reqwest::Client) -> RequestBuilder) -> Result<Response, Failure> {
+    /// Sends a request with our credentials, and waits out each 429, of which `waiting` is told. The
+    /// caller's deadline ends that.
+    async fn send(
+        &self,
+        waiting: Option<&Tap>,
+        request: impl Fn(&reqwest::Client) -> RequestBuilder,
+    ) -> Result<Response, Failure> {
         loop {
-            let mut request = request(&self.client).headers(self.headers.clone());
+            let mut request = request(&self.transport.client).headers(self.headers.clone());
             if let Some(tokens) = &self.tokens {
                 request = request.bearer_auth(tokens.current().await?);
             }
-            let response = request.send().await.map_err(|error| self.unreached(&error))?;
+            let response = self.execute(request).await.map_err(|error| self.unreached(&error))?;
             if response.status() != StatusCode::TOO_MANY_REQUESTS {
                 return Ok(response);
             }
-            tokio::time::sleep(retry_after(response.headers()).max(POLL)).await;
+            let wait = retry_after(response.headers()).max(POLL);
+            if let Some(tap) = waiting {
+                tap.hold_up(self.refusal(&response, &[]));
+            }
+            drop(response);
+            tokio::time::sleep(wait).await;
         }
+    }
+
+    async fn execute(&self, request: RequestBuilder) -> reqwest::Result<Response> {
+        self.transport.execute(request.build()?).await
     }
 
     /// Whether something takes connections at the URL.
@@ -100,15 +109,16 @@ impl Http {
     }
 
     pub async fn until_ready(&self, readiness: &Readiness) {
+        let client = &self.transport.client;
         loop {
             let request = match readiness {
-                Readiness::Answers => self.client.request(reqwest::Method::OPTIONS, self.url.clone()),
+                Readiness::Answers => client.request(reqwest::Method::OPTIONS, self.url.clone()),
                 Readiness::Healthy(url) if url.origin() == self.url.origin() => {
-                    self.client.get(url.clone()).headers(self.headers.clone())
+                    client.get(url.clone()).headers(self.headers.clone())
                 }
-                Readiness::Healthy(url) => self.client.get(url.clone()),
+                Readiness::Healthy(url) => client.get(url.clone()),
             };
-            let ready = match (request.timeout(Duration::from_secs(5)).send().await, readiness) {
+            let ready = match (self.execute(request.timeout(Duration::from_secs(5))).await, readiness) {
                 (Ok(response), Readiness::Answers) => !matches!(response.status().as_u16(), 502..=504),
                 (Ok(response), Readiness::Healthy(_)) => response.status().is_success(),
                 // Waiting does not mend a certificate.
@@ -121,9 +131,8 @@ impl Http {
         }
     }
 
-    /// The URL without credentials or query.
     pub fn shown_url(&self) -> String {
-        format!("{}{}", self.url.origin().ascii_serialization(), self.url.path())
+        shown(&self.url)
     }
 
     fn unreached(&self, error: &reqwest::Error) -> Failure {
@@ -141,27 +150,38 @@ impl Http {
     }
 
     /// Names a status that is no success.
-    fn refusal(&self, status: StatusCode, headers: &HeaderMap, body: &[u8]) -> Failure {
-        let header = |name| headers.get(name).map(|value| start_of(value.as_bytes(), 300)).unwrap_or_default();
-        let (kind, meaning) = match status {
-            StatusCode::UNAUTHORIZED => (FailureKind::Unauthorized, ": the token is missing, invalid or expired"),
-            StatusCode::FORBIDDEN => (FailureKind::Forbidden, ": the credentials do not allow this"),
-            _ if status.is_redirection() => (
-                FailureKind::Http,
-                ", a redirect that was not followed: it is one too many, or would take credentials to another origin",
-            ),
-            _ => (FailureKind::HttpStatus(status.as_u16()), ""),
+    fn refusal(&self, response: &Response, body: &[u8]) -> Failure {
+        let status = response.status();
+        let header = |name| response.headers().get(name).map(|value| start_of(value.as_bytes(), 300));
+        let meaning = match (status, redirects::target(response)) {
+            (StatusCode::UNAUTHORIZED, _) => ": the token is missing, invalid or expired".into(),
+            (StatusCode::FORBIDDEN, _) => ": the credentials do not allow this".into(),
+            (_, Some(target)) => {
+                let why = match redirects::drops_the_body(status) {
+                    true => "a POST cannot follow it",
+                    false => "it is one too many, or would take credentials to another origin",
+                };
+                format!(", a redirect to {}: {why}", shown(&target))
+            }
+            _ => String::new(),
         };
-        let failure = Failure::new(kind, format!("{} answered HTTP {status}{meaning}", self.shown_url()));
-        failure.detail(&header(WWW_AUTHENTICATE)).detail(&header(LOCATION)).detail(&start_of(body, 300))
+        let kind = match status {
+            StatusCode::UNAUTHORIZED => FailureKind::Unauthorized,
+            StatusCode::FORBIDDEN => FailureKind::Forbidden,
+            _ => FailureKind::HttpStatus(status.as_u16()),
+        };
+        Failure::new(kind, format!("{} answered HTTP {status}{meaning}", shown(response.url())))
+            .detail(&header(WWW_AUTHENTICATE).unwrap_or_default())
+            .detail(&header(RETRY_AFTER).map(|wait| format!("Retry-After: {wait}")).unwrap_or_default())
+            .detail(&start_of(body, 300))
     }
 
-    async fn refused(&self, response: Response) -> Failure {
-        let (status, headers) = (response.status(), response.headers().clone());
-        self.refusal(status, &headers, &self.body(response).await.unwrap_or_default())
+    async fn refused(&self, mut response: Response) -> Failure {
+        let body = self.body(&mut response).await.unwrap_or_default();
+        self.refusal(&response, &body)
     }
 
-    async fn body(&self, mut response: Response) -> Result<Bytes, Failure> {
+    async fn body(&self, response: &mut Response) -> Result<Bytes, Failure> {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(|error| broken(&error))? {
             if body.len() + chunk.len() > self.limit {
@@ -173,34 +193,26 @@ impl Http {
     }
 
     /// The events of a response, each within the limit.
-    fn events(&self, response: Response) -> impl Stream<Item = Result<Sse, Failure>> + Send + use<> {
-        let (limit, unparsed) = (self.limit, Arc::new(AtomicUsize::new(0)));
-        let counter = unparsed.clone();
-        let chunks = response.bytes_stream().map(move |chunk| {
-            let chunk = chunk.map_err(|error| broken(&error))?;
-            let is_past_limit = counter.fetch_add(chunk.len(), Ordering::Relaxed) > limit;
-            if is_past_limit { Err(Failure::too_large("an event", limit)) } else { Ok(chunk) }
+    fn events(&self, response: Response) -> impl Stream<Item = Result<Event, Failure>> + Send + use<> {
+        let (limit, mut parser) = (self.limit, Parser::default());
+        let by_chunk = response.bytes_stream().map(move |chunk| {
+            let events = parser.feed(&chunk.map_err(|error| broken(&error))?, limit);
+            let events = events.ok_or_else(|| Failure::too_large("an event", limit))?;
+            Ok::<_, Failure>(stream::iter(events.into_iter().map(Ok)))
         });
-        SseStream::from_bytes_stream(chunks).map(move |event| {
-            unparsed.store(0, Ordering::Relaxed);
-            event.map_err(|error| match &error {
-                sse_stream::Error::Body(cause) if let Some(failure) = cause.downcast_ref::<Failure>() => {
-                    failure.clone()
-                }
-                other => Failure::new(FailureKind::Protocol, format!("the event stream cannot be read: {other}")),
-            })
-        })
+        by_chunk.try_flatten()
     }
+}
+
+/// A URL without credentials or query.
+fn shown(url: &Url) -> String {
+    format!("{}{}", url.origin().ascii_serialization(), url.path())
 }
 
 fn is_event_stream(response: &Response) -> bool {
     let kind = response.headers().get(reqwest::header::CONTENT_TYPE);
     response.status().is_success()
         && kind.is_some_and(|kind| kind.as_bytes().to_ascii_lowercase().starts_with(EVENT_STREAM.as_bytes()))
-}
-
-fn is_message(event: &Sse) -> bool {
-    matches!(event.event.as_deref(), None | Some("" | "message"))
 }
 
 fn broken(error: &reqwest::Error) -> Failure {

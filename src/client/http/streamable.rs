@@ -14,7 +14,7 @@ use rmcp::transport::streamable_http_client::{
 };
 use sse_stream::Sse;
 
-use super::{EVENT_STREAM, Http, JSON, is_event_stream, is_message};
+use super::{EVENT_STREAM, Http, JSON, is_event_stream};
 use crate::base::json;
 use crate::client::tap::{Source, Tap};
 use crate::model::{Failure, FailureKind};
@@ -56,12 +56,12 @@ impl Tapped {
             let request = client.post(self.http.url.clone()).headers(headers.clone());
             request.header(ACCEPT, format!("{JSON}, {EVENT_STREAM}")).header(CONTENT_TYPE, JSON).body(body.clone())
         };
-        let response = self.http.send(request).await?;
+        let mut response = self.http.send(Some(&self.tap), request).await?;
         // Nothing waits on a notification or an answer, and the next request will show any fault.
         let Some(id) = id else { return Ok(StreamableHttpPostResponse::Accepted) };
-        let (status, response_headers) = (response.status(), response.headers().clone());
-        let session = response_headers.get(SESSION).and_then(|session| session.to_str().ok()).map(str::to_owned);
-        self.tap.set_headers(id, &response_headers);
+        let status = response.status();
+        let session = response.headers().get(SESSION).and_then(|session| session.to_str().ok()).map(str::to_owned);
+        self.tap.responded(id, status, response.headers());
         if is_event_stream(&response) {
             return Ok(StreamableHttpPostResponse::Sse(
                 self.tapped(response, Some(id), !headers.contains_key(METHOD)),
@@ -71,14 +71,14 @@ impl Tapped {
         if status == StatusCode::NOT_FOUND && headers.contains_key(SESSION) {
             return Err(Failure::new(FailureKind::SessionExpired, "the session has expired (HTTP 404)"));
         }
-        let body = self.http.body(response).await?;
+        let body = self.http.body(&mut response).await?;
         let is_protocol_error = || {
             let has_error = json::members(&body)
                 .is_ok_and(|message| message.contains_key("jsonrpc") && message.contains_key("error"));
             has_error && !matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
         };
         if !status.is_success() && !is_protocol_error() {
-            return Err(self.http.refusal(status, &response_headers, &body));
+            return Err(self.http.refusal(&response, &body));
         }
         match self.tap.received(&body, Source::ResponseTo(id)).pop() {
             Some(stand_in) => Ok(StreamableHttpPostResponse::Json(stand_in, session)),
@@ -97,13 +97,15 @@ impl Tapped {
         let stand_ins = events.scan((), move |(), event| {
             std::future::ready(match event {
                 Ok(mut event) => {
-                    is_resumable |= may_resume && event.id.is_some();
-                    let data = event.data.take().filter(|_| is_message(&event)).unwrap_or_default();
+                    is_resumable = event.id.as_ref().map_or(is_resumable, |id| may_resume && !id.is_empty());
+                    let retry = event.retry.and_then(|retry| retry.as_millis().try_into().ok());
+                    let resumption = Sse { id: event.id.take(), retry, ..Sse::default() };
+                    let data = event.into_message().unwrap_or_default();
                     let source = id.map_or(Source::Shared, Source::StreamOf);
-                    let messages = tap.received(&data.into(), source).into_iter();
+                    let messages = tap.received(&data, source).into_iter();
                     let data =
                         messages.map(|message| Sse { data: serde_json::to_string(&message).ok(), ..Sse::default() });
-                    Some(stream::iter([event].into_iter().chain(data).map(Ok).collect::<Vec<_>>()))
+                    Some(stream::iter([resumption].into_iter().chain(data).map(Ok).collect::<Vec<_>>()))
                 }
                 Err(failure) => {
                     let is_final = !is_resumable || failure.kind != FailureKind::Closed;
@@ -137,7 +139,7 @@ impl StreamableHttpClient for Tapped {
 
     async fn delete_session(&self, _: Arc<str>, session: Arc<str>, _: Option<String>, headers: Headers) -> Outcome<()> {
         let headers = header_map(headers, Some(&session), None);
-        let sent = self.http.send(|client| client.delete(self.http.url.clone()).headers(headers.clone())).await;
+        let sent = self.http.send(None, |client| client.delete(self.http.url.clone()).headers(headers.clone())).await;
         sent.map(drop).map_err(StreamableHttpError::Client)
     }
 
@@ -153,7 +155,7 @@ impl StreamableHttpClient for Tapped {
         let request = |client: &reqwest::Client| {
             client.get(self.http.url.clone()).headers(headers.clone()).header(ACCEPT, EVENT_STREAM)
         };
-        let failure = match self.http.send(request).await {
+        let failure = match self.http.send(None, request).await {
             Ok(response) if is_event_stream(&response) => return Ok(self.tapped(response, None, true)),
             Ok(response) => self.http.refused(response).await,
             Err(failure) => failure,
