@@ -115,11 +115,6 @@ pub fn replace(text: &str, stand_in: impl FnMut(&str) -> String) -> String {
     replaced(text, &SECRETS.lock().unwrap_or_else(PoisonError::into_inner), stand_in)
 }
 
-/// Masks a name or a constraint, whose meaning must not depend on a password that is a common word.
-pub fn mask_name(text: &str) -> String {
-    replace(text, |secret| if is_common_word(secret) { secret } else { MASK }.to_owned())
-}
-
 /// Applies `mask` to every string and key.
 pub fn mask_value(value: &mut Value, mask: fn(&str) -> String) {
     match value {

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use super::target::Target;
 use crate::base::{Error, Exit, Result, files, json};
-use crate::contract::Snapshot;
+use crate::contract::{self, Snapshot};
 use crate::model::Failure;
 use crate::run;
 
@@ -26,7 +26,7 @@ impl Args {
         let mut catalogs = Vec::new();
         for (server, endpoint) in endpoints.collect::<Result<Vec<_>>>()? {
             match run::list_tools(endpoint) {
-                Ok(catalog) => catalogs.push((server.name.clone(), catalog)),
+                Ok(catalog) => catalogs.push((server.name.clone(), contract::listed(&catalog))),
                 Err(Failure { message, detail, .. }) => {
                     super::print_error(&Error {
                         location: server.location.clone(),

@@ -1,26 +1,31 @@
 //! A snapshot as it was read from its file, and the changes since, each with its line.
 
 use std::collections::{BTreeMap, HashMap};
+
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde_json::value::RawValue;
 
 use super::snapshot::{self, Snapshot, Tools};
-use super::{Change, changes};
+use super::{Change, ChangeKind, changes};
 use crate::base::json::{self, pointer};
 use crate::base::{Error, Line, Result};
 use crate::model::{Catalog, Declarations, Side};
 
 const MAX_BYTES: usize = 256 << 20;
 
+/// From a pointer to its place in the text.
+type Offsets = HashMap<String, usize>;
+
 pub struct Baseline {
     servers: BTreeMap<String, Tools>,
     path: PathBuf,
     text: String,
     line_feeds: Vec<usize>,
-    /// Where each tool's declaration is in the text.
-    spans: HashMap<(String, String), Range<usize>>,
+    /// Where each tool's entry is in the text. Its parts are indexed when they are first needed.
+    offsets: HashMap<(String, String), (Range<usize>, OnceLock<Offsets>)>,
     /// How to write it anew, which accepts a change.
     accept: String,
 }
@@ -41,11 +46,11 @@ impl Baseline {
             .map_err(|error| Error { help: error.help.or(Some("`mcpvouch snapshot` writes one".into())), ..error })?;
         let accept = format!("`mcpvouch snapshot --output {}{source}`", path.display());
         let snapshot: Snapshot = crate::base::files::parse_versioned(path, &text, "snapshot", snapshot::VERSION)?;
-        let mut spans = HashMap::new();
-        for (server, entry) in children(child(&text, "servers")) {
-            for (tool, declaration) in children(child(entry, "tools")) {
+        let mut offsets = HashMap::new();
+        for (server, entry) in member(&text, "servers").into_iter().flat_map(children) {
+            for (tool, declaration) in member(entry, "tools").into_iter().flat_map(children) {
                 let start = declaration.as_ptr().addr() - text.as_ptr().addr();
-                spans.insert((server.clone(), tool), start..start + declaration.len());
+                offsets.insert((server.clone(), tool), (start..start + declaration.len(), OnceLock::new()));
             }
         }
         let path = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(Error::new)?;
@@ -54,7 +59,7 @@ impl Baseline {
             path,
             line_feeds: memchr::memchr_iter(b'\n', text.as_bytes()).collect(),
             text,
-            spans,
+            offsets,
             accept,
         })
     }
@@ -63,7 +68,7 @@ impl Baseline {
         let servers = self.servers.into_iter();
         servers
             .flat_map(|(server, entry)| {
-                entry.into_iter().map(move |(tool, declaration)| ((server.clone(), tool), declaration))
+                entry.into_iter().map(move |(tool, entry)| ((server.clone(), tool), entry.into_declaration()))
             })
             .collect()
     }
@@ -74,9 +79,14 @@ impl Baseline {
         if count == 1 && servers.len() == 1 { servers.first_key_value() } else { servers.get_key_value(name) }
     }
 
+    /// What is recorded of the server `name`, one of `count` in the run.
+    pub fn tools_of(&self, name: &str, count: usize) -> Option<&Tools> {
+        self.counterpart(name, count).map(|(_, tools)| tools)
+    }
+
     /// `count` is the number of servers in the run.
     pub fn against_live<'a>(&'a self, server: &'a str, count: usize, listed: &Catalog) -> Vec<Located<'a>> {
-        self.compare(server, count, &snapshot::recorded(listed), None)
+        self.compare(server, count, &snapshot::listed(listed), None)
     }
 
     pub fn against_snapshot<'a>(&'a self, new: &'a Self) -> Vec<Located<'a>> {
@@ -108,30 +118,33 @@ impl Baseline {
 
     /// The line of the changed subschema, or else of the tool.
     fn location(&self, server: &str, change: &Change, schema_pointer: Option<&str>) -> Option<Line> {
-        let declaration = &self.text[self.spans.get(&(server.to_owned(), change.tool.clone()?))?.clone()];
-        let schema = if change.side == Side::Output { "/outputSchema" } else { "/inputSchema" };
-        let path = schema_pointer.map(|at| format!("{schema}{at}")).unwrap_or_default();
-        let found = pointer::segments(&path)
-            .try_fold(declaration, |text, segment| child(text, &segment))
-            .unwrap_or(declaration);
-        let offset = found.as_ptr().addr() - self.text.as_ptr().addr();
+        let (span, offsets) = self.offsets.get(&(server.to_owned(), change.tool.clone()?))?;
+        let offsets = offsets.get_or_init(|| {
+            let (mut offsets, mut open) = (HashMap::new(), vec![(String::new(), &self.text[span.clone()])]);
+            while let Some((at, text)) = open.pop() {
+                open.extend(children(text).into_iter().map(|(key, child)| (pointer::join(&at, &key), child)));
+                offsets.insert(at, text.as_ptr().addr() - self.text.as_ptr().addr());
+            }
+            offsets
+        });
+        let part = match (change.kind, change.side) {
+            (ChangeKind::TitleChanged, _) => Some("/title".to_owned()),
+            (ChangeKind::DescriptionChanged, _) => Some("/description".to_owned()),
+            (_, Side::Output) => schema_pointer.map(|at| format!("/outputSchema{at}")),
+            (_, Side::Input) => schema_pointer.map(|at| format!("/inputSchema{at}")),
+        };
+        let offset = part.and_then(|part| offsets.get(&part).copied()).unwrap_or(span.start);
         Some(Line::new(&self.path, 1 + self.line_feeds.partition_point(|feed| *feed < offset)))
     }
 }
 
-/// The member or item `segment`, as a slice of the same text.
-fn child<'a>(text: &'a str, segment: &str) -> Option<&'a str> {
-    let item = || serde_json::from_str::<Vec<&RawValue>>(text).ok()?.get(segment.parse::<usize>().ok()?).copied();
-    json::members(text.as_bytes())
-        .ok()
-        .and_then(|members| members.get(segment).copied())
-        .or_else(item)
-        .map(RawValue::get)
+fn member<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    json::members(text.as_bytes()).ok()?.get(key).map(|member| member.get())
 }
 
-fn children(text: Option<&str>) -> impl Iterator<Item = (String, &str)> {
-    text.and_then(|text| json::members(text.as_bytes()).ok())
-        .into_iter()
-        .flatten()
-        .map(|(key, member)| (key, member.get()))
+/// The members or items, as slices of the same text.
+fn children(text: &str) -> Vec<(String, &str)> {
+    let members = json::members(text.as_bytes()).into_iter().flatten();
+    let items = serde_json::from_str::<Vec<&RawValue>>(text).into_iter().flatten().enumerate();
+    members.chain(items.map(|(index, item)| (index.to_string(), item))).map(|(key, child)| (key, child.get())).collect()
 }

@@ -1,87 +1,40 @@
 //! Walks two schemas in step, and finds what the producer may send that the consumer does not expect.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use jsonschema::JsonType;
+use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
 
 use super::ChangeKind;
+use super::difference::{Difference, Party, Place, tidied};
 use crate::base::json::{self, pointer};
 use crate::generate::{Fill, Sampler};
 use crate::model::Side;
 use crate::schema::Schema;
 use crate::schema::coverage::without_implied;
-use crate::schema::graph::{Id, ROOT};
+use crate::schema::graph::{Id, ROOT, Subschema};
 use crate::schema::shape::Shape;
 
 const MAX_STEPS: usize = 100_000;
 const MAX_DEPTH: usize = 200;
-/// A definition that is used in many places would otherwise repeat its changes without bound.
-const MAX_DIFFERENCES: usize = 200;
+/// Each witness repeats the required part of its objects. Past this many bytes of that, differences go without one.
+const WITNESS_BYTES: usize = 1 << 20;
 
-#[derive(Clone)]
-pub struct Difference {
-    pub kind: ChangeKind,
-    /// Relative to the place that was compared.
-    pub pointer: String,
-    pub message: String,
-    pub producer: Option<Id>,
-    pub consumer: Option<Id>,
-    /// What to show for the consumer and the producer, if not their subschemas.
-    pub declarations: Option<[String; 2]>,
-    /// A value for the place that was compared, which only this party should allow.
-    pub witness: Option<(Value, Party)>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Party {
-    Producer,
-    Consumer,
-}
-
-/// The subschemas of one place in both schemas.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Place {
-    pub producer: Vec<Id>,
-    pub consumer: Vec<Id>,
-}
-
-impl Place {
-    pub fn difference(&self, kind: ChangeKind, message: impl Into<String>) -> Difference {
-        let (producer, consumer) = (self.producer.first().copied(), self.consumer.first().copied());
-        Difference {
-            kind,
-            pointer: String::new(),
-            message: message.into(),
-            producer,
-            consumer,
-            declarations: None,
-            witness: None,
-        }
-    }
-}
-
-impl Difference {
-    pub fn breaks(&self) -> bool {
-        !matches!(self.kind, ChangeKind::Harmless | ChangeKind::Undecided)
-    }
-
-    pub fn shown_by(self, value: Option<Value>) -> Self {
-        Self { witness: value.map(|value| (value, Party::Producer)), ..self }
-    }
-
-    /// The same difference, seen from the parent. `wrap` puts a value into one for the parent.
-    pub fn under(self, segment: &str, wrap: impl FnOnce(Value, Party) -> Option<Value>) -> Self {
-        let witness = self.witness.and_then(|(value, party)| Some((wrap(value, party)?, party)));
-        Self { pointer: pointer::join("", segment) + &self.pointer, witness, ..self }
-    }
-}
+/// A value, and its size in bytes.
+type Sample = (Value, usize);
 
 pub struct Comparer<'a> {
     pub producer: &'a Schema,
     pub consumer: &'a Schema,
     pub side: Side,
     wants_witnesses: bool,
+    /// A closed output refuses a new field, as it does to a validator.
+    pub is_literal: bool,
+    /// The literal comparison the other way round, once it is needed.
+    reversed: Option<Box<Self>>,
+    /// The smallest object of each shape.
+    objects: HashMap<(Party, Vec<Id>), Option<Sample>>,
+    witness_bytes: usize,
     /// A place that is still being compared stands here as having no difference, which ends recursion.
     known: HashMap<Place, Vec<Difference>>,
     /// The places found to have no difference, in order. Each may rest on that assumption.
@@ -97,6 +50,10 @@ impl<'a> Comparer<'a> {
             consumer,
             side,
             wants_witnesses,
+            is_literal: false,
+            reversed: None,
+            objects: HashMap::new(),
+            witness_bytes: 0,
             known: HashMap::new(),
             assumed: Vec::new(),
             steps: 0,
@@ -106,6 +63,11 @@ impl<'a> Comparer<'a> {
 
     pub fn run(mut self) -> Vec<Difference> {
         self.compare(&Place { producer: vec![ROOT], consumer: vec![ROOT] })
+    }
+
+    pub fn reversed(&mut self) -> &mut Self {
+        let literal = || Self { is_literal: true, ..Self::new(self.consumer, self.producer, Side::Output, false) };
+        self.reversed.get_or_insert_with(|| Box::new(literal()))
     }
 
     /// "The producer may send more", in the words of this side.
@@ -120,6 +82,17 @@ impl<'a> Comparer<'a> {
     pub fn samples(&self, party: Party, shape: &Shape<'a>, kind: JsonType) -> Vec<Value> {
         let sampler = Sampler::new(if party == Party::Producer { self.producer } else { self.consumer });
         if self.wants_witnesses { sampler.of_type(shape, kind, "", Fill::Required, 0) } else { Vec::new() }
+    }
+
+    pub fn object(&mut self, party: Party, shape: &Shape<'a>) -> Option<Value> {
+        let key = (party, shape.ids().to_vec());
+        if !self.objects.contains_key(&key) {
+            let smallest = self.samples(party, shape, JsonType::Object).into_iter().next();
+            self.objects.insert(key.clone(), smallest.map(|object| (object.clone(), object.to_string().len())));
+        }
+        let (object, size) = self.objects[&key].as_ref()?;
+        self.witness_bytes += size;
+        (self.witness_bytes <= WITNESS_BYTES).then(|| object.clone())
     }
 
     pub fn value_for(&self, party: Party, ids: &[Id]) -> Option<Value> {
@@ -156,15 +129,10 @@ impl<'a> Comparer<'a> {
         self.known.insert(place.clone(), Vec::new());
         let assumptions = self.assumed.len();
         self.depth += 1;
-        let mut differences = Vec::new();
-        for shape in sent.iter().filter(|_| !place.consumer.is_empty()) {
-            differences.extend(self.compare_shape(place, shape, &sent, &expected));
-        }
+        let differences =
+            if place.consumer.is_empty() { Vec::new() } else { self.compare_shapes(place, &sent, &expected) };
         self.depth -= 1;
-        let mut seen = std::collections::HashSet::new();
-        differences.retain(|difference| seen.insert((difference.pointer.clone(), difference.message.clone())));
-        differences.sort_by_key(|difference| (!difference.breaks(), difference.kind == ChangeKind::Harmless));
-        differences.truncate(MAX_DIFFERENCES);
+        let mut differences = tidied(place, differences);
         if differences.iter().all(|difference| difference.kind == ChangeKind::Harmless) {
             differences.truncate(1);
             self.assumed.push(place.clone());
@@ -175,35 +143,45 @@ impl<'a> Comparer<'a> {
         differences
     }
 
-    fn compare_shape(
-        &mut self,
-        place: &Place,
-        shape: &Shape<'a>,
-        sent: &[Shape<'a>],
-        expected: &[Shape<'a>],
-    ) -> Vec<Difference> {
+    fn compare_shapes(&mut self, place: &Place, sent: &[Shape<'a>], expected: &[Shape<'a>]) -> Vec<Difference> {
+        // The arguments of a call are an object, whatever else their schema would allow.
+        let is_arguments = self.side == Side::Input && self.depth == 1;
+        let types = if is_arguments { JsonType::Object.into() } else { JsonTypeSet::all() };
+        let mut found: Vec<_> = sent.iter().map(|shape| self.leaves(place, shape, types, expected)).collect();
+        for kind in [JsonType::Object, JsonType::Array].into_iter().filter(|kind| types.contains(*kind)) {
+            for (index, differences) in self.branches(place, kind, sent, expected) {
+                found[index].extend(differences);
+            }
+        }
+        for (shape, differences) in sent.iter().zip(&mut found) {
+            differences.extend(self.overlap(place, shape, types, sent, expected));
+            // What the producer's `not` or `if` rules out is not modelled, so only a witness is proof.
+            let is_unproven = |difference: &&mut Difference| {
+                has_opaque(shape) && difference.witness.is_none() && difference.is_widening()
+            };
+            differences.iter_mut().filter(is_unproven).for_each(|difference| difference.kind = ChangeKind::Undecided);
+        }
+        found.concat()
+    }
+
+    /// Compares what a shape has of `types`, but for the inside of objects and arrays.
+    fn leaves(&self, place: &Place, shape: &Shape<'a>, types: JsonTypeSet, expected: &[Shape<'a>]) -> Vec<Difference> {
         if let Some(values) = shape.values() {
             return self.listed_values(place, shape, &values, expected);
         }
-        let (mut differences, mut strange_types) = (Vec::new(), jsonschema::JsonTypeSet::empty());
-        // The arguments of a call are an object, whatever else their schema would allow.
-        let is_arguments = self.side == Side::Input && self.depth == 1;
-        for kind in without_implied(shape.types()).iter().filter(|kind| !is_arguments || *kind == JsonType::Object) {
-            let candidates: Vec<&Shape<'a>> = expected.iter().filter(|other| other.types().contains(kind)).collect();
+        let (mut differences, mut strange_types) = (Vec::new(), JsonTypeSet::empty());
+        for kind in without_implied(shape.types().intersect(types)).iter() {
+            let is_strange = !expected.iter().any(|other| other.types().contains(kind));
             match kind {
                 JsonType::Null => differences.extend(self.listed_values(place, shape, &[&Value::Null], expected)),
-                _ if candidates.is_empty() && kind != JsonType::Number => strange_types = strange_types.insert(kind),
+                _ if is_strange && kind != JsonType::Number => strange_types = strange_types.insert(kind),
                 JsonType::Boolean => differences.extend(self.listed_values(
                     place,
                     shape,
                     &[&Value::Bool(false), &Value::Bool(true)],
                     expected,
                 )),
-                JsonType::Object | JsonType::Array => {
-                    let is_union =
-                        candidates.len() > 1 || sent.iter().filter(|other| other.types().contains(kind)).count() > 1;
-                    differences.extend(self.best_match(place, shape, kind, &candidates, is_union));
-                }
+                JsonType::Object | JsonType::Array => {}
                 _ => differences.extend(self.scalar(place, shape, kind, expected)),
             }
         }
@@ -216,107 +194,54 @@ impl<'a> Comparer<'a> {
             );
             differences.push(difference.shown_by(self.witness(place, self.samples(Party::Producer, shape, first))));
         }
-        // What the producer's `not` or `if` rules out is not modelled, so only a witness is proof.
-        if has_opaque(shape) {
-            let unproven = differences.iter_mut().filter(|difference| {
-                difference.witness.is_none()
-                    && matches!(difference.kind, ChangeKind::OutputWidened | ChangeKind::InputNarrowed)
-            });
-            unproven.for_each(|difference| difference.kind = ChangeKind::Undecided);
-        }
-        differences
-    }
-
-    /// Compares an object or array with the branch that it is meant to be.
-    fn best_match(
-        &mut self,
-        place: &Place,
-        shape: &Shape<'a>,
-        kind: JsonType,
-        candidates: &[&Shape<'a>],
-        is_union: bool,
-    ) -> Vec<Difference> {
-        let keys = shape.keys();
-        let has_other_tag = |other: &Shape<'a>| {
-            keys.iter()
-                .any(|key| shape.tag(key).is_some_and(|own| other.enums(key).any(|theirs| !theirs.contains(own))))
-        };
-        let shared_keys = |other: &Shape<'a>| keys.iter().filter(|key| other.declares(key)).count();
-        let related: Vec<&Shape<'a>> = candidates
-            .iter()
-            .copied()
-            .filter(|other| other.values().is_none() && !(is_union && has_other_tag(other)))
-            .collect();
-        let mut compared: Vec<(&Shape<'a>, Vec<Difference>)> = Vec::new();
-        for other in &related {
-            let mut differences = if kind == JsonType::Object {
-                self.objects(place, shape, other)
-            } else {
-                self.arrays(place, shape, other)
-            };
-            differences.extend(self.opaque_difference(place, shape, other));
-            compared.push((other, differences));
-        }
-        let breaks = |differences: &[Difference]| differences.iter().filter(|difference| difference.breaks()).count();
-        let fitting = compared.iter().filter(|(_, differences)| breaks(differences) == 0).count();
-        let best = compared.into_iter().min_by_key(|(other, differences)| {
-            (breaks(differences), std::cmp::Reverse(shared_keys(other)), differences.len())
-        });
-        let is_stranger = |other: &Shape<'a>| {
-            is_union && fitting == 0 && !keys.is_empty() && !other.keys().is_empty() && shared_keys(other) == 0
-        };
-        let Some((other, mut differences)) = best.filter(|(other, _)| !is_stranger(other)) else {
-            let member = crate::schema::coverage::shape_name(shape);
-            let difference = self.wider(
-                place,
-                format!("the union has gained the member {member}"),
-                format!("the member {member} of the union is no longer accepted"),
-            );
-            return vec![difference.shown_by(self.witness(place, self.samples(Party::Producer, shape, kind)))];
-        };
-        // `oneOf` refuses an argument that two branches accept.
-        if self.side == Side::Input && fitting > 1 && other.is_exclusive {
-            let refused = self.witness(place, self.samples(Party::Producer, shape, kind));
-            differences.extend(refused.map(|value| {
-                place
-                    .difference(ChangeKind::InputNarrowed, "a value now matches two branches of `oneOf`")
-                    .shown_by(Some(value))
-            }));
-        }
-        // Several branches may together allow what none does alone.
-        for difference in differences.iter_mut().filter(|difference| {
-            related.len() > 1 && matches!(difference.kind, ChangeKind::OutputWidened | ChangeKind::InputNarrowed)
-        }) {
-            if difference
-                .witness
-                .as_ref()
-                .is_some_and(|(value, _)| self.consumer.accepts_at(&place.consumer, value) == Some(true))
-            {
-                (difference.kind, difference.message) =
-                    (ChangeKind::Undecided, "the branches of the union are divided differently".into());
-            }
-        }
         differences
     }
 
     /// The consumer's `if`, `not` and their like can be taken for granted only if the producer has the same.
     pub fn opaque_difference(&self, place: &Place, shape: &Shape<'a>, other: &Shape<'a>) -> Option<Difference> {
-        let same_definitions = || {
-            ["$defs", "definitions"]
-                .iter()
-                .all(|keyword| self.producer.document().get(keyword) == self.consumer.document().get(keyword))
+        let is_shared = |theirs: &Subschema, keyword: &str| {
+            shape.members().filter(|own| own.opaque.contains_key(keyword)).any(|own| {
+                let [own, theirs] = [own, theirs].map(|member| pointer::join(&member.pointer, keyword));
+                self.is_spelt_alike(&own, &theirs, &mut HashSet::new())
+            })
         };
-        let is_shared = |keyword: &String, value: &Value| {
-            let is_local = || !value.to_string().contains("\"$ref\"") || same_definitions();
-            shape.members().any(|own| own.opaque.get(keyword) == Some(value)) && is_local()
-        };
-        let (keyword, _) =
-            other.members().flat_map(|member| &member.opaque).find(|(keyword, value)| !is_shared(keyword, value))?;
+        let keyword =
+            other.members().find_map(|member| member.opaque.keys().find(|keyword| !is_shared(member, keyword)))?;
         Some(place.difference(
             ChangeKind::Undecided,
             format!("the change involves `{}`, whose effect cannot be decided", json::cut(keyword, 40)),
         ))
     }
+
+    /// Whether two places in the documents hold the same, once references are followed.
+    fn is_spelt_alike(&self, own: &str, theirs: &str, seen: &mut HashSet<[String; 2]>) -> bool {
+        let [own, theirs] = [past_lone_references(self.producer, own), past_lone_references(self.consumer, theirs)];
+        if !seen.insert([own, theirs].map(str::to_owned)) {
+            return true;
+        }
+        let mut is_alike = |key: &str| match self.producer.target(own).zip(self.consumer.target(theirs)) {
+            Some((own, theirs)) if key == "$ref" => self.is_spelt_alike(own, theirs, seen),
+            _ => self.is_spelt_alike(&pointer::join(own, key), &pointer::join(theirs, key), seen),
+        };
+        match (self.producer.document().pointer(own), self.consumer.document().pointer(theirs)) {
+            (Some(Value::Object(own)), Some(Value::Object(theirs))) => {
+                own.len() == theirs.len() && own.keys().all(|key| is_alike(key))
+            }
+            (Some(Value::Array(own)), Some(Value::Array(theirs))) => {
+                own.len() == theirs.len() && (0..own.len()).all(|index| is_alike(&index.to_string()))
+            }
+            (own, theirs) => own == theirs,
+        }
+    }
+}
+
+fn past_lone_references<'s>(schema: &'s Schema, at: &'s str) -> &'s str {
+    let is_alone =
+        |at: &str| schema.document().pointer(at).and_then(Value::as_object).is_some_and(|keywords| keywords.len() == 1);
+    std::iter::successors(Some(at), |at| schema.target(at).filter(|_| is_alone(at)))
+        .take(MAX_DEPTH)
+        .last()
+        .unwrap_or(at)
 }
 
 fn has_opaque(shape: &Shape<'_>) -> bool {

@@ -6,7 +6,8 @@ use jsonschema::json::cmp;
 use serde_json::{Value, json};
 
 use super::ChangeKind;
-use super::compare::{Comparer, Difference, Party, Place};
+use super::compare::Comparer;
+use super::difference::{Difference, Party, Place};
 use crate::base::json;
 use crate::generate;
 use crate::model::Side;
@@ -68,10 +69,7 @@ impl<'a> Comparer<'a> {
         kind: JsonType,
         expected: &[Shape<'a>],
     ) -> Option<Difference> {
-        let is_candidate = |shape: &&Shape<'a>| {
-            shape.types().contains(kind) || (kind == JsonType::Number && shape.types().contains(JsonType::Integer))
-        };
-        let candidates: Vec<&Shape<'a>> = expected.iter().filter(is_candidate).collect();
+        let candidates: Vec<&Shape<'a>> = expected.iter().filter(|other| may_have(other, kind)).collect();
         let own = constraints(sent, kind);
         let demands_no_more = |other: &&Shape<'a>| {
             other.types().contains(kind) && constraints(other, kind).iter().all(|constraint| own.contains(constraint))
@@ -83,9 +81,8 @@ impl<'a> Comparer<'a> {
                 &alone(sent, kind),
             ),
         };
-        let is_exclusive =
-            self.side == Side::Input && candidates.len() > 1 && candidates.iter().any(|other| other.is_exclusive);
-        let tried = (verdict != Some(true) || is_exclusive).then(|| self.likely_witnesses(sent, kind, &candidates));
+
+        let tried = (verdict != Some(true)).then(|| self.likely_witnesses(sent, kind, &candidates));
         // `covers` knows nothing of formats, so where one rules values out, only a witness is proof.
         let (sendable, malformed) = split_by_format(sent, tried.unwrap_or_default());
         let witness = self.witness(place, sendable);
@@ -132,7 +129,7 @@ impl<'a> Comparer<'a> {
     }
 
     /// The producer's own samples, and values just outside what the consumer allows.
-    fn likely_witnesses(&self, sent: &Shape<'a>, kind: JsonType, expected: &[&Shape<'a>]) -> Vec<Value> {
+    pub(super) fn likely_witnesses(&self, sent: &Shape<'a>, kind: JsonType, expected: &[&Shape<'a>]) -> Vec<Value> {
         let mut values = self.samples(Party::Producer, sent, kind);
         for shape in expected.iter().copied().chain([sent]) {
             if kind == JsonType::String {
@@ -154,6 +151,11 @@ impl<'a> Comparer<'a> {
     }
 }
 
+/// Whether a shape has any value of `kind`. A whole number is a number.
+pub(super) fn may_have(shape: &Shape<'_>, kind: JsonType) -> bool {
+    shape.types().contains(kind) || (kind == JsonType::Number && shape.types().contains(JsonType::Integer))
+}
+
 /// The values that have the shape's `format`, and those that do not.
 fn split_by_format(shape: &Shape<'_>, values: Vec<Value>) -> (Vec<Value>, Vec<Value>) {
     let format = shape.text("format").filter(|_| !values.is_empty());
@@ -173,14 +175,14 @@ fn constraints<'a>(shape: &Shape<'a>, kind: JsonType) -> Vec<(&'static str, &'a 
 }
 
 /// A schema of its own for a shape's values of one type.
-fn alone(shape: &Shape<'_>, kind: JsonType) -> Value {
+pub(super) fn alone(shape: &Shape<'_>, kind: JsonType) -> Value {
     let kind = if shape.types().contains(kind) { kind } else { JsonType::Integer };
     let parts = constraints(shape, kind).into_iter().map(|(keyword, value)| json!({keyword: value}));
     json!({"allOf": parts.chain([json!({"type": kind.as_str()})]).collect::<Vec<_>>()})
 }
 
 /// Whether `wide` allows all that `narrow` does, if the library can tell.
-fn covers(wide: &Value, narrow: &Value) -> Option<bool> {
+pub(super) fn covers(wide: &Value, narrow: &Value) -> Option<bool> {
     match jsonschema::canonicalize(wide).ok()?.covers(&jsonschema::canonicalize(narrow).ok()?).ok()? {
         Containment::Yes => Some(true),
         Containment::No => Some(false),

@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_with::rust::double_option;
 
-use crate::base::{json, secrets};
-use crate::model::{Catalog, Declaration};
+use super::masks;
+use crate::base::json;
+use crate::model::{Catalog, Declaration, Tool};
 use crate::schema::walk;
 
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 
-pub type Tools = BTreeMap<String, Declaration>;
+pub type Tools = BTreeMap<String, Entry>;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,56 +25,75 @@ pub struct Snapshot {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Server {
-    tools: BTreeMap<String, Stored>,
+    tools: Tools,
 }
 
-#[serde_with::skip_serializing_none]
-#[derive(Serialize, Deserialize)]
+/// What a snapshot holds of one tool.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Stored {
-    annotations: Option<Value>,
-    input_schema: Option<Value>,
-    output_schema: Option<Value>,
+pub struct Entry {
+    /// Null if the tool has none. If it is absent, as in format 1, it is unknown.
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "double_option")]
+    pub title: Option<Option<String>>,
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "double_option")]
+    pub description: Option<Option<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub annotations: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input_schema: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<Value>,
 }
 
 impl Snapshot {
-    pub fn new(servers: impl IntoIterator<Item = (String, Catalog)>) -> Self {
-        let stored = |(name, Declaration { annotations, input_schema, output_schema })| {
-            (name, Stored { annotations, input_schema, output_schema })
-        };
-        let server = |catalog| Server { tools: recorded(&catalog).into_iter().map(stored).collect() };
-        Self { version: VERSION, servers: servers.into_iter().map(|(name, catalog)| (name, server(catalog))).collect() }
+    pub fn new(servers: impl IntoIterator<Item = (String, Tools)>) -> Self {
+        let servers = servers.into_iter().map(|(name, tools)| (name, Server { tools: masks::masked(&tools) }));
+        Self { version: VERSION, servers: servers.collect() }
     }
 
     pub fn into_servers(self) -> BTreeMap<String, Tools> {
-        let declared = |(name, Stored { annotations, input_schema, output_schema })| {
-            (name, Declaration { annotations, input_schema, output_schema })
-        };
-        self.servers
-            .into_iter()
-            .map(|(name, server)| (name, server.tools.into_iter().map(declared).collect()))
-            .collect()
+        self.servers.into_iter().map(|(name, server)| (name, server.tools)).collect()
     }
 }
 
-/// The declarations as a snapshot holds them.
-pub fn recorded(catalog: &Catalog) -> Tools {
-    let record = |value: &Option<Value>| {
-        let mut value = json::sorted(value.clone()?);
-        secrets::mask_value(&mut value, secrets::mask_name);
-        walk::edit(&mut value, &|keywords| {
-            let annotations = keywords.iter_mut().filter(|(keyword, _)| super::ANNOTATIONS.contains(&keyword.as_str()));
-            annotations.for_each(|(_, text)| secrets::mask_value(text, secrets::mask));
-            // These are sets, which a server may list in another order each time.
-            let sets = keywords.iter_mut().filter(|(keyword, _)| matches!(keyword.as_str(), "required" | "enum"));
-            sets.filter_map(|(_, set)| set.as_array_mut()).for_each(|set| set.sort_by_cached_key(Value::to_string));
-        });
-        Some(value)
-    };
-    let declaration = |listed: &Declaration| Declaration {
-        annotations: record(&listed.annotations),
-        input_schema: record(&listed.input_schema),
-        output_schema: record(&listed.output_schema),
-    };
-    catalog.iter().map(|(name, tool)| (secrets::mask_name(name), declaration(&tool.declaration))).collect()
+impl Entry {
+    fn of(tool: &Tool) -> Self {
+        let Declaration { annotations, input_schema, output_schema, .. } = tool.declaration.clone();
+        let mut entry = Self {
+            title: Some(tool.title.clone()),
+            description: Some(tool.description.clone()),
+            annotations: annotations.map(json::sorted),
+            input_schema: input_schema.map(json::sorted),
+            output_schema: output_schema.map(json::sorted),
+        };
+        for schema in entry.schemas_mut() {
+            walk::edit(schema, &|keywords| {
+                // These are sets, which a server may list in another order each time.
+                let sets = keywords.iter_mut().filter(|(keyword, _)| matches!(keyword.as_str(), "required" | "enum"));
+                sets.filter_map(|(_, set)| set.as_array_mut()).for_each(|set| set.sort_by_cached_key(Value::to_string));
+            });
+        }
+        entry
+    }
+
+    pub(super) fn schemas_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        [&mut self.input_schema, &mut self.output_schema].into_iter().flatten()
+    }
+
+    pub(super) fn hint(&self, name: &str) -> Option<bool> {
+        self.annotations.as_ref()?.get(name)?.as_bool()
+    }
+
+    pub(super) fn into_declaration(self) -> Declaration {
+        Declaration {
+            annotations: self.annotations,
+            input_schema: self.input_schema,
+            output_schema: self.output_schema,
+        }
+    }
+}
+
+/// The tools of a live list, not yet masked.
+pub fn listed(catalog: &Catalog) -> Tools {
+    catalog.iter().map(|(name, tool)| (name.clone(), Entry::of(tool))).collect()
 }

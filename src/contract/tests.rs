@@ -1,7 +1,8 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::{ChangeKind, schema_changes};
+use super::ChangeKind;
+use super::schemas::schema_changes;
 use crate::generate::{Fill, Sampler};
 use crate::model::{Side, Version};
 use crate::schema::graph::ROOT;

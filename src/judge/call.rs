@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::intake::{Batch, Intake, Origin};
 use crate::base::json::{self, Document};
+use crate::contract::{self, Tools};
 use crate::expect::template::Captured;
 use crate::expect::{Expectation, Observed};
 use crate::model::{Body, Catalog, Exchange, Failure, FailureKind, Policy, Reply, Tool};
@@ -17,6 +18,8 @@ pub struct Terms<'a> {
     pub expectation: Option<&'a Expectation>,
     pub captured: &'a Captured,
     pub policy: &'a Policy,
+    /// What the baseline holds of the server.
+    pub recorded: Option<&'a Tools>,
     pub origin: Origin<'a>,
 }
 
@@ -44,7 +47,8 @@ impl Terms<'_> {
     pub fn refusal(&self, name: &str, listed: &Catalog) -> Option<Judged> {
         let Some(tool) = listed.get(name) else {
             let is_a_fault = self.expectation.is_some_and(|expectation| !expectation.wants_error());
-            return is_a_fault.then(|| self.only(Subject::Unlisted(name, listed)));
+            let successor = self.recorded.and_then(|recorded| contract::successor(name, recorded, listed));
+            return is_a_fault.then(|| self.only(Subject::Unlisted(name, listed, successor.as_deref())));
         };
         let message = format!("the `outputSchema` is past a limit: {}", tool.past_limit()?);
         Some(self.unanswered(&Failure::new(FailureKind::Limit, message)))

@@ -6,7 +6,7 @@ use super::intake::{Batch, Intake, Origin};
 use crate::base::Data;
 use crate::contract::Located;
 use crate::model::{Command, Declarations, Finding, Identity, Outcome, Policy, Scope};
-use crate::rules::Subject;
+use crate::rules::{self, Subject};
 
 #[derive(Default)]
 pub struct Collector {
@@ -50,9 +50,13 @@ impl Collector {
     }
 
     pub fn judge_changes(&mut self, changes: &[Located<'_>]) {
-        for Located { server, change, location, accept } in changes {
-            let origin = Origin { server: Some(server), location: Some(location), ..Origin::default() };
-            self.judge(origin, Subject::Change(change, accept));
+        for of_server in changes.chunk_by(|one, next| one.server == next.server) {
+            let mut intake = Intake::new(&self.outcome.policy, Origin::default());
+            for Located { server, change, location, accept } in of_server {
+                intake.origin = Origin { server: Some(server), location: Some(location), ..Origin::default() };
+                rules::judge(Subject::Change(change, accept), &mut intake);
+            }
+            self.add(intake.batch);
         }
     }
 }

@@ -47,7 +47,7 @@ impl Batch {
 
 pub struct Intake<'a> {
     policy: &'a Policy,
-    origin: Origin<'a>,
+    pub origin: Origin<'a>,
     pub batch: Batch,
     /// By the hash of a place or a rule: how many were kept, and the index of the last.
     kept: HashMap<u64, (usize, usize)>,

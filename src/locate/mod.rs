@@ -26,7 +26,9 @@ pub fn in_source(outcome: &mut Outcome, suite: &Suite, declarations: &Declaratio
         let server = suite.servers.iter().find(|server| Some(server.name.as_str()) == name.as_ref().map(Text::raw));
         let mut findings: Vec<&mut Finding> =
             outcome.findings.iter_mut().filter(|finding| finding.about.server == name).collect();
-        let places: Vec<Option<Place<'_>>> = findings.iter().map(|finding| Place::of(finding, declarations)).collect();
+        let mut compiled = Compiled::new();
+        let places: Vec<Option<Place<'_>>> =
+            findings.iter().map(|finding| Place::of(finding, declarations, &mut compiled)).collect();
         let found = search(&places, &roots(server, repository));
         let launch = server.and_then(|server| server.endpoint.as_ref().ok()?.launch.as_ref());
         let of_command = launch.and_then(|launch| language::of_command(&launch.command));
@@ -74,6 +76,9 @@ fn search(places: &[Option<Place<'_>>], roots: &[Vec<PathBuf>]) -> Vec<Option<so
     found
 }
 
+/// By the address of its document, since one schema may have a thousand findings.
+type Compiled = std::collections::HashMap<*const serde_json::Value, Option<Schema>>;
+
 struct Place<'a> {
     tool: &'a str,
     side: Side,
@@ -82,15 +87,16 @@ struct Place<'a> {
 }
 
 impl<'a> Place<'a> {
-    fn of(finding: &Finding, declarations: &'a Declarations) -> Option<Self> {
+    fn of(finding: &Finding, declarations: &'a Declarations, compiled: &mut Compiled) -> Option<Self> {
         rules::find(&finding.rule).ok().filter(|rule| rule.in_source)?;
         let raw = |text: &Option<Text>| text.as_ref().map(|text| text.raw().to_owned());
         let (about, side) = (&finding.about, finding.about.side);
         let ((_, tool), declaration) = declarations.get_key_value(&(raw(&about.server)?, raw(&about.tool)?))?;
         let schema = declaration.schema(side);
-        let declared_at = || value_pointer(schema?, about.schema_pointer.as_ref()?.raw());
+        let mut declared_at = || value_pointer(schema?, about.schema_pointer.as_ref()?.raw(), compiled);
         // Only its new name is in the source of a renamed field.
-        let renamed_to = (finding.kind.as_deref() == Some(ChangeKind::FieldRenamed.name())).then(declared_at).flatten();
+        let renamed_to =
+            (finding.kind.as_deref() == Some(ChangeKind::FieldRenamed.name())).then(&mut declared_at).flatten();
         let at = renamed_to.or(raw(&about.pointer)).or_else(declared_at).unwrap_or_default();
         let step = |segment: std::borrow::Cow<'_, str>| {
             if pointer::is_index(&segment) || segment == pointer::EACH {
@@ -108,8 +114,8 @@ impl<'a> Place<'a> {
 }
 
 /// The place in a value that a place in a schema is about. An invalid schema is read without its references.
-fn value_pointer(schema: &serde_json::Value, schema_pointer: &str) -> Option<String> {
-    if let Ok(schema) = Schema::compile(schema, Formats::Annotate) {
+fn value_pointer(schema: &serde_json::Value, schema_pointer: &str, compiled: &mut Compiled) -> Option<String> {
+    if let Some(schema) = compiled.entry(schema).or_insert_with(|| Schema::compile(schema, Formats::Annotate).ok()) {
         return schema.graph().value_pointer(schema_pointer);
     }
     let (mut at, mut segments) = (String::new(), pointer::segments(schema_pointer));

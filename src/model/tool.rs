@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::finding::Side;
 use crate::base::json;
-use crate::schema::{Fault, FaultKind, Formats, Schema, walk};
+use crate::schema::{Fault, FaultKind, Formats, Schema};
 
 /// The part of a tool's listing that callers rely on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -63,6 +63,8 @@ pub enum HeldTo {
 
 pub struct Tool {
     pub name: String,
+    pub title: Option<String>,
+    pub description: Option<String>,
     pub declaration: Declaration,
     pub held_to: HeldTo,
     /// The server refuses a call that does not ask for a task.
@@ -86,6 +88,8 @@ impl Tool {
         });
         Some(Self {
             name: text("name")?,
+            title: text("title"),
+            description: text("description"),
             held_to: if members.get("outputSchema").is_some_and(|schema| schema.get() != "null") {
                 HeldTo::Declared
             } else {
@@ -107,7 +111,17 @@ impl Tool {
     pub fn declared(name: &str, declaration: Declaration) -> Self {
         let held_to = if declaration.output_schema.is_some() { HeldTo::Declared } else { HeldTo::Nothing };
         let (input, output) = Default::default();
-        Self { name: name.to_owned(), declaration, held_to, needs_task: false, object_root: false, input, output }
+        Self {
+            name: name.to_owned(),
+            title: None,
+            description: None,
+            declaration,
+            held_to,
+            needs_task: false,
+            object_root: false,
+            input,
+            output,
+        }
     }
 
     /// Why the output schema cannot be judged, if it is past a limit.
@@ -133,9 +147,9 @@ impl Tool {
         self.declared_output()?.as_ref().ok()
     }
 
-    /// Each subschema of a valid output schema, with its pointer.
+    /// Each subschema that a valid output schema uses, with its pointer.
     pub fn output_subschemas(&self) -> Vec<(String, &Map<String, Value>)> {
-        self.output().map(|schema| walk::subschemas(schema.document())).unwrap_or_default()
+        self.output().map(Schema::subschemas_in_use).unwrap_or_default()
     }
 
     fn compile_output(&self, document: &Value) -> Result<Schema, Fault> {

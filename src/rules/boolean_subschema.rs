@@ -1,5 +1,6 @@
-use crate::model::{Cause, Level, Sink, Tool};
+use crate::model::{Cause, Level, Side, Sink, Tool};
 use super::{Check, Rule};
+use crate::schema::Schema;
 use crate::model::Language::{CSharp, Go, Rust};
 use crate::base::json::{pointer};
 
@@ -7,13 +8,13 @@ pub const RULE: Rule = Rule {
     id: "PORT-005",
     name: "boolean-subschema",
     level: Level::Warning,
-    summary: "A property at the root of the output schema is `true` or `false`.",
+    summary: "A property at the root of a schema is `true` or `false`.",
     help: "That is valid JSON Schema, but the TypeScript client 1.32.3 loses the whole tool list \
         (reproduced). Generators write `true` for a field of any type. Deeper in the schema it does no \
         harm.",
     causes: &[&CAUSE],
     in_source: true,
-    checks: &[Check::Declaration(check)],
+    checks: &[Check::Listing(check)],
 };
 
 const CAUSE: Cause = Cause {
@@ -35,11 +36,13 @@ const CAUSE: Cause = Cause {
 };
 
 fn check(tool: &Tool, sink: &mut dyn Sink) {
-    let properties = tool.output().and_then(|schema| schema.document().get("properties")?.as_object());
+    let schemas = [(Side::Output, tool.output().map(Schema::document)), (Side::Input, tool.declaration.input_schema.as_ref())];
+for (side, schema) in schemas {
+let properties = schema.and_then(|schema| schema.get("properties")?.as_object());
     for (key, schema) in properties.into_iter().flatten().filter(|(_, schema)| schema.is_boolean()) {
         let message = format!(
             "the schema of `{key}` is `{schema}`; the TypeScript client 1.32.3 loses the tool list (reproduced)"
         );
-        sink.push(RULE.in_schema(tool, pointer::join("/properties", key), message));
-    }
+        sink.push(RULE.finding(message).side(side).in_schema(pointer::join("/properties", key)).declared(schema.to_string()));
+    }}
 }

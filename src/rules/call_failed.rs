@@ -19,7 +19,11 @@ pub const RULE: Rule = Rule {
     checks: &[Check::Unlisted(unknown_tool), Check::Call(check)],
 };
 
-fn unknown_tool(name: &str, listed: &Catalog, sink: &mut dyn Sink) {
+fn unknown_tool(name: &str, listed: &Catalog, successor: Option<&str>, sink: &mut dyn Sink) {
+    if let Some(successor) = successor {
+        let finding = RULE.finding(format!("the server lists no tool `{name}`: since the snapshot, it seems to be renamed to `{successor}`"));
+        return sink.push(finding.kind("unknown-tool").fix(format!("Call `{successor}`, or give the tool its old name back.")));
+    }
 let fix = suggestion(name, listed.keys().map(String::as_str)).unwrap_or_else(|| "the server lists no tool at all".into());
 sink.push(RULE.finding(format!("the server lists no tool `{name}`")).kind("unknown-tool").fix(fix));
 }

@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     id: "PORT-001",
     name: "format-violation",
     level: Level::Warning,
-    summary: "A string breaks its `format`, which some clients assert.",
+    summary: "A value breaks its `format`, which some clients assert.",
     help: "In JSON Schema a `format` only annotates, so the result conforms. But the TypeScript clients \
         1.32.3 and 2.6.0 assert known formats and refuse the call (reproduced with a `date-time` that has \
         no zone), as do Claude Code, Claude Desktop, Cursor and OpenCode (reported). Formats that they do \

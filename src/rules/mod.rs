@@ -26,8 +26,8 @@ rules! {
     output_schema expectation call_failed no_reply failed_validation input_schema
     unreadable_reply stdout_noise unreachable_tool format_violation dialect regex_dialect
     shared_id boolean_subschema tuple_keywords nullable_without_type error_with_payload big_integer
-    empty_content leftover_tag tool_removed output_field_lost output_widened input_narrowed
-    no_longer_read_only undecided_change snapshot_out_of_date unchecked_tool coverage_floor stale_ignore
+    empty_content leftover_tag refused_keyword tool_removed output_field_lost output_widened input_narrowed
+    no_longer_read_only undecided_change snapshot_out_of_date guidance_changed unchecked_tool coverage_floor stale_ignore
 }
 
 pub struct Rule {
@@ -48,10 +48,12 @@ pub struct Rule {
 pub enum Check {
     /// The declaration of a tool with an output schema.
     Declaration(fn(&Tool, &mut dyn Sink)),
-    /// The same, with the tools listed before it.
+    /// The declaration of any tool.
+    Listing(fn(&Tool, &mut dyn Sink)),
+    /// That of a tool with an output schema, and the tools listed before it.
     Neighbours(fn(&Tool, &[Arc<Tool>], &mut dyn Sink)),
-    /// A test's tool that is not in the list.
-    Unlisted(fn(&str, &Catalog, &mut dyn Sink)),
+    /// A test's tool that is not in the list, with its new name if it was renamed.
+    Unlisted(fn(&str, &Catalog, Option<&str>, &mut dyn Sink)),
     Call(fn(&Call<'_>, &mut dyn Sink)),
     Failure(fn(&Failure, &mut dyn Sink)),
     Noise(fn(&Noise, &mut dyn Sink)),
@@ -66,7 +68,7 @@ pub enum Check {
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
     Declaration(&'a Tool, &'a [Arc<Tool>]),
-    Unlisted(&'a str, &'a Catalog),
+    Unlisted(&'a str, &'a Catalog, Option<&'a str>),
     Call(&'a Call<'a>),
     Failure(&'a Failure),
     Noise(&'a Noise),
@@ -79,10 +81,13 @@ pub enum Subject<'a> {
 pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
     for (rule, check) in ALL.iter().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check))) {
         match (check, subject) {
+            (Check::Listing(check), Subject::Declaration(tool, _)) => check(tool, sink),
             (_, Subject::Declaration(Tool { held_to: HeldTo::Nothing, .. }, _)) => {}
             (Check::Declaration(check), Subject::Declaration(tool, _)) => check(tool, sink),
             (Check::Neighbours(check), Subject::Declaration(tool, earlier)) => check(tool, earlier, sink),
-            (Check::Unlisted(check), Subject::Unlisted(name, listed)) => check(name, listed, sink),
+            (Check::Unlisted(check), Subject::Unlisted(name, listed, successor)) => {
+                check(name, listed, successor, sink)
+            }
             (Check::Call(check), Subject::Call(call)) => check(call, sink),
             (Check::Failure(check), Subject::Failure(failure)) => check(failure, sink),
             (Check::Noise(check), Subject::Noise(noise)) => check(noise, sink),
@@ -140,6 +145,9 @@ impl Rule {
     fn change(&self, change: &Change, accept: &str) -> Finding {
         let fix = match change.kind {
             ChangeKind::Harmless => format!("Record the new declarations, so that they are protected too: {accept}"),
+            ChangeKind::TitleChanged | ChangeKind::DescriptionChanged | ChangeKind::DefaultChanged => {
+                format!("Read it as a model would. If it is as intended, record it: {accept}")
+            }
             _ => format!("Undo the change, or if it is intended, accept it: {accept}"),
         };
         let mut finding = self.finding(&change.message).kind(change.kind.name()).fix(fix).declared(change.new.clone());

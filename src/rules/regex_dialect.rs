@@ -1,7 +1,7 @@
 use crate::model::{Cause,  Level, Sink, Tool};
 use crate::base::{json};
 use super::{Check, Rule};
-use crate::schema::{walk};
+use crate::schema::{respell, walk};
 
 pub const RULE: Rule = Rule {
     id: "PORT-003",
@@ -10,7 +10,8 @@ pub const RULE: Rule = Rule {
     summary: "A pattern does not compile in JavaScript with the `u` flag.",
     help: "The TypeScript client 1.32.3 loses the whole tool list, and 2.6.0 refuses the call (both \
         reproduced). Typical are Python's `(?P<name>...)`, an inline flag such as `(?i)`, and a needless \
-        escape such as `\\:`.",
+        escape such as `\\:`. A group with flags, `(?i:...)`, and two groups of one name are newer than Node 20, \
+        and fail there in the same way.",
     causes: &[&CAUSE],
     in_source: true,
     checks: &[Check::Declaration(check)],
@@ -26,7 +27,8 @@ const CAUSE: Cause = Cause {
 fn check(tool: &Tool, sink: &mut dyn Sink) {
     for (at, keywords) in tool.output_subschemas() {
         for (at, pattern) in walk::patterns(&at, keywords) {
-            if let Err(error) = regress::Regex::with_flags(pattern, "u") {
+            let error = regress::Regex::with_flags(pattern, "u").err().map(|error| error.to_string());
+if let Some(error) = error.or_else(|| too_new(pattern)) {
                 let message = format!(
                     "JavaScript refuses the pattern ({error}); the TypeScript client 1.32.3 loses the tool list, and 2.6.0 refuses the call (reproduced)"
                 );
@@ -34,4 +36,17 @@ fn check(tool: &Tool, sink: &mut dyn Sink) {
             }
         }
     }
+}
+
+/// What only ECMAScript 2025 has in a valid pattern.
+fn too_new(pattern: &str) -> Option<String> {
+    let openings = respell::tokens(pattern).filter(|(_, token, in_class)| *token == "(" && !in_class);
+    let mut names = std::collections::HashSet::new();
+    openings.filter_map(|(start, ..)| pattern[start..].strip_prefix("(?")).find_map(|group| {
+        if group.starts_with(['i', 'm', 's', '-']) {
+            return Some("Node 20 knows no group with flags".to_owned());
+        }
+        let (name, _) = group.strip_prefix('<').filter(|rest| !rest.starts_with(['=', '!']))?.split_once('>')?;
+        (!names.insert(name)).then(|| "Node 20 allows no two groups of one name".to_owned())
+    })
 }

@@ -8,9 +8,9 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     summary: "A tool, or its output schema, is gone.",
     help: "Callers that were generated from the snapshot call a tool that is not there (kind `tool-removed`), \
-        or read a result that nothing describes any more (kind `schema-removed`). A renamed tool is a \
-        removed one and a new one.",
+        or read a result that nothing describes any more (kind `schema-removed`). A removed tool whose \
+        schemas reappear under a new name is reported as that rename (kind `tool-renamed`).",
     causes: &[],
     in_source: true,
-    checks: &[Check::Changes(&[ChangeKind::ToolRemoved, ChangeKind::SchemaRemoved])],
+    checks: &[Check::Changes(&[ChangeKind::ToolRemoved, ChangeKind::ToolRenamed, ChangeKind::SchemaRemoved])],
 };

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use crate::client::Orphans;
 use crate::config::{Server, Suite};
-use crate::contract::Baseline;
+use crate::contract::{Baseline, Tools};
 use crate::judge::Collector;
 use crate::model::{Catalog, Command, Endpoint, Failure, Scope};
 
@@ -39,6 +39,10 @@ pub struct Plan<'a> {
 impl Plan<'_> {
     fn timeout(&self, server: &Server) -> Duration {
         self.timeout.or(server.timeout).or(self.suite.timeout).unwrap_or(CALL_TIMEOUT)
+    }
+
+    fn recorded(&self, server: &Server) -> Option<&Tools> {
+        self.baseline?.tools_of(&server.name, self.suite.servers.len())
     }
 
     fn collector(&self, command: Command, scope: Scope) -> Collector {

@@ -213,6 +213,7 @@ impl Run<'_> {
             expectation: Some(&test.expectation),
             captured,
             policy: &self.plan.suite.policy,
+            recorded: self.plan.recorded(server),
             origin: Origin {
                 server: Some(&server.name),
                 tool: Some(&test.tool),

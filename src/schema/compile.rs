@@ -1,34 +1,19 @@
 //! From a declared document to a validator, or to the reason why it is not a schema.
 
 use std::borrow::Cow;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Draft, PatternOptions, PatternSyntax, Retrieve, ValidationError, ValidationOptions, Validator};
-use regex::bytes::Regex;
+
 use serde_json::Value;
 
 use super::meter::Metered;
-use super::{Schema, walk};
+use super::{Schema, formats, respell, walk};
 use crate::base::json::{self, pointer};
 
 /// The compiler follows references by recursion.
 const MAX_REFERENCES: usize = 5_000;
-/// Formats that both Ajv, which the TypeScript client uses, and our validator know.
-const CLIENT_FORMATS: &[&str] = &[
-    "date",
-    "date-time",
-    "duration",
-    "email",
-    "hostname",
-    "ipv4",
-    "ipv6",
-    "json-pointer",
-    "time",
-    "uri",
-    "uri-reference",
-    "uuid",
-];
 
 /// Why a document cannot be used as a schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,28 +63,58 @@ impl Settings {
 
     /// The document as the validator is to read it.
     pub fn readable(self, document: &Value) -> Cow<'_, Value> {
-        let mut document = Cow::Borrowed(document);
-        if self.mends_patterns {
+        let mut document = respell::with_encoded_references(document);
+        let is_respelt = |pattern: &str| self.pattern(pattern) != pattern;
+        let subschemas = walk::subschemas(&document);
+        if subschemas
+            .iter()
+            .flat_map(|(at, keywords)| walk::patterns(at, keywords))
+            .any(|(_, pattern)| is_respelt(pattern))
+        {
             walk::edit(document.to_mut(), &|keywords| {
                 if let Some(Value::String(pattern)) = keywords.get_mut("pattern") {
-                    *pattern = mended(pattern);
+                    *pattern = self.pattern(pattern);
                 }
                 if let Some(Value::Object(by_pattern)) = keywords.get_mut("patternProperties") {
-                    *by_pattern =
-                        std::mem::take(by_pattern).into_iter().map(|(key, inner)| (mended(&key), inner)).collect();
+                    *by_pattern = std::mem::take(by_pattern)
+                        .into_iter()
+                        .map(|(key, inner)| (self.pattern(&key), inner))
+                        .collect();
                 }
             });
         }
         document
     }
 
+    fn pattern(self, declared: &str) -> String {
+        let pattern = if self.mends_patterns { respell::mended(declared) } else { declared.to_owned() };
+        if matches!(self.syntax, PatternSyntax::Ecma262) { respell::with_ascii_boundaries(&pattern) } else { pattern }
+    }
+
+    /// Where a place of the declared document is in the [readable](Self::readable) one.
+    pub fn readable_pointer(self, at: &str) -> Cow<'_, str> {
+        if !at.contains("/patternProperties/") {
+            return at.into();
+        }
+        let step = |at: String, segment: Cow<'_, str>| match at.ends_with("/patternProperties") {
+            true => pointer::join(&at, &self.pattern(&segment)),
+            false => pointer::join(&at, &segment),
+        };
+        pointer::segments(at).fold(String::new(), step).into()
+    }
+
     /// A validator that treats formats as Ajv does; `None` if the document has no such format.
     pub fn asserting_client_formats(self, document: &Value) -> Option<Validator<Metered>> {
         let subschemas = walk::subschemas(document);
-        let formats = subschemas.iter().filter_map(|(_, keywords)| keywords.get("format")?.as_str());
-        let (known, others): (Vec<&str>, Vec<&str>) = formats.partition(|format| CLIENT_FORMATS.contains(format));
+        let declared = subschemas.iter().filter_map(|(_, keywords)| keywords.get("format")?.as_str());
+        let (known, others): (Vec<&str>, Vec<&str>) = declared.partition(|format| formats::is_asserted(format));
         known.first()?;
-        let options = Self { assert_formats: true, ..self }.options().with_format("date-time", is_lenient_date_time);
+        let options = Self { assert_formats: true, ..self }.options();
+        let options =
+            formats::OF_STRINGS.iter().fold(options, |options, (name, check)| options.with_format(*name, *check));
+        let options = formats::OF_NUMBERS
+            .iter()
+            .fold(options, |options, (name, check)| options.with_number_format(*name, *check));
         others
             .iter()
             .fold(options, |options, format| options.with_format(*format, |_: &str| true))
@@ -108,50 +123,11 @@ impl Settings {
     }
 }
 
-/// Respells what JavaScript, Go, Java or Python accept and our engine does not, such as `[\w-.]`.
-fn mended(pattern: &str) -> String {
-    let (mut mended, mut in_class, mut letters) = (String::new(), false, pattern.chars().peekable());
-    let is_class_escape =
-        |text: &str| text.len() == 2 && text.starts_with('\\') && text.ends_with(['w', 'd', 's', 'W', 'D', 'S']);
-    let mut previous = String::new();
-    while let Some(letter) = letters.next() {
-        let token: String = [letter].into_iter().chain(letters.next_if(|_| letter == '\\')).collect();
-        let ahead = || letters.clone().take(2).collect::<String>();
-        mended += match token.as_str() {
-            "-" if in_class && (is_class_escape(&previous) || is_class_escape(&ahead())) => r"\-",
-            "[" if !in_class && ahead() == "^]" => r"[\s\S",
-            "\\Z" => "$",
-            other => other,
-        };
-        in_class = token != "]" && (in_class || token == "[");
-        previous = token;
-    }
-    mended
-}
-
-/// Go and Rust know `[[:alpha:]]`. JavaScript's older syntax takes it too, but for something else.
-fn has_posix_class(document: &Value) -> bool {
-    static CLASS: LazyLock<Regex> = LazyLock::new(|| json::byte_regex(r"\[.*\[:\^?[a-z]{4,6}:\].*\]"));
-    let subschemas = walk::subschemas(document);
-    let mut patterns = subschemas.iter().flat_map(|(at, keywords)| walk::patterns(at, keywords));
-    patterns.any(|(_, pattern)| CLASS.is_match(pattern.as_bytes()))
-}
-
-/// Ajv also takes a space for the `T`, and an offset with no colon or no minutes.
-fn is_lenient_date_time(text: &str) -> bool {
-    static FORM: LazyLock<Regex> = LazyLock::new(|| {
-        json::byte_regex(
-            r"(?i-u)^\d{4}-\d\d-\d\d[t ]([01]\d|2[0-3]):[0-5]\d:([0-5]\d|60)(\.\d+)?(z|[+-]\d\d(:?\d\d)?)$",
-        )
-    });
-    FORM.is_match(text.as_bytes()) && text[..10].parse::<jiff::civil::Date>().is_ok()
-}
-
 impl Schema {
     pub fn compile(document: &Value, formats: Formats) -> Result<Self, Fault> {
         let draft = dialect(document)?;
         let assert_formats = formats == Formats::ByDialect && draft <= Draft::Draft7;
-        let targets = walk::resolve_references(document, draft)?;
+        let targets = walk::resolve_references(&respell::with_encoded_references(document), draft)?;
         if targets.len() > MAX_REFERENCES {
             let reason = format!("it has more than {MAX_REFERENCES} references");
             return Err(Fault { kind: FaultKind::Unsupported, pointer: String::new(), reason });
@@ -161,7 +137,7 @@ impl Schema {
             settings.options().build(&settings.readable(document)).map(|validator| (settings, validator))
         };
         // A pattern in the syntax of the server's own language is PORT-003's concern, not a fault.
-        let likely = if has_posix_class(document) { PatternSyntax::Engine } else { PatternSyntax::Ecma262 };
+        let likely = if respell::has_posix_class(document) { PatternSyntax::Engine } else { PatternSyntax::Ecma262 };
         let (settings, validator) = build(likely, false)
             .or_else(|_| build(PatternSyntax::Ecma262, true))
             .or_else(|error| build(PatternSyntax::Engine, true).map_err(|_| explain(&error)))?;

@@ -150,7 +150,7 @@ impl Walk<'_> {
             }
         }
         for (key, member) in value.members() {
-            let declared = node.properties.iter().find(|(name, _)| *name == key).map(|(_, id)| *id);
+            let declared = node.property(&key);
             let other =
                 node.additional_properties.filter(|_| self.budget > reserve && node.pattern_properties.is_empty());
             declared.or(other).into_iter().for_each(|child| self.descend(child, member, applied));

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Index;
+use std::sync::OnceLock;
 
 use jsonschema::{Draft, JsonType, JsonTypeSet};
 use serde_json::{Map, Value};
@@ -22,7 +23,6 @@ const OPAQUE: &[&str] = &[
     "maxContains",
     "minContains",
     "not",
-    "propertyNames",
     "then",
     "unevaluatedItems",
     "unevaluatedProperties",
@@ -34,6 +34,7 @@ pub const ROOT: Id = 0;
 pub struct Graph {
     nodes: Vec<Subschema>,
     ids: HashMap<String, Id>,
+    value_pointers: OnceLock<Vec<Option<String>>>,
 }
 
 pub struct Subschema {
@@ -47,7 +48,9 @@ pub struct Subschema {
     pub conjuncts: Vec<Id>,
     pub unions: Vec<Union>,
     pub properties: Vec<(String, Id)>,
+    by_key: HashMap<String, Id>,
     pub pattern_properties: Vec<(String, Id)>,
+    pub property_names: Option<Id>,
     pub additional_properties: Option<Id>,
     pub prefix_items: Vec<Id>,
     pub items: Option<Id>,
@@ -60,14 +63,21 @@ pub struct Union {
 }
 
 impl Subschema {
+    pub fn property(&self, key: &str) -> Option<Id> {
+        self.by_key.get(key).copied()
+    }
+
     /// Whether it only stands for one other subschema.
     pub fn is_mere_reference(&self) -> bool {
-        let has_parts = !self.properties.is_empty()
-            || !self.pattern_properties.is_empty()
-            || !self.prefix_items.is_empty()
-            || !self.unions.is_empty();
+        self.conjuncts.len() == 1 && self.unions.is_empty() && !self.has_demands()
+    }
+
+    /// Whether it says anything of a value by itself, apart from its conjuncts and unions.
+    pub fn has_demands(&self) -> bool {
+        let has_parts =
+            !self.properties.is_empty() || !self.pattern_properties.is_empty() || !self.prefix_items.is_empty();
         let has_rules = self.types != JsonTypeSet::all() || !self.keywords.is_empty() || !self.opaque.is_empty();
-        self.conjuncts.len() == 1 && !has_parts && !has_rules && self.items.or(self.additional_properties).is_none()
+        has_parts || has_rules || self.items.or(self.additional_properties).or(self.property_names).is_some()
     }
 }
 
@@ -87,7 +97,7 @@ impl Graph {
         while let Some(at) = builder.pointers.get(nodes.len()).cloned() {
             nodes.push(builder.subschema(document.pointer(&at).unwrap_or(&Value::Bool(true)), at));
         }
-        Self { nodes, ids: builder.ids }
+        Self { nodes, ids: builder.ids, value_pointers: OnceLock::new() }
     }
 
     pub fn find(&self, pointer: &str) -> Option<Id> {
@@ -115,11 +125,15 @@ impl Graph {
         let mut enclosing =
             std::iter::successors(Some(schema_pointer), |at| (!at.is_empty()).then(|| pointer::parent(at)));
         let wanted = enclosing.find_map(|at| self.find(at))?;
-        self.value_pointers().swap_remove(wanted)
+        self.value_pointers()[wanted].clone()
     }
 
     /// For each subschema, the first place in a value that it applies to.
-    pub fn value_pointers(&self) -> Vec<Option<String>> {
+    pub fn value_pointers(&self) -> &[Option<String>] {
+        self.value_pointers.get_or_init(|| self.first_places())
+    }
+
+    fn first_places(&self) -> Vec<Option<String>> {
         let mut pointers = vec![None; self.len()];
         let mut open = std::collections::VecDeque::from([(ROOT, String::new())]);
         while let Some((id, at)) = open.pop_front() {
@@ -176,7 +190,9 @@ impl Builder<'_> {
             conjuncts: Vec::new(),
             unions: Vec::new(),
             properties: Vec::new(),
+            by_key: HashMap::new(),
             pattern_properties: Vec::new(),
+            property_names: None,
             additional_properties: None,
             prefix_items: Vec::new(),
             items: None,
@@ -209,8 +225,7 @@ impl Builder<'_> {
                 "items" | "additionalItems" => node.items = Some(self.id(here)),
                 "const" => _ = node.keywords.insert("enum".into(), vec![value.clone()].into()),
                 "enum" if schema.get("const").is_some() && self.draft > Draft::Draft4 => {}
-                // Keys are always strings, yet zod says so of every record.
-                "propertyNames" if *value == serde_json::json!({"type": "string"}) => {}
+                "propertyNames" => node.property_names = Some(self.id(here)),
                 "not" if value == true || value.as_object().is_some_and(Map::is_empty) => {
                     node.unions.push(Union { branches: Vec::new(), exclusive: false })
                 }
@@ -219,6 +234,7 @@ impl Builder<'_> {
                 _ => _ = node.keywords.insert(keyword.clone(), value.clone()),
             }
         }
+        node.by_key = node.properties.iter().cloned().collect();
         for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
             if let Some(exclusive) = node.keywords.get(flag).and_then(Value::as_bool) {
                 node.keywords.remove(flag);

@@ -4,18 +4,21 @@
 pub mod arbitrary;
 mod compile;
 pub mod coverage;
+mod formats;
 pub mod graph;
 mod meter;
+pub mod respell;
 pub mod shape;
 mod union;
 mod violation;
 pub mod walk;
 
+use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use jsonschema::paths::Location;
 use jsonschema::{Draft, JsonType, Validator, ValidatorMap};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::base::json::{self, Node};
 use compile::Settings;
@@ -48,6 +51,31 @@ impl Schema {
 
     pub fn graph(&self) -> &Graph {
         self.graph.get_or_init(|| Graph::new(&self.document, self.draft(), &self.targets))
+    }
+
+    /// The place that the `$ref` of the subschema at `pointer` leads to, if it is in this document.
+    pub fn target(&self, pointer: &str) -> Option<&str> {
+        self.targets.get(pointer)?.as_deref()
+    }
+
+    /// The subschemas that can apply to a value, with their pointers. An unused definition is not one.
+    pub fn subschemas_in_use(&self) -> Vec<(String, &Map<String, Value>)> {
+        let (mut found, mut seen, mut open) = (Vec::new(), HashSet::new(), vec![String::new()]);
+        while let Some(at) = open.pop() {
+            let Some(schema) = self.document.pointer(&at).filter(|_| seen.insert(at.clone())) else { continue };
+            let is_definition =
+                |child: &String| ["/$defs/", "/definitions/"].iter().any(|list| child[at.len()..].starts_with(list));
+            open.extend(self.target(&at).map(str::to_owned));
+            open.extend(
+                walk::children(schema, &at)
+                    .into_iter()
+                    .rev()
+                    .map(|(child, _)| child)
+                    .filter(|child| !is_definition(child)),
+            );
+            found.extend(schema.as_object().map(|keywords| (at, keywords)));
+        }
+        found
     }
 
     /// Every way in which `value` breaks the schema, in the order of the pointers.
@@ -126,7 +154,7 @@ impl Schema {
         let subschemas = self
             .subschemas
             .get_or_init(|| self.settings.options().build_map(&self.settings.readable(&self.document)).ok());
-        let validator = subschemas.as_ref()?.get(&format!("#{pointer}"))?;
+        let validator = subschemas.as_ref()?.get(&format!("#{}", self.settings.readable_pointer(pointer)))?;
         metered(value, |value| validator.is_valid(value)).ok()
     }
 }

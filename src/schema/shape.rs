@@ -4,7 +4,7 @@ use jsonschema::json::cmp;
 use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
 
-use super::graph::{Graph, Id, Subschema};
+use super::graph::{Graph, Id, Subschema, Union};
 
 /// Unions inside `allOf` multiply; past this many steps a schema is not unfolded.
 const MAX_STEPS: usize = 4096;
@@ -14,8 +14,8 @@ const MAX_STEPS: usize = 4096;
 pub struct Shape<'g> {
     graph: &'g Graph,
     members: Vec<Id>,
-    /// It is a branch of a `oneOf`, so it holds only the values that the other branches refuse.
-    pub is_exclusive: bool,
+    /// Each `oneOf` on the way, with the branch that was chosen.
+    choices: Vec<(&'g Union, Id)>,
 }
 
 /// The least or greatest number that a shape allows.
@@ -28,7 +28,7 @@ pub struct Bound {
 impl<'g> Shape<'g> {
     /// The shapes of the values that conform to all of `ids`; `None` if there are too many.
     pub fn alternatives(graph: &'g Graph, ids: &[Id]) -> Option<Vec<Self>> {
-        let start = Self { graph, members: Vec::new(), is_exclusive: false };
+        let start = Self { graph, members: Vec::new(), choices: Vec::new() };
         let (mut done, mut open) =
             (Vec::new(), vec![(start, ids.iter().rev().copied().collect::<Vec<_>>(), Vec::new())]);
         for _ in 0..MAX_STEPS {
@@ -45,7 +45,7 @@ impl<'g> Shape<'g> {
                 None => done.push(shape),
                 Some(union) => open.extend(union.branches.iter().rev().map(|branch| {
                     let mut shape = shape.clone();
-                    shape.is_exclusive |= union.exclusive;
+                    shape.choices.extend(union.exclusive.then_some((union, *branch)));
                     (shape, vec![*branch], unions.clone())
                 })),
             }
@@ -55,6 +55,23 @@ impl<'g> Shape<'g> {
 
     pub fn graph(&self) -> &'g Graph {
         self.graph
+    }
+
+    pub fn ids(&self) -> &[Id] {
+        &self.members
+    }
+
+    /// It is a branch of a `oneOf`, so it holds only the values that the other branches refuse.
+    pub fn is_exclusive(&self) -> bool {
+        !self.choices.is_empty()
+    }
+
+    /// The two branches of one `oneOf` that this shape and `other` have taken, if they part there.
+    pub fn rivalry(&self, other: &Self) -> Option<[Id; 2]> {
+        self.choices.iter().find_map(|(union, own)| {
+            let parting = other.choices.iter().find(|(same, theirs)| std::ptr::eq(*union, *same) && own != theirs);
+            parting.map(|(_, theirs)| [*own, *theirs])
+        })
     }
 
     pub fn members(&self) -> impl Iterator<Item = &'g Subschema> + '_ {
@@ -105,7 +122,7 @@ impl<'g> Shape<'g> {
     }
 
     fn declarations<'k>(&'k self, key: &'k str) -> impl Iterator<Item = Id> + 'k {
-        self.members().flat_map(|member| &member.properties).filter(move |(name, _)| name == key).map(|(_, id)| *id)
+        self.members().filter_map(move |member| member.property(key))
     }
 
     pub fn declares(&self, key: &str) -> bool {
@@ -126,9 +143,8 @@ impl<'g> Shape<'g> {
     pub fn property(&self, key: &str) -> Vec<Id> {
         let matches = |pattern: &str| regex::Regex::new(pattern).is_ok_and(|pattern| pattern.is_match(key));
         let of_member = |member: &Subschema| {
-            let named = member.properties.iter().filter(|(name, _)| name == key);
             let patterned = member.pattern_properties.iter().filter(|(pattern, _)| matches(pattern));
-            let ids: Vec<Id> = named.chain(patterned).map(|(_, id)| *id).collect();
+            let ids: Vec<Id> = member.property(key).into_iter().chain(patterned.map(|(_, id)| *id)).collect();
             if ids.is_empty() { member.additional_properties.into_iter().collect() } else { ids }
         };
         self.members().flat_map(of_member).collect()
@@ -137,6 +153,11 @@ impl<'g> Shape<'g> {
     /// The subschemas for the values under keys that nothing else describes.
     pub fn other_properties(&self) -> Vec<Id> {
         self.members().filter_map(|member| member.additional_properties).collect()
+    }
+
+    /// The subschemas for the keys themselves.
+    pub fn property_names(&self) -> Vec<Id> {
+        self.members().filter_map(|member| member.property_names).collect()
     }
 
     /// The number of leading items that have a subschema of their own.

@@ -7,7 +7,7 @@ use jsonschema::paths::Location;
 use jsonschema::{JsonType, JsonTypeSet, ValidationError};
 use serde_json::Value;
 
-use super::{Schema, union};
+use super::{Schema, respell, union};
 use crate::base::json::{self, Finder, Node, pointer};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,7 +55,9 @@ impl Violation {
                 _ => format!("expected one of {}", json::brief(options)),
             },
             Breach::Pattern(pattern) => format!("the string does not match `{}`", json::cut(pattern, 120)),
-            Breach::Format(format) => format!("the string is not a valid `{format}`"),
+            Breach::Format(format) => {
+                format!("the {} is not a valid `{format}`", found.map_or(JsonType::String, Node::kind))
+            }
             Breach::Other(words) => words.clone(),
             Breach::Undecided => "a pattern is too costly to evaluate".into(),
         }
@@ -142,7 +144,7 @@ fn breach(kind: &Kind) -> Breach {
         Kind::Constant { expected_value } => {
             return Breach::NotAmong(Arc::new(vec![Value::clone(expected_value)].into()));
         }
-        Kind::Pattern { pattern } => return Breach::Pattern(pattern.clone()),
+        Kind::Pattern { pattern } => return Breach::Pattern(respell::as_declared(pattern)),
         Kind::Format { format } => return Breach::Format(format.clone()),
         Kind::BacktrackLimitExceeded { .. } | Kind::PropertyNames { .. } => return Breach::Undecided,
         Kind::Minimum { limit } => format!("expected at least {limit}"),

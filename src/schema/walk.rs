@@ -30,6 +30,10 @@ const DIRECT: &[&str] = &[
 /// Keywords that hold subschemas by name.
 const NAMED: &[&str] = &["$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"];
 
+pub fn holds_schemas(keyword: &str) -> bool {
+    DIRECT.contains(&keyword) || NAMED.contains(&keyword)
+}
+
 /// The subschemas directly inside `schema`, which is at the pointer `at`.
 pub fn children<'a>(schema: &'a Value, at: &str) -> Vec<(String, &'a Value)> {
     let mut found = Vec::new();
@@ -145,7 +149,7 @@ fn index(value: &Value, at: String, pointers: &mut HashMap<*const Value, String>
 }
 
 fn unresolved(at: &str, reference: &str) -> Fault {
-    let shown = crate::base::json::cut(reference, 200);
+    let shown = crate::base::json::cut(&percent_encoding::percent_decode_str(reference).decode_utf8_lossy(), 200);
     let reason = match reference.starts_with('#') {
         true => format!("the reference `{shown}` has no target"),
         false => format!("the reference `{shown}` has no target in the schema, and references are never fetched"),

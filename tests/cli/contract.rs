@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn diff(old: Value, new: Value) -> Run {
+pub fn diff(old: Value, new: Value) -> Run {
     let project = Project::new(json!({}));
     for (file, tools) in [("old.json", old), ("new.json", new)] {
         project.write(file, &format!("{:#}", json!({"version": 1, "servers": {"server": {"tools": tools}}})));
@@ -12,12 +12,12 @@ fn diff(old: Value, new: Value) -> Run {
     project.run("diff old.json new.json")
 }
 
-fn schemas(side: &str, old: Value, new: Value) -> Run {
+pub fn schemas(side: &str, old: Value, new: Value) -> Run {
     let tools = |schema| json!({"t": {format!("{side}Schema"): schema}});
     diff(tools(old), tools(new))
 }
 
-const OUT_OF_DATE: &str = "BREAK-007 harmless";
+pub const OUT_OF_DATE: &str = "BREAK-007 harmless";
 
 #[test]
 fn a_change_of_one_field_is_judged_by_the_side_that_it_is_on() {
@@ -175,7 +175,8 @@ fn what_real_generators_emit_gets_its_verdict() {
         let file: Value = serde_json::from_slice(&std::fs::read(entry.unwrap().path()).unwrap()).unwrap();
         for pair in file["pairs"].as_array().unwrap() {
             let run = schemas(pair["side"].as_str().unwrap(), pair["old"].clone(), pair["new"].clone());
-            let verdict = match run.findings() {
+            let findings: Vec<_> = run.findings().iter().filter(|finding| finding["rule"] != "BREAK-009").collect();
+            let verdict = match findings.as_slice() {
                 _ if run.code == 1 => "breaks",
                 [] => "silent",
                 [only] if only["rule"] == "BREAK-007" => "harmless",
@@ -233,8 +234,8 @@ fn a_snapshot_is_the_same_bytes_in_any_order_and_calls_no_tool() {
     project.run("snapshot --output one.json -- FIXTURE").exits(3).says("broken");
     project.write("crlf.json", &format!("\u{feff}{}", project.read("one.json").replace('\n', "\r\n")));
     project.run("diff one.json crlf.json").exits(0).finds(&[]);
-    project.write("newer.json", r#"{"version": 2, "whatever": 1}"#);
-    project.run("diff one.json newer.json").exits(2).says("format version 2").says("upgrade");
+    project.write("newer.json", r#"{"version": 3, "whatever": 1}"#);
+    project.run("diff one.json newer.json").exits(2).says("format version 3").says("upgrade");
 }
 
 #[test]

@@ -21,5 +21,7 @@ mod scenarios;
 mod schema;
 mod secrets;
 mod shards;
+mod snapshots;
 mod suites;
 mod support;
+mod unions;

@@ -66,6 +66,11 @@ fn boolean_subschema() {
         (json!(true), json!(1)),
         (json!({"properties": {"deeper": true}}), json!({})),
     );
+    let untyped = json!({"name": "t", "inputSchema": object(json!({"x": true})), "result": {"content": []}});
+    Project::new(json!({"tools": [untyped]}))
+        .suite("tools: [{name: t, tool: t, args: {x: 1}}]")
+        .run("run")
+        .finds(&["PORT-005 boolean-subschema"]);
 }
 
 #[test]
@@ -164,4 +169,48 @@ fn stdout_noise() {
     for protocol in ["", r#"{"jsonrpc":"2.0","method":"notifications/progress","params":{}}"#] {
         run(protocol).finds(&[]);
     }
+}
+
+#[test]
+fn formats_are_as_strict_as_the_clients_have_them() {
+    let cases = json!([
+        ["email", "a@example.com", "root@localhost"],
+        ["url", "https://example.com/a", "http://localhost/"],
+        ["date-time", "2016-12-31T23:59:60Z", "2026-04-02T09:15:60Z"],
+        ["time", "09:15:30+0200", "09:15:30+25:00"],
+        ["uuid", "urn:uuid:123e4567-e89b-12d3-a456-426614174000", "123e4567"],
+        ["duration", "PT1H30S", "PT"],
+        ["hostname", "ab--c.example.", "-a.example"],
+        ["uri", "mailto:a", "mailto:"],
+        ["uri-reference", "a\"b", "a b"],
+        ["uri-template", "{a}", "{a"],
+        ["byte", "YQ==", "not base64!"],
+        ["regex", "(a)", "("],
+        ["int32", 2_000_000_000, 3_000_000_000_u32],
+    ]);
+    let cases = cases.as_array().unwrap();
+    let by_format = |pick: &dyn Fn(&Value) -> Value| {
+        cases.iter().map(|case| (case[0].as_str().unwrap(), pick(case))).collect::<Value>()
+    };
+    let schema = object(by_format(&|case| json!({"format": case[0]})));
+    run_value(schema.clone(), by_format(&|case| case[1].clone())).finds(&[]);
+    let refused = run_value(schema, by_format(&|case| case[2].clone()));
+    assert_eq!(refused.exits(0).findings().len(), cases.len(), "{}", refused.text);
+}
+
+#[test]
+fn what_the_clients_cannot_compile_or_misread() {
+    let (text, number) = (json!({"type": "string"}), json!({"type": "number"}));
+    let tuple = |rest: &Value| (json!({"prefixItems": [text], "items": rest}), json!(["a"]));
+    fires_on("PORT-006 tuple-keywords", tuple(&number), tuple(&text));
+    let matching = |pattern: &str| (json!({"pattern": pattern}), json!("a"));
+    fires_on("PORT-003 regex-dialect", matching("(?i:a)"), matching("[(?i:a)]"));
+    fires_on("PORT-003 regex-dialect", matching("(?<n>a)|(?<n>b)"), matching("(?<n>a)|(?<!m)(?<m>b)"));
+    fires_on(
+        "PORT-012 refused-keyword",
+        (json!({"id": "X"}), json!(1)),
+        (json!({"$defs": {"unused": {"id": "X"}}}), json!(1)),
+    );
+    let listing = |values: Value| (json!({"properties": {"y": {"enum": values}}}), json!({}));
+    fires_on("PORT-012 refused-keyword", listing(json!([])), listing(json!([1])));
 }

@@ -71,6 +71,7 @@ fn case(rule: &str, fires: bool) -> Run {
             json!({"result": {"structuredContent": {"n": 1}, "content": [{"type": "text", "text": text(" ", "1")}]}}),
         ),
         "PORT-011" => field(json!({"description": text("required", "required for paging")}), json!(1)),
+        "PORT-012" => field(pick(json!({"id": "N"}), json!({"properties": {"id": {}}})), json!(1)),
         "BREAK-001" => changed(json!({}), json!({"name": text("u", "t")})),
         "BREAK-002" => {
             changed(json!({}), output(json!({"type": pick(json!(["integer", "null"]), json!(["integer"]))})))
@@ -86,6 +87,9 @@ fn case(rule: &str, fires: bool) -> Run {
         "BREAK-006" => changed(output(json!({"format": "date"})), output(json!({"format": text("time", "date")}))),
         "BREAK-007" => {
             changed(output(json!({"enum": [1, 2]})), output(json!({"enum": pick(json!([1]), json!([1, 2]))})))
+        }
+        "BREAK-009" => {
+            changed(json!({"description": "Counts."}), json!({"description": text("Counts twice.", " Counts.\n")}))
         }
         "COVER-001" => Project::new(
             json!({"tools": [sound("t"), with(sound("u"), pick(json!({}), json!({"outputSchema": null})))]}),

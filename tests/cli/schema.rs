@@ -222,3 +222,26 @@ fn patterns_of_each_language_are_evaluated_rather_than_blamed() {
         field(by_key, json!({good: ""})).exits(1).says("expected integer");
     }
 }
+
+#[test]
+fn a_word_ends_at_the_last_ascii_letter() {
+    let run = |pattern: &str, text: &str| run_value(object(json!({"x": {"pattern": pattern}})), json!({"x": text}));
+    run(r"^caf\b", "café").finds(&[]);
+    run(r"^caf\B", "cafe").finds(&[]);
+    run(r"^[\b]$", "\u{8}").finds(&[]);
+    run(r"^café\b", "café").exits(1).says(r"does not match `^café\b`");
+    let keyed =
+        json!({"type": "object", "patternProperties": {r"^caf\b": {"anyOf": [{"type": "string"}, {"type": "null"}]}}});
+    run_value(keyed, json!({"café": 1})).exits(1);
+}
+
+#[test]
+fn a_reference_is_followed_though_it_is_not_percent_encoded() {
+    for key in ["home address", "größe", "Page[Item]", "a#b"] {
+        let schema = json!({"type": "object", "properties": {key: {"type": "string"}, "x": {"$ref": format!("#/properties/{key}")}}});
+        run_value(schema.clone(), json!({"x": "a"})).finds(&[]);
+        let run = run_value(schema, json!({"x": 1}));
+        assert_eq!([&run.findings()[0]["kind"], &run.findings()[0]["pointer"]], ["mismatch", "/x"], "{}", run.text);
+        assert_eq!(run.findings()[0]["declared"], r#""type": "string""#);
+    }
+}

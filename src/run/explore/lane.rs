@@ -84,7 +84,13 @@ impl<'a> Lane<'a> {
         let limit = time_left.map_or(timeout, |left| left.max(GRACE).max(3 * course.slowest.get()).min(timeout));
         let origin =
             Origin { tool: Some(&tool.name), test: Some(probe.record.name.raw()), ..Origin::of_server(server) };
-        let terms = Terms { expectation: None, captured: &Captured::new(), policy: &plan.suite.policy, origin };
+        let terms = Terms {
+            expectation: None,
+            captured: &Captured::new(),
+            policy: &plan.suite.policy,
+            recorded: plan.recorded(server),
+            origin,
+        };
         let mut lesson = None;
         let learn = |call: &Call<'_>| {
             if let Some(result) = call.result().filter(|_| call.is_success() && course.is_learning) {
