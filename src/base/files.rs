@@ -78,6 +78,13 @@ pub fn append(path: &Path, text: &str) -> Result<()> {
 }
 
 /// Writes to stdout. A reader that has left, such as `head`, is no error.
-pub fn print(text: &str) {
-    let _ = io::stdout().write_all(text.as_bytes());
+pub fn print(text: &str) -> Result<()> {
+    print_to(io::stdout(), text)
+}
+
+pub fn print_to(mut stream: impl io::Write, text: &str) -> Result<()> {
+    match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(unwritable(Path::new("to stdout"), &error)),
+        _ => Ok(()),
+    }
 }

@@ -1,5 +1,6 @@
 //! What every other module may use, and that knows nothing of MCP.
 
+mod digest;
 mod error;
 mod exit;
 pub mod files;
@@ -9,6 +10,7 @@ pub mod secrets;
 mod text;
 pub mod threads;
 
+pub use self::digest::*;
 pub use self::error::*;
 pub use self::exit::*;
 pub use self::text::*;

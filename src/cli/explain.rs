@@ -19,7 +19,6 @@ impl Args {
                 .iter()
                 .map(|rule| format!("{:<11} {:<8} {}\n", rule.id, rule.level.to_string(), rule.summary))
                 .collect(),
-        });
-        Ok(())
+        })
     }
 }

@@ -2,6 +2,8 @@ use std::io::Write as _;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::check::Calls;
 use super::target::{self, Target};
 use crate::base::{Error, Exit, Result, files, flags};
@@ -67,7 +69,7 @@ impl Args {
             .unwrap_or_default();
         let first = FirstSuite::new(
             &folder.to_string_lossy(),
-            self.target.server.written(&self.target.trailing)?,
+            self.target.server.written(&self.target.trailing, &self.target.variables)?,
             outcome,
             &self.calls.hints(),
             &collector.declarations,
@@ -84,12 +86,28 @@ impl Args {
                 .map(|variable| format!("set the variable {variable} before a run: its value was not written")),
         );
         lines.extend((findings > 0).then(|| format!("the calls gave {} already", report::count(findings, "finding"))));
-        let config = if self.output.as_os_str() == config::DEFAULT_FILES[0] {
-            String::new()
-        } else {
-            format!(" --config {name}")
-        };
-        files::print(&report::inert(&format!("{}\nnext: mcpvouch run{config}\n", lines.join("\n"))));
+        let quoted = |path: &PathBuf| shlex::try_quote(&path.to_string_lossy()).map(String::from).unwrap_or_default();
+        let config = (self.output.as_os_str() != config::DEFAULT_FILES[0])
+            .then(|| format!(" --config {}", quoted(&self.output)));
+        let env_files: String =
+            self.target.variables.env_files.iter().map(|file| format!(" --env-file {}", quoted(file))).collect();
+        lines.push(format!("next: mcpvouch run --explore{}{env_files}", config.unwrap_or_default()));
+        lines.push(format!(
+            "\nin a workflow, after the steps that build the server:\n\n{}",
+            self.workflow_step(&first, &env_files)
+        ));
+        files::print(&report::inert(&lines.join("\n")))?;
         Ok(Exit::Success)
+    }
+
+    fn workflow_step(&self, first: &FirstSuite, more_args: &str) -> String {
+        let mut step = json!({"uses": concat!("OWNER/mcpvouch@v", env!("CARGO_PKG_VERSION")).trim_end_matches("-dev"), "with": {"config": self.output, "explore": true}});
+        if !more_args.is_empty() {
+            step["with"]["args"] = more_args.trim_start().into();
+        }
+        for name in &first.secrets {
+            step["env"][name] = format!("${{{{ secrets.{name} }}}}").into();
+        }
+        config::write::yaml(&json!([step]), 0)
     }
 }

@@ -122,11 +122,11 @@ impl Cli {
             Command::Diff(args) => return args.run(),
             Command::Merge(args) => return args.run(),
             Command::Explain(args) => args.run()?,
-            Command::SuiteSchema => files::print(&format!("{:#}\n", config::json_schema())),
+            Command::SuiteSchema => files::print(&format!("{:#}\n", config::json_schema()))?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "mcpvouch", &mut script);
-                files::print(&String::from_utf8_lossy(&script));
+                files::print(&String::from_utf8_lossy(&script))?;
             }
             Command::DemoServer { drift } => demo::serve(drift).map_err(Error::new)?,
         }

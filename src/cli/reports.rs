@@ -1,6 +1,5 @@
 //! The flags that choose reports, and the way from a finished run to them.
 
-use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
@@ -128,7 +127,11 @@ impl Reports {
         for (format, path) in &files {
             let text = render(*format);
             let text = if *format == Format::Pretty { anstream::adapter::strip_str(&text).to_string() } else { text };
-            if *path == Path::new(STDOUT) { files::print(&text) } else { written.push(files::write_whole(path, &text)) }
+            written.push(if *path == Path::new(STDOUT) {
+                files::print(&text)
+            } else {
+                files::write_whole(path, &text)
+            });
         }
         written.extend(self.github_output.iter().map(|path| files::append(path, &summary::render(&outcome))));
 
@@ -136,10 +139,10 @@ impl Reports {
         let annotate = self.annotations == When::Always || (self.annotations == When::Auto && in_actions);
         let commands = if annotate { annotations::render(&outcome) } else { String::new() };
         let text = commands + &render(Format::Pretty);
-        let _ = match files.iter().any(|(_, path)| *path == Path::new(STDOUT)) {
-            true => anstream::stderr().write_all(text.as_bytes()),
-            false => anstream::stdout().write_all(text.as_bytes()),
-        };
+        written.push(match files.iter().any(|(_, path)| *path == Path::new(STDOUT)) {
+            true => files::print_to(anstream::stderr(), &text).or(Ok(())),
+            false => files::print_to(anstream::stdout(), &text),
+        });
         written.into_iter().collect::<Result<()>>().map(|()| outcome.exit())
     }
 

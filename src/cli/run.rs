@@ -55,7 +55,7 @@ impl Args {
                 &to_run
                     .map(|(index, _)| report::inert(&secrets::mask(&suite.tests[*index].name)) + "\n")
                     .collect::<String>(),
-            );
+            )?;
             return Ok(Exit::Success);
         }
 

@@ -42,9 +42,9 @@ impl Args {
         match self.output.as_deref().filter(|path| *path != "-") {
             Some(path) => {
                 files::write_whole(path, &text)?;
-                files::print(&format!("wrote {} with {}\n", path.display(), crate::report::count(tools, "tool")));
+                files::print(&format!("wrote {} with {}\n", path.display(), crate::report::count(tools, "tool")))?;
             }
-            None => files::print(&text),
+            None => files::print(&text)?,
         }
         Ok(Exit::Success)
     }

@@ -21,7 +21,7 @@ pub struct Target {
     #[command(flatten)]
     pub server: ServerFlags,
     #[command(flatten)]
-    variables: VariableFlags,
+    pub variables: VariableFlags,
 }
 
 impl Target {

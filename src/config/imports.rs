@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::yaml::{self, File};
 use super::{format, shape};
-use crate::base::{Error, Result, files};
+use crate::base::{Error, Line, Result, files};
 
 const MAX_BYTES: usize = 16 << 20;
 const MAX_FILES: usize = 1000;
@@ -20,6 +20,35 @@ pub fn read_all(path: &Path) -> Result<Vec<(format::Suite, File)>> {
     Ok(reader.done)
 }
 
+fn parse(path: &Path, text: &str) -> Result<(format::Suite, File)> {
+    let (value, file) = yaml::parse(path, text)?;
+    Ok((shape::read(&value, file.root())?, file))
+}
+
+/// A tab or a no-break space looks like the indentation that YAML wants. It is the cause if spaces change the error.
+fn blame_indentation(path: &Path, text: &str, error: Error) -> Error {
+    let odd = |line: &str| {
+        line.chars()
+            .take_while(|letter| letter.is_whitespace() || *letter == '-')
+            .find(|letter| !" -\r".contains(*letter))
+    };
+    let candidates = text.split('\n').enumerate().filter_map(|(index, line)| Some((index, line, odd(line)?)));
+    let near = |index: usize| error.location.as_ref().map_or(0, |at| at.line.abs_diff(index + 1));
+    let Some((index, line, letter)) = candidates.min_by_key(|(index, ..)| near(*index)) else { return error };
+    let spaced = text.replace(line, &line.replace(letter, if letter == '\t' { "  " } else { " " }));
+    if parse(path, &spaced).is_err_and(|still| (&still.message, &still.location) == (&error.message, &error.location)) {
+        return error;
+    }
+    let name = if letter == '\t' {
+        "a tab".into()
+    } else {
+        format!("a no-break space or the like (U+{:04X})", u32::from(letter))
+    };
+    Error::new(format!("the line is indented with {name}"))
+        .at(Line::new(path, index + 1))
+        .help("indent with plain spaces")
+}
+
 struct Reader {
     folder: PathBuf,
     open: Vec<PathBuf>,
@@ -30,10 +59,8 @@ struct Reader {
 impl Reader {
     fn read(&mut self, path: PathBuf, text: String) -> Result<()> {
         self.bytes += text.len();
-        let (suite, file) = {
-            let (value, file) = yaml::parse(&path, &{ text })?;
-            (shape::read(&value, file.root())?, file)
-        };
+        let (suite, file) = parse(&path, &text).map_err(|error| blame_indentation(&path, &text, error))?;
+        drop(text);
         self.open.push(path);
         for (index, import) in suite.imports.iter().flatten().enumerate() {
             let at = file.root().key("imports").index(index);

@@ -28,7 +28,7 @@ pub use format::{RestartPolicy, json_schema};
 pub use select::{Filter, Selection};
 pub use server::Server;
 pub use server_flags::ServerFlags;
-pub use test::Test;
+pub use test::{Need, Test};
 pub use variables::VariableFlags;
 
 /// Looked for in the working directory, in this order.
@@ -47,6 +47,8 @@ pub struct Suite {
     /// 0 means one for each processor.
     pub parallel: Option<usize>,
     pub restart_policy: RestartPolicy,
+    /// Of what its files say, however they are saved.
+    pub digest: u32,
 }
 
 /// What the command line adds to a suite.
@@ -86,7 +88,8 @@ impl Suite {
         let (variables, policy) = variables_and_policy(&files, flags.variables, find_rule)?;
         let (mut written, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
         let root = files.last().ok_or_else(|| Error::new("no suite was read"))?;
-        let mut suite = Self { path: Some(root.path.clone()), policy, ..Self::default() };
+        let digest = files.iter().fold(0, |digest: u32, file| digest.rotate_left(1) ^ file.digest);
+        let mut suite = Self { path: Some(root.path.clone()), policy, digest, ..Self::default() };
 
         // Servers of one name and single settings: the later file wins, so the importing one does.
         let (mut servers, mut auth, mut defaults) = (IndexMap::new(), None, None);

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::format::{self, Header, Span};
+use super::variables::VariableFlags;
 use crate::base::{Error, Result};
 use crate::expect::template::escape;
 
@@ -52,9 +53,10 @@ impl ServerFlags {
     }
 
     /// The server that the flags describe, as a suite would have it.
-    pub fn written(&self, trailing: &[String]) -> Result<serde_json::Value> {
+    pub fn written(&self, trailing: &[String], variables: &VariableFlags) -> Result<serde_json::Value> {
         let mut server = format::Server::default();
         self.apply(&mut server, trailing)?;
+        server.env = Some(variables.written()?).filter(|env| !env.is_empty() && server.command.is_some());
         Ok(serde_json::json!(server))
     }
 

@@ -94,6 +94,7 @@ impl<'a> Builder<'a> {
         }
         let mut arguments = Value::Object(written.args.unwrap_or_default());
         let arguments_have_captures = self.expand(&mut arguments, at.key("args"))?;
+        crate::base::secrets::add_call(&arguments);
         let mut expectation = self.expectation(written.expect, &self.servers[server], at.key("expect"))?;
         expectation.threshold = threshold(written.threshold, at)?.or(self.default_threshold);
         for (name, target) in written.capture.into_iter().flatten() {

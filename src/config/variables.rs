@@ -13,7 +13,7 @@ use crate::expect::template::{self, CAPTURE_PREFIX, Piece};
 /// Read from the working directory, each overriding those before it.
 const DOTENV_FILES: [&str; 3] = [".env", ".env.test", ".env.local"];
 const MAX_DOTENV_BYTES: usize = 1 << 20;
-const SECRET_STORES: [&str; 3] = ["vault://", "awssm://", "gcpsm://"];
+pub(super) const SECRET_STORES: [&str; 3] = ["vault://", "awssm://", "gcpsm://"];
 
 #[derive(Default, clap::Args)]
 #[command(next_help_heading = "Variables")]
@@ -27,6 +27,16 @@ pub struct VariableFlags {
     /// Read no dotenv file, not even .env, .env.test and .env.local
     #[arg(long)]
     pub no_env_file: bool,
+}
+
+impl VariableFlags {
+    /// What they give a server, as its `env` in a suite. A file's values stay in that file.
+    pub(super) fn written(&self) -> Result<BTreeMap<String, String>> {
+        let names = Variables::new(self, false)?.added.into_keys().filter(|name| template::is_name(name));
+        let mut env: BTreeMap<_, _> = names.map(|name| (name.clone(), format!("${{{name}}}"))).collect();
+        env.extend(self.variables.iter().map(|(name, value)| (name.clone(), template::escape(value))));
+        Ok(env)
+    }
 }
 
 pub struct Variables {

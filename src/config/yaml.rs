@@ -21,11 +21,13 @@ const VALUE_COST: usize = 64;
 #[derive(Default)]
 pub struct Lines {
     line: usize,
+    is_quoted: bool,
     children: Vec<(Box<str>, Lines)>,
 }
 
 pub struct File {
     pub path: PathBuf,
+    pub digest: u32,
     lines: Lines,
 }
 
@@ -137,7 +139,8 @@ fn read(path: &Path, text: &str) -> Result<(Value, File)> {
             };
             Error::new(format!("bad YAML: {message}")).at(Line::new(path, line.unwrap_or(1)))
         })?;
-    Ok((value, File { path: path.to_owned(), lines }))
+    let digest = crate::base::digest(0, &value.to_string());
+    Ok((value, File { path: path.to_owned(), digest, lines }))
 }
 
 const ALIASES: &str = "its aliases expand past the limit";
@@ -177,7 +180,7 @@ impl Reader<'_> {
         mut children: Vec<(Box<str>, Lines)>,
     ) -> std::result::Result<Read, E> {
         children.shrink_to_fit();
-        Ok((self.leaf(value)?.0, Lines { line, children }))
+        Ok((self.leaf(value)?.0, Lines { line, is_quoted: false, children }))
     }
 }
 
@@ -225,7 +228,8 @@ impl<'de> Visitor<'de> for Reader<'_> {
             .checked_sub(self.source.text.as_ptr().addr())
             .filter(|offset| *offset <= self.source.text.len());
         let line = offset.map_or(0, |offset| 1 + self.source.line_feeds.partition_point(|feed| *feed < offset));
-        Ok((self.leaf(value)?.0, Lines { line, children: Vec::new() }))
+        let is_quoted = offset.is_some_and(|offset| self.source.text[..offset].ends_with(['"', '\'']));
+        Ok((self.leaf(value)?.0, Lines { line, is_quoted, children: Vec::new() }))
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> std::result::Result<Read, A::Error> {
@@ -244,7 +248,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> std::result::Result<Read, A::Error> {
         let (mut members, mut children, mut merged, mut first_line) = (Map::new(), Vec::new(), Vec::new(), None);
-        while let Some((key, Lines { line, .. })) = map.next_key_seed(self.inner()?)? {
+        while let Some((key, Lines { line, is_quoted, .. })) = map.next_key_seed(self.inner()?)? {
             first_line.get_or_insert(line);
             let fault = |message: String| {
                 self.source.fault_line.set(line);
@@ -257,12 +261,16 @@ impl<'de> Visitor<'de> for Reader<'_> {
                 }
                 scalar => scalar.to_string(),
             };
+            let is_merge = key == "<<" && !is_quoted;
             match map.next_value_seed(self.inner()?)? {
-                (Value::Array(maps), lines) if key == "<<" && maps.iter().all(Value::is_object) => {
+                _ if key.starts_with(char::is_whitespace) && !is_quoted && line > 0 => {
+                    return Err(fault("a key starts with a space".into()));
+                }
+                (Value::Array(maps), lines) if is_merge && maps.iter().all(Value::is_object) => {
                     merged.extend(maps.into_iter().zip(lines.children.into_iter().map(|(_, lines)| lines)));
                 }
-                (map @ Value::Object(_), lines) if key == "<<" => merged.push((map, lines)),
-                _ if key == "<<" => return Err(fault("`<<` takes a map or a list of maps".into())),
+                (map @ Value::Object(_), lines) if is_merge => merged.push((map, lines)),
+                _ if is_merge => return Err(fault("`<<` takes a map or a list of maps".into())),
                 _ if members.contains_key(&key) => return Err(fault(format!("the key `{key}` is repeated"))),
                 (value, lines) => {
                     children.push((key.as_str().into(), Lines { line, ..lines }));

@@ -160,6 +160,24 @@ impl Matcher {
         }
     }
 
+    /// Why a matcher under a `not` cannot hold for any value of this kind, if there is one.
+    pub fn blind_spot(&self, found: Node<'_>, is_negated: bool) -> Option<&'static str> {
+        match self {
+            Self::Not(Nested(matcher)) => matcher.blind_spot(found, !is_negated),
+            Self::OneOf(Several(matchers)) | Self::AnyOf(Several(matchers)) | Self::AllOf(Several(matchers)) => {
+                matchers.iter().find_map(|matcher| matcher.0.blind_spot(found, is_negated))
+            }
+            _ if !is_negated || found.is_null() => None,
+            Self::Regex(_) if found.as_str().is_none() => {
+                Some("`regex` matches only a string. Point the target at one, or use `schema`.")
+            }
+            Self::Contains(wanted) | Self::Subset(wanted) if is_of_another_kind(&found.to_value(), wanted) => Some(
+                "Give a list for a list, as in `contains: [admin]`, a map for an object, and a string for a string.",
+            ),
+            _ => None,
+        }
+    }
+
     pub fn holds(&self, found: Node<'_>) -> std::result::Result<bool, Misfit> {
         let text = || found.as_str().ok_or(Misfit("the matcher needs a string"));
         let fits = |rule: &Option<WithSchema>, value| {
@@ -216,6 +234,16 @@ fn contains(found: &Value, wanted: &Value) -> bool {
             wanted.iter().all(|item| times(found, item) >= times(wanted, item))
         }
         _ => equal(found, wanted),
+    }
+}
+
+fn is_of_another_kind(found: &Value, wanted: &Value) -> bool {
+    match (found, wanted) {
+        (Value::Object(found), Value::Object(wanted)) => {
+            wanted.iter().any(|(key, wanted)| found.get(key).is_some_and(|found| is_of_another_kind(found, wanted)))
+        }
+        (Value::Null, _) | (_, Value::Null) => false,
+        _ => std::mem::discriminant(found) != std::mem::discriminant(wanted),
     }
 }
 

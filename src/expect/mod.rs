@@ -128,6 +128,32 @@ impl Expectation {
             .any(|assertion| successes.iter().all(|success| holds_for(assertion, success) == Some(false)))
     }
 
+    /// Whether some assertion says that the reply is no error.
+    pub fn forbids_error(&self) -> bool {
+        let holds = |assertion: &Assertion, result| {
+            json::with_node(&result, |result| assertion.unmet(result, &Captured::new()).is_empty()) == Some(true)
+        };
+        let forbids = |assertion: &&Assertion| {
+            holds(assertion, serde_json::json!({"isError": false}))
+                && !holds(assertion, serde_json::json!({"isError": true}))
+        };
+        self.assertions()
+            .filter(|assertion| assertion.target.starts_with("isError"))
+            .any(|assertion| forbids(&assertion))
+    }
+
+    /// The assertions that could not have failed on a value of the kind that they met, each with what to do.
+    pub fn blind_spots<'a>(
+        &'a self,
+        result: Node<'a>,
+    ) -> impl Iterator<Item = (&'a Assertion, Node<'a>, &'static str)> {
+        self.assertions().filter_map(move |assertion| {
+            let matcher = assertion.matcher.as_ref().filter(|matcher| !matches!(matcher, Matcher::Exact(_)))?;
+            let Resolved::Node(found) = assertion.target.resolve(result) else { return None };
+            Some((assertion, found, matcher.blind_spot(found, false)?))
+        })
+    }
+
     pub fn unmet(&self, observed: &Observed<'_>) -> Vec<Unmet> {
         let of_item = |item: &Item| {
             let verdicts = item

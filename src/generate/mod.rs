@@ -23,6 +23,7 @@ use crate::schema::graph::ROOT;
 use caution::Writer;
 use pool::Pool;
 
+pub use corners::MATCHES_NOTHING;
 pub use names::Role;
 pub use pool::{Borrowed, Lesson, Source};
 pub use supplied::Supplied;

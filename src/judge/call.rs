@@ -40,6 +40,8 @@ pub struct Usage {
     /// `None` if no result was judged against the output schema.
     pub reached: Option<Reached>,
     pub error: Option<String>,
+    /// The arguments that got that error.
+    pub refused: Option<String>,
 }
 
 impl Terms<'_> {
@@ -74,7 +76,7 @@ impl Terms<'_> {
             unmet: &[],
         };
         let mut intake = Intake::new(self.policy, self.origin);
-        let usage = tool.map(|tool| Usage { tool: tool.clone(), reached: None, error: None });
+        let usage = tool.map(|tool| Usage { tool: tool.clone(), reached: None, error: None, refused: None });
         let mut judged = Judged { usage, duration: exchange.duration, ..Judged::default() };
         let reply = exchange.reply.as_ref().map_err(Failure::clone);
         if let Err(failure) = reply.and_then(|reply| self.judge_reply(call, reply, &mut judged, &mut intake, inspect)) {
@@ -131,6 +133,7 @@ impl Terms<'_> {
             usage.reached = was_judged
                 .then(|| call.checked().map(|(schema, value)| Reached::of(schema, value)).unwrap_or_default());
             usage.error = call.error_excerpt();
+            usage.refused = usage.error.as_ref().map(|_| json::brief(call.arguments));
         }
         inspect(&call);
         Ok(())

@@ -20,6 +20,12 @@ pub fn merge(mut shards: Vec<(String, Outcome)>) -> Result<Collector> {
         whole.scope.is_partial |= shard.scope.is_partial;
         whole.scope.ran_out_of_time |= shard.scope.ran_out_of_time;
         whole.ignored += shard.ignored;
+        // What failed a shard fails the whole.
+        whole.policy.fail_on = whole.policy.fail_on.max(shard.policy.fail_on);
+        let (floors, theirs) = (&mut whole.policy.coverage, shard.policy.coverage);
+        for (floor, theirs) in [(&mut floors.schema, theirs.schema), (&mut floors.tools, theirs.tools)] {
+            *floor = floor.iter().copied().chain(theirs).reduce(f64::max);
+        }
         whole
             .policy
             .ignore
@@ -56,6 +62,9 @@ fn absorb(tool: &mut ToolRecord, theirs: &ToolRecord) {
     tool.results += theirs.results;
     tool.unchecked = tool.unchecked.or(theirs.unchecked);
     tool.first_error = Data::new(tool.first_error.shown().or(theirs.first_error.shown()).filter(|_| tool.results == 0));
+    tool.first_arguments =
+        Data::new(tool.first_arguments.shown().or(theirs.first_arguments.shown()).filter(|_| tool.results == 0));
+    tool.obstacle = tool.obstacle.or(theirs.obstacle).filter(|_| tool.results == 0);
     for (part, theirs) in tool.coverage.iter_mut().zip(&theirs.coverage) {
         part.reached |= theirs.reached && part.schema_pointer == theirs.schema_pointer;
     }

@@ -10,7 +10,9 @@ use super::{Collector, Origin, Usage};
 use crate::base::{Data, Line};
 use crate::config::Server;
 use crate::contract::Baseline;
-use crate::model::{Catalog, Declaration, HeldTo, Noise, ServerRecord, Tool, ToolRecord, Unchecked, Unreachable};
+use crate::model::{
+    Catalog, Declaration, HeldTo, Noise, Obstacle, ServerRecord, Tool, ToolRecord, Unchecked, Unreachable,
+};
 use crate::rules::Subject;
 use crate::schema::coverage::Reached;
 
@@ -119,7 +121,9 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
         .filter_map(|usage| usage.reached.as_ref())
         .for_each(|more| reached.absorb(more));
     let is_invalid = tool.held_to == HeldTo::Declared && tool.output().is_none() && tool.past_limit().is_none();
-    let first_error = usages.iter().find_map(|usage| usage.error.clone());
+    let failed =
+        usages.iter().find(|usage| usage.error.is_some()).filter(|_| tool.held_to != HeldTo::Nothing && results == 0);
+    let obstacles = usages.iter().map(|usage| Obstacle::of(usage.error.as_ref()?));
     ToolRecord {
         server: (&server.name).into(),
         name: (&tool.name).into(),
@@ -127,7 +131,9 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
         called: !usages.is_empty(),
         results,
         unchecked: is_invalid.then_some(Unchecked::InvalidSchema).or(unchecked),
-        first_error: Data::new(first_error.filter(|_| tool.held_to != HeldTo::Nothing && results == 0)),
+        first_error: Data::new(failed.and_then(|usage| usage.error.clone())),
+        first_arguments: Data::new(failed.and_then(|usage| usage.refused.clone())),
+        obstacle: obstacles.flatten().next().filter(|_| usages.iter().all(|usage| usage.error.is_some())),
         coverage: tool.output().map(|schema| reached.parts(schema)).unwrap_or_default(),
     }
 }

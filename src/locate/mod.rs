@@ -88,7 +88,7 @@ struct Place<'a> {
 
 impl<'a> Place<'a> {
     fn of(finding: &Finding, declarations: &'a Declarations, compiled: &mut Compiled) -> Option<Self> {
-        rules::find(&finding.rule).ok().filter(|rule| rule.in_source)?;
+        rules::is_in_source(finding).then_some(())?;
         let raw = |text: &Option<Text>| text.as_ref().map(|text| text.raw().to_owned());
         let (about, side) = (&finding.about, finding.about.side);
         let ((_, tool), declaration) = declarations.get_key_value(&(raw(&about.server)?, raw(&about.tool)?))?;

@@ -86,6 +86,8 @@ pub struct Evidence {
     pub previous: Option<Text>,
     pub witness: Option<Witness>,
     pub actual: Data,
+    /// Of the call, where no test shows them.
+    pub arguments: Data,
     /// Text from the server, such as an error message or the tail of its stderr.
     pub detail: Data,
     /// A test that shows the fault, as YAML.
@@ -177,13 +179,14 @@ fn foreign(text: Option<String>) -> Option<Text> {
 
 impl Finding {
     setters! {
-        at: about.pointer = foreign;
-        in_schema: about.schema_pointer = foreign;
-        declared: evidence.declared = foreign;
-        actual: evidence.actual = Data::new;
-        detail: evidence.detail = Data::new;
-        problem: problem = foreign;
-    }
+            at: about.pointer = foreign;
+            in_schema: about.schema_pointer = foreign;
+            declared: evidence.declared = foreign;
+            actual: evidence.actual = Data::new;
+    sent: evidence.arguments = Data::new;
+            detail: evidence.detail = Data::new;
+            problem: problem = foreign;
+        }
 
     pub fn kind(self, kind: &str) -> Self {
         Self { kind: Some(kind.to_owned()), ..self }

@@ -54,6 +54,10 @@ pub struct ToolRecord {
     pub unchecked: Option<Unchecked>,
     /// Its first error, if no call succeeded.
     pub first_error: Data,
+    /// Of the call that gave that error.
+    pub first_arguments: Data,
+    /// What that error says that the server lacks.
+    pub obstacle: Option<Obstacle>,
     pub coverage: Vec<Part>,
 }
 
@@ -65,6 +69,14 @@ pub enum Unchecked {
     /// It may write, and did not succeed with what may be given to such a tool.
     Withheld,
     InvalidSchema,
+}
+
+/// What keeps a tool from working, whatever its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Obstacle {
+    Network,
+    Credentials,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -112,6 +124,6 @@ pub struct Shard {
     pub count: usize,
     /// The number of tests in the whole run.
     pub tests: usize,
-    /// A hash of their names, by which `merge` knows shards of one run.
+    /// A hash of their names and of the suite, by which `merge` knows shards of one run.
     pub run: u32,
 }

@@ -10,15 +10,10 @@ const SHOWN: usize = 10;
 const LENGTH: usize = 3500;
 
 pub fn render(outcome: &Outcome) -> String {
-    // The first finding of every problem, then the second of each.
-    let problems = wording::problems(outcome);
-    let mut ranked: Vec<(usize, &Finding)> =
-        problems.iter().flat_map(|problem| problem.iter().copied().enumerate()).collect();
-    ranked.sort_by_key(|(rank, _)| *rank);
+    let ranked = wording::by_rank(outcome);
     let mut commands = String::new();
     for (level, command) in [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "notice")] {
-        let findings: Vec<&Finding> =
-            ranked.iter().map(|(_, finding)| *finding).filter(|finding| finding.level == level).collect();
+        let findings: Vec<&Finding> = ranked.iter().copied().filter(|finding| finding.level == level).collect();
         for (index, finding) in findings.iter().take(SHOWN).enumerate() {
             let mut message = json::cut(&wording::description(finding), LENGTH);
             if index + 1 == SHOWN && findings.len() > SHOWN {

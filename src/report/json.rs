@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::summary::Summary;
 use crate::base::{Data, Line, Result, Text, files, json};
 use crate::model::{
-    self, About, Advice, Command, Evidence, FailOn, Floors, HeldTo, Level, Outcome, Role, RuleSetting, Side, Status,
-    Unchecked, Version, Wildcard,
+    self, About, Advice, Command, Evidence, FailOn, Floors, HeldTo, Level, Obstacle, Outcome, Role, RuleSetting, Side,
+    Status, Unchecked, Version, Wildcard,
 };
 use crate::schema::coverage::{self, PartKind};
 
@@ -89,7 +89,7 @@ stored! {
     Finding => {
         rule: String, level: Level, kind: Option<String>, cause: Option<String>, server: Option<Text>, tool: Option<Text>,
         test: Option<Text>, side: Option<Side>, pointer: Option<Text>, schema_pointer: Option<Text>, message: Text,
-        declared: Option<Text>, previous: Option<Text>, witness: Option<Witness>, actual: Option<String>,
+        declared: Option<Text>, previous: Option<Text>, witness: Option<Witness>, actual: Option<String>, arguments: Option<String>,
         detail: Option<String>, reproduce: Option<String>, fix: Option<Text>, problem: Option<Text>,
         omitted: Option<usize>, location: Option<Line>, related: Option<Line>
     }
@@ -98,7 +98,8 @@ stored! {
     Server = model::ServerRecord => { name: Text, protocol: Option<Text>, location: Option<Line> }
     Tool => {
         server: Text, name: Text, typed: bool, called: bool, results: usize, unchecked: Option<Unchecked>,
-        first_error: Option<String>, #[serde(default, skip_serializing_if = "Vec::is_empty")] coverage: Vec<Part>
+        first_error: Option<String>, first_arguments: Option<String>, obstacle: Option<Obstacle>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")] coverage: Vec<Part>
     }
     Part = coverage::Part => { kind: PartKind, pointer: Text, schema_pointer: Text, branch: Option<Text>, reached: bool }
     Policy => { fail_on: FailOn, rules: BTreeMap<String, RuleSetting>, ignore: Vec<Ignore>, coverage: Floors, today: Date }
@@ -115,7 +116,8 @@ impl From<model::Finding> for Finding {
         let model::Finding { rule, level, kind, message, about, evidence, advice, locations, problem, omitted } =
             finding;
         let mut locations = locations.into_iter().map(|location| location.line);
-        let [actual, detail, reproduce] = [&evidence.actual, &evidence.detail, &evidence.reproduce].map(Data::shown);
+        let [arguments, actual, detail, reproduce] =
+            [&evidence.arguments, &evidence.actual, &evidence.detail, &evidence.reproduce].map(Data::shown);
         let witness =
             evidence.witness.map(|model::Witness { value, allowed_by }| Witness { value: value.to_json(), allowed_by });
         let About { server, tool, test, side, pointer, schema_pointer } = about;
@@ -136,6 +138,7 @@ impl From<model::Finding> for Finding {
             previous,
             witness,
             actual,
+            arguments,
             detail,
             reproduce,
             fix,
@@ -158,9 +161,10 @@ impl From<Finding> for model::Finding {
         let witness = stored
             .witness
             .map(|Witness { value, allowed_by }| model::Witness { value: value.to_string().into(), allowed_by });
-        let [actual, detail, reproduce] = [stored.actual, stored.detail, stored.reproduce].map(Data::new);
+        let [arguments, actual, detail, reproduce] =
+            [stored.arguments, stored.actual, stored.detail, stored.reproduce].map(Data::new);
         let about = About { server, tool, test, side: side.unwrap_or_default(), pointer, schema_pointer };
-        let evidence = Evidence { declared, previous, witness, actual, detail, reproduce };
+        let evidence = Evidence { declared, previous, witness, actual, arguments, detail, reproduce };
         let advice = Advice { cause, fix, worded: &[] };
         Self { rule, level, kind, message, about, evidence, advice, locations: locations.collect(), problem, omitted }
     }
@@ -168,15 +172,52 @@ impl From<Finding> for model::Finding {
 
 impl From<model::ToolRecord> for Tool {
     fn from(record: model::ToolRecord) -> Self {
-        let model::ToolRecord { server, name, held_to, called, results, unchecked, first_error, coverage } = record;
+        let model::ToolRecord {
+            server,
+            name,
+            held_to,
+            called,
+            results,
+            unchecked,
+            first_error,
+            first_arguments,
+            obstacle,
+            coverage,
+        } = record;
+        let first_arguments = first_arguments.shown();
         let (typed, first_error) = (held_to == HeldTo::Declared, first_error.shown());
-        Self { server, name, typed, called, results, unchecked, first_error, coverage: each(coverage) }
+        Self {
+            server,
+            name,
+            typed,
+            called,
+            results,
+            unchecked,
+            first_error,
+            first_arguments,
+            obstacle,
+            coverage: each(coverage),
+        }
     }
 }
 
 impl From<Tool> for model::ToolRecord {
-    fn from(Tool { server, name, typed, called, results, unchecked, first_error, coverage }: Tool) -> Self {
+    fn from(
+        Tool { server, name, typed, called, results, unchecked, first_error, first_arguments, obstacle, coverage }: Tool,
+    ) -> Self {
+        let first_arguments = Data::new(first_arguments);
         let (held_to, first_error) = (if typed { HeldTo::Declared } else { HeldTo::Nothing }, Data::new(first_error));
-        Self { server, name, held_to, called, results, unchecked, first_error, coverage: each(coverage) }
+        Self {
+            server,
+            name,
+            held_to,
+            called,
+            results,
+            unchecked,
+            first_error,
+            first_arguments,
+            obstacle,
+            coverage: each(coverage),
+        }
     }
 }

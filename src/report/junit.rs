@@ -60,6 +60,13 @@ pub fn render(outcome: &Outcome, with_locations: bool) -> String {
             finding.locations.first().map(|at| &at.line),
         );
     }
+    // Jenkins aborts a build whose report has no case.
+    if suites.is_empty() {
+        let mut case = case(outcome, None, &[]);
+        case.name = "no findings".into();
+        case.set_classname(NAME);
+        suites.insert(NAME.into(), vec![case]);
+    }
     let mut report = Report::new(NAME);
     for (server, cases) in suites {
         let mut suite = TestSuite::new(inline(&server));

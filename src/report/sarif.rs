@@ -1,6 +1,6 @@
 //! SARIF 2.1.0, as GitHub's code scanning reads it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_sarif::sarif;
@@ -13,6 +13,9 @@ const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'
 /// Not `primaryLocationLineHash`: the upload computes that, and warns of any other value.
 const FINGERPRINT: &str = "mcpvouch/v2";
 
+/// GitHub rejects a run with more.
+const MAX_RESULTS: usize = 25_000;
+
 pub fn render(outcome: &Outcome) -> String {
     let line = |finding: &Finding| (finding.rule.clone(), finding.locations.first().map(|at| at.line.clone()));
     let mut by_line: HashMap<_, Vec<&Finding>> = HashMap::new();
@@ -21,14 +24,25 @@ pub fn render(outcome: &Outcome) -> String {
         .filter(|(_, findings)| findings.iter().any(|finding| wording::place(finding) != wording::place(findings[0])))
         .map(|(line, findings)| (line, inline(&some_of(findings.into_iter().map(wording::place), 25, ", "))))
         .collect();
-    let results = outcome.findings.iter().map(|finding| result(finding, neighbours.get(&line(finding))));
+    let kept: Option<HashSet<_>> = (outcome.findings.len() > MAX_RESULTS)
+        .then(|| wording::by_rank(outcome).into_iter().take(MAX_RESULTS).map(std::ptr::from_ref).collect());
+    let is_kept = |finding: &&Finding| kept.as_ref().is_none_or(|kept| kept.contains(&std::ptr::from_ref(*finding)));
+    let results =
+        outcome.findings.iter().filter(is_kept).map(|finding| result(finding, neighbours.get(&line(finding))));
     let driver = sarif::ToolComponent::builder()
         .name("mcpvouch")
         .semantic_version(env!("CARGO_PKG_VERSION"))
         .rules(rules::ALL.iter().map(|rule| descriptor(rule)).collect::<Vec<_>>())
         .build();
-    let invocation =
+    let mut invocation =
         sarif::Invocation::builder().execution_successful(outcome.complete).exit_code(outcome.exit() as i64).build();
+    invocation.tool_execution_notifications = kept.as_ref().map(|_| {
+        let text = format!(
+            "Left out past the limit of code scanning: {}. The JSON report holds all.",
+            wording::count(outcome.findings.len() - MAX_RESULTS, "result")
+        );
+        vec![sarif::Notification::builder().message(sarif::Message::builder().text(text).build()).build()]
+    });
     let run = sarif::Run::builder()
         .tool(sarif::Tool::builder().driver(driver).build())
         .results(results.collect::<Vec<_>>())
@@ -60,8 +74,9 @@ fn descriptor(rule: &Rule) -> sarif::ReportingDescriptor {
 fn result(finding: &Finding, neighbours: Option<&String>) -> sarif::Result {
     let text = wording::description(finding)
         + &neighbours.map(|places| format!("\nall on this line: {places}")).unwrap_or_default();
-    // `[text](target)` is a link even in a plain message.
-    let message = sarif::Message::builder().text(text.replace("](", "] (")).build();
+    // `[text](target)` is a link even in a plain message, and `{0}` a placeholder.
+    let message =
+        sarif::Message::builder().text(text.replace("](", "] (").replace('{', "{{").replace('}', "}}")).build();
     let Identity { server, tool, side, place, message: fault, .. } = finding.identity();
     let identity = format!("{}|{}|{side:?}|{place}|{fault}", server.unwrap_or_default(), tool.unwrap_or_default());
     let [server, tool, pointer] =

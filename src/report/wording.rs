@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::summary::Summary;
 use crate::base::json::{self, pointer};
 use crate::base::{Exit, Text};
-use crate::model::{Command, Finding, Identity, Level, Outcome, Side, ToolRecord, Version};
+use crate::model::{Command, Finding, Identity, Level, Location, Outcome, Role, Side, ToolRecord, Version};
 use crate::rules;
 use crate::schema::coverage::{Part, PartKind};
 
@@ -94,6 +94,7 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
         (declared, shown(&evidence.declared)),
         ("actual", evidence.actual.shown()),
         ("witness", witness),
+        ("sent", evidence.arguments.shown()),
         ("server said", evidence.detail.shown()),
         ("cause", advice.cause.clone()),
         ("fix", shown(&advice.fix)),
@@ -123,6 +124,9 @@ pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
         let key = match finding.problem.clone() {
             Some(place) => (Identity { place, message: Text::default(), ..identity }, None),
             // A server that cannot start is one problem, whichever tools it costs.
+            None if about.pointer.is_none() && is_of_suite() && finding.advice.cause.is_some() => {
+                (Identity { tool: None, ..identity }, None)
+            }
             None if about.pointer.is_none() && is_of_suite() => {
                 (Identity { tool: None, ..identity }, Some((&evidence.detail, &evidence.reproduce)))
             }
@@ -134,14 +138,26 @@ pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
     let mut merged: IndexMap<_, Vec<&Finding>> = IndexMap::new();
     for (key, group) in groups {
         let first @ Finding { about, evidence, advice, .. } = group[0];
-        let field = about.pointer.as_ref().map(|at| pointer::last(at.raw())).zip(first.location().map(|at| &at.line));
-        let of_field =
-            field.map(|field| (&first.rule, &about.server, field, &first.message, &evidence.declared, &advice.cause));
+        // An undeclared key has no line of its own, and neither has a field whose source is unknown.
+        let is_undeclared = advice.cause.as_deref() == Some(rules::output_schema::causes::EXTRA_PROPERTY.name);
+        let tells_apart = |at: &&Location| !rules::is_in_source(first) || (at.role != Role::Suite && !is_undeclared);
+        let line = first.location().filter(tells_apart).map(|at| &at.line);
+        let field = about.pointer.as_ref().map(|at| pointer::last(at.raw()));
+        let of_field = field
+            .map(|field| (&first.rule, &about.server, field, line, &first.message, &evidence.declared, &advice.cause));
         merged.entry(of_field.ok_or(key)).or_default().extend(group);
     }
     let mut problems: Vec<Vec<&Finding>> = merged.into_values().collect();
     problems.sort_by_key(|findings| std::cmp::Reverse(findings[0].level));
     problems
+}
+
+/// The gravest findings first, and among those the first of every problem, then the second of each.
+pub fn by_rank(outcome: &Outcome) -> Vec<&Finding> {
+    let mut ranked: Vec<(usize, &Finding)> =
+        problems(outcome).into_iter().flat_map(|problem| problem.into_iter().enumerate()).collect();
+    ranked.sort_by_key(|(rank, finding)| (std::cmp::Reverse(finding.level), *rank));
+    ranked.into_iter().map(|(_, finding)| finding).collect()
 }
 
 /// Where else a problem shows, beside its first finding.

@@ -48,6 +48,16 @@ impl<'a> Call<'a> {
             || self.result().and_then(|result| result.get("isError")?.as_bool()) == Some(true)
     }
 
+    /// For an error, the target and the value by which a test expects it.
+    pub fn error_mark(&self) -> Option<(&'static str, Value)> {
+        match self.answer {
+            Answer::Error(error) => {
+                Some(("result.error.code", error.get("code").map(Node::to_value).unwrap_or_default()))
+            }
+            _ => self.is_error().then_some(("result.isError", Value::Bool(true))),
+        }
+    }
+
     pub fn is_success(&self) -> bool {
         self.result().is_some() && !self.is_error()
     }
@@ -81,7 +91,7 @@ impl<'a> Call<'a> {
         self.content().filter_map(|block| block.text("text"))
     }
 
-    fn error_texts(&self) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+    pub(super) fn error_texts(&self) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
         let message = if let Answer::Error(error) = self.answer { error.text("message") } else { None };
         message.into_iter().chain(self.is_error().then(|| self.texts()).into_iter().flatten())
     }
@@ -92,9 +102,8 @@ impl<'a> Call<'a> {
 
     /// The error's text, if it is the server's SDK refusing the tool's own output.
     pub fn rejection(&self) -> Option<Cow<'a, str>> {
-        self.error_texts().find(|text| {
-            self.tool.is_some_and(|tool| tool.held_to == HeldTo::Declared) && rejection::is_about_output(text)
-        })
+        let tool = self.tool.filter(|tool| tool.held_to == HeldTo::Declared)?;
+        self.error_texts().find(|text| rejection::is_about_output(text, tool))
     }
 }
 

@@ -1,5 +1,5 @@
-use crate::model::{Catalog, Level, Sink};
-use super::{Answer, Call, Check, Rule};
+use crate::model::{Catalog, Level, Obstacle, Sink};
+use super::{Answer, Call, Check, Rule, environment, failed_validation};
 use crate::base::{suggestion};
 use crate::base::json::{Node};
 
@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
         A tool that the server does not list (kind `unknown-tool`) is called only if the test expects an \
         error. Over HTTP, a tool with an invalid `x-mcp-header` counts as not listed, as the protocol \
         demands. An error reply to arguments that `check` invented is no finding.",
-    causes: &[],
+    causes: &[&environment::NO_NETWORK, &environment::NO_CREDENTIALS],
     in_source: false,
     checks: &[Check::Unlisted(unknown_tool), Check::Call(check)],
 };
@@ -48,13 +48,15 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     };
     // `isError` is not true in a JSON-RPC error either, so an assertion on it alone may hold. And a
     // threshold may forgive the very assertion that there is no error.
-    let is_expected = expectation.looks_at(member) && (!expectation.has_threshold() || expectation.wants_error());
+    let is_expected = expectation.looks_at(member) && !expectation.forbids_error() && (!expectation.has_threshold() || expectation.wants_error());
     let is_accounted_for = is_expected || (call.looks_at_errors() && !call.unmet.is_empty());
     if !is_accounted_for && call.rejection().is_none() {
         let (target, value) = assertion;
-        let fix = format!(
-            "Mend the tool or the arguments. If the test is meant to get this error, add:\nexpect:\n  - target: {target}\n    matcher: {{exact: {value}}}"
-        );
-        sink.push(RULE.finding(message).kind(kind).fix(fix).detail(call.error_excerpt()));
-    }
+let finding = RULE.finding(message).kind(kind).detail(call.error_excerpt());
+let obstacle = call.error_excerpt().and_then(|error| Obstacle::of(&error));
+sink.push(match (failed_validation::refused_field(call), obstacle) {
+(Some(at), _) => finding.at(at).fix(format!("The tool's own validation refused this field. {}", failed_validation::FIX)),
+(None, Some(obstacle)) => finding.caused_by(obstacle.cause()),
+(None, None) => finding.fix(format!("Mend the tool or the arguments. If the test is meant to get this error, add:\nexpect:\n  - target: {target}\n    matcher: {{exact: {value}}}")),
+}); }
 }

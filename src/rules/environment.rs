@@ -6,12 +6,7 @@ use regex::bytes::Regex;
 
 use crate::base::json::byte_regex;
 use crate::model::Cause;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
-    Network,
-    Credentials,
-}
+pub use crate::model::Obstacle;
 
 pub const NO_NETWORK: Cause = Cause {
     name: "no-network",

@@ -17,30 +17,32 @@ pub const RULE: Rule = Rule {
         drifted, and the caller gets an error in place of the result. This rule fires when such an error \
         names a field that the output schema declares, and the call had no argument of that name. It is \
         a warning because the value may still have come from an invented argument. In a suite, the same \
-        reply is CALL-001.",
+        reply is CALL-001, with this pointer and fix.",
     causes: &[],
     in_source: true,
     checks: &[Check::Call(check)],
 };
 
+pub(super) const FIX: &str = "Convert the value to what is declared, or declare what the data really holds.";
+
 fn check(call: &Call<'_>, sink: &mut dyn Sink) {
-    // zod's list of issues, and pydantic's heading.
-    static FORM: LazyLock<Regex> = LazyLock::new(|| {
-        json::byte_regex(
-            r#"(?-u)^(MCP error -?\d+: |Error \w+ tool [^:]+: )*(\[\s*\{\s*"|\d+ validation errors? for )"#,
-        )
-    });
-    let Some(schema) = call.schema().filter(|_| call.expectation.is_none() && call.rejection().is_none()) else {
-        return;
-    };
-    let text = call.error_excerpt().filter(|text| FORM.is_match(text.as_bytes()));
-    let Some(at) = text.as_ref().and_then(|text| rejection::named_place(text, schema)) else { return };
-    if !pointer::segments(&at).any(|key| has_key(call.arguments, &key)) {
-        let finding = RULE
-            .finding("the tool's own validation refused this field, and an error was sent")
-            .fix("Convert the value to what is declared, or declare what the data really holds.");
-        sink.push(finding.at(at).detail(text));
-    }
+if let Some(at) = call.expectation.is_none().then(|| refused_field(call)).flatten() {
+let finding = RULE.finding("the tool's own validation refused this field, and an error was sent");
+sink.push(finding.fix(FIX).at(at).detail(call.error_excerpt()));
+}
+}
+
+/// The field of the output that the error's text says was refused.
+pub(super) fn refused_field(call: &Call<'_>) -> Option<String> {
+// zod's list of issues and pydantic's heading, after whatever the server puts before them.
+static FORM: LazyLock<Regex> = LazyLock::new(|| json::byte_regex(r#"(?s-u)\[\s*\{\s*"\w+":.*"path":\s*\[|\d+ validation errors? for "#));
+static OF_INPUT: LazyLock<Regex> = LazyLock::new(|| json::byte_regex(r"(?-u)Input validation error|Invalid arguments for|parameter validation failed|errors? for (\w+Arguments|call\[)"));
+let schema = call.schema().filter(|_| call.is_error() && call.rejection().is_none())?;
+// The list may be inside a JSON string.
+let texts = call.error_texts().map(|text| json::cut(&text, 20_000).replace("\\\"", "\"").replace("\\n", "\n"));
+let mut texts = texts.filter(|text| FORM.is_match(text.as_bytes()) && !OF_INPUT.is_match(text.as_bytes()));
+let at = texts.find_map(|text| rejection::named_place(&text, schema))?;
+Some(at).filter(|at| !pointer::segments(at).any(|key| has_key(call.arguments, &key)))
 }
 
 fn has_key(value: &Value, key: &str) -> bool {

@@ -23,7 +23,7 @@ macro_rules! rules {
 }
 
 rules! {
-    output_schema expectation call_failed no_reply failed_validation input_schema
+    output_schema expectation blind_assertion call_failed no_reply failed_validation input_schema
     unreadable_reply stdout_noise unreachable_tool format_violation dialect regex_dialect
     shared_id boolean_subschema tuple_keywords nullable_without_type error_with_payload big_integer
     empty_content leftover_tag refused_keyword tool_removed output_field_lost output_widened input_narrowed
@@ -60,6 +60,8 @@ pub enum Check {
     Unreachable(fn(&Unreachable, &mut dyn Sink)),
     /// It reports these kinds of difference from a snapshot.
     Changes(&'static [ChangeKind]),
+    /// Why a test that was selected could not run, where nothing else has failed for it.
+    Unrun(fn(&str, &mut dyn Sink)),
     /// The whole run, all shards together.
     Run(fn(&Outcome, &mut dyn Sink)),
 }
@@ -75,6 +77,7 @@ pub enum Subject<'a> {
     Unreachable(&'a Unreachable),
     /// A change, and how to accept it.
     Change(&'a Change, &'a str),
+    Unrun(&'a str),
     Run(&'a Outcome),
 }
 
@@ -95,6 +98,7 @@ pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
             (Check::Changes(kinds), Subject::Change(change, accept)) if kinds.contains(&change.kind) => {
                 sink.push(rule.change(change, accept))
             }
+            (Check::Unrun(check), Subject::Unrun(reason)) => check(reason, sink),
             (Check::Run(check), Subject::Run(outcome)) => check(outcome, sink),
             _ => {}
         }
@@ -105,6 +109,12 @@ pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
 pub fn find(id: &str) -> Result<&'static Rule> {
     let found = ALL.iter().find(|rule| rule.id.eq_ignore_ascii_case(id) || rule.name == id);
     found.copied().ok_or_else(|| Error::new(format!("unknown rule `{id}`")).suggest(id, ALL.iter().map(|rule| rule.id)))
+}
+
+/// Whether the line to edit is in the server's source.
+pub fn is_in_source(finding: &Finding) -> bool {
+    let names_a_field = finding.rule == call_failed::RULE.id && finding.about.pointer.is_some();
+    names_a_field || ALL.iter().any(|rule| rule.in_source && rule.id == finding.rule)
 }
 
 /// The ID of a rule that a suite may ignore or give a level.

@@ -1,5 +1,5 @@
-use crate::model::{Command,  Level, Outcome, Sink, Unchecked};
-use super::{Check, Rule};
+use crate::model::{Command, FailureKind,  Level, Outcome, Sink, Unchecked};
+use super::{Check, Rule, environment};
 
 pub const RULE: Rule = Rule {
     id: "COVER-001",
@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
         With `--fail-on note`, or with this rule set to `error`, a new tool cannot be merged without a \
         test.\n\n\
         A server that no test names is not started, so its tools are unknown (kind `server`).",
-    causes: &[],
+    causes: &[&environment::NO_NETWORK, &environment::NO_CREDENTIALS],
     in_source: false,
     checks: &[Check::Run(tools), Check::Run(servers)],
 };
@@ -25,7 +25,8 @@ sink.push(finding.of(Some(server.name.clone()), None).on(server.location.as_ref(
 }
 
 fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
-    for tool in outcome.checkable_tools().filter(|tool|  tool.results == 0) {
+    let is_interrupted = outcome.findings.iter().any(|finding| finding.kind == Some(FailureKind::Interrupted.name()));
+for tool in outcome.checkable_tools().filter(|tool|  tool.results == 0) {
         let (reason, fix) = match tool.unchecked {
             Some(Unchecked::NotReadOnly) => (
                 "the tool is not marked `readOnlyHint: true`",
@@ -37,13 +38,19 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
             ),
             Some(Unchecked::Withheld) => ("the tool may write, so the ids of existing data were withheld from it", "Allow a tool that creates what it acts on, or name something that it may change with `--arg TOOL.NAME=VALUE`."),
 Some(Unchecked::InvalidSchema) => continue,
-            None if tool.called && outcome.command == Command::Check => {
+None if let Some(obstacle) = tool.obstacle => (obstacle.words(), ""),
+            
+None if tool.called && outcome.command == Command::Check => {
                 ("no call succeeded", "Supply values that it accepts with `--arg NAME=VALUE`, or write a test for it.")
             }
             None if tool.called => ("no call succeeded", "Add a test in which it succeeds."),
-            None => ("nothing called it", "Add a test for it, or try `mcpvouch check`, which needs none."),
+            // The run was cut short, which CALL-002 has said.
+None if is_interrupted => continue,
+None => ("nothing called it", "Add a test for it, or try `mcpvouch check`, which needs none."),
         };
         let finding = RULE.finding(format!("no result was checked: {reason}")).fix(fix);
+let finding = tool.obstacle.filter(|_| fix.is_empty()).iter().fold(finding, |finding, obstacle| finding.caused_by(obstacle.cause()));
+let finding = finding.sent(tool.first_arguments.shown().filter(|_| outcome.command == Command::Check));
 sink.push(finding.of(Some(tool.server.clone()), Some(tool.name.clone())).detail(tool.first_error.shown()));
     }
 }

@@ -9,7 +9,7 @@ use super::Made;
 use crate::base::{json, secrets};
 use crate::config::{UNNAMED_SERVER, write};
 use crate::expect::{Target, template};
-use crate::generate::{Hints, Role, Source};
+use crate::generate::{Hints, MATCHES_NOTHING, Role, Source};
 use crate::model::{Declarations, Outcome, Tool, Unchecked};
 use crate::schema::coverage::Reached;
 
@@ -29,6 +29,7 @@ pub struct FirstSuite {
     pub skipped: usize,
     /// The variables that stand for secrets.
     pub secrets: IndexSet<String>,
+    variables: Vec<(String, String)>,
 }
 
 impl FirstSuite {
@@ -41,7 +42,9 @@ impl FirstSuite {
         declarations: &Declarations,
         made: &[Made],
     ) -> Self {
-        let chosen = with_sources(made, most_telling(made));
+        let mut chosen = most_telling(made);
+        chosen.extend(finding_nothing(made, &chosen));
+        let chosen = with_sources(made, chosen);
         let tests = tests(made, &chosen, folder);
         let has_test = |name: &str| chosen.iter().any(|index| made[*index].tool.name == name);
         let to_fill_in = outcome.checkable_tools().filter(|tool| !has_test(tool.name.raw())).map(|tool| {
@@ -64,8 +67,19 @@ impl FirstSuite {
         });
         let to_fill_in: Vec<Value> = to_fill_in.collect();
 
-        let mut suite =
-            Self { text: HEAD.to_owned(), tests: tests.len(), skipped: to_fill_in.len(), secrets: IndexSet::new() };
+        let variables = server["env"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())))
+            .collect();
+        let mut suite = Self {
+            text: HEAD.to_owned(),
+            tests: tests.len(),
+            skipped: to_fill_in.len(),
+            secrets: IndexSet::new(),
+            variables,
+        };
         suite.add("\n", json!({"servers": {UNNAMED_SERVER: server}}), 0);
         suite.text += "\ntools:\n";
         tests
@@ -108,7 +122,8 @@ impl FirstSuite {
                             self.secrets.len() + 1
                         )
                     };
-                    let name = held.filter(|name| template::is_name(name)).min().unwrap_or_else(invented);
+                    let own = self.variables.iter().filter(|(_, value)| value == secret).map(|(name, _)| name.clone());
+                    let name = own.chain(held).filter(|name| template::is_name(name)).min().unwrap_or_else(invented);
                     self.secrets.insert(name.clone());
                     format!("${{secret:{name}}}")
                 });
@@ -163,6 +178,35 @@ fn most_telling(made: &[Made]) -> BTreeSet<usize> {
     chosen
 }
 
+/// For each reader with a test, the calls that take its paths for an empty result and for a thing that is not there.
+fn finding_nothing(made: &[Made], chosen: &BTreeSet<usize>) -> Vec<usize> {
+    let readers: IndexSet<&str> = chosen
+        .iter()
+        .map(|index| &made[*index].tool)
+        .filter(|tool| Role::of(tool) == Role::Reader)
+        .map(|tool| tool.name.as_str())
+        .collect();
+    let first_write = made.iter().position(|call| call.is_success && Role::of(&call.tool) != Role::Reader);
+    let of_reader = |name: &str| {
+        let calls =
+            || (0..made.len()).filter(move |index| made[*index].tool.name == name && is_repeatable(made, *index));
+        let in_vain = || calls().filter(|index| made[*index].arguments.to_string().contains(MATCHES_NOTHING));
+        let is_refused = |index: &usize| made[*index].error.is_some() && !made[*index].is_faulty;
+        let has_unknown_id =
+            |index: &usize| {
+                made[*index].arguments.as_object().into_iter().flatten().any(|(key, value)| {
+                    json::bare_name(key).ends_with("id") && value.as_i64().is_some_and(|id| id <= 0)
+                })
+            };
+        [
+            calls().find(|index| made[*index].is_success && first_write.is_some_and(|write| *index < write)),
+            in_vain().find(|index| made[*index].is_success),
+            in_vain().find(is_refused).or_else(|| calls().filter(has_unknown_id).find(is_refused)),
+        ]
+    };
+    readers.into_iter().flat_map(of_reader).flatten().collect()
+}
+
 /// Adds the calls whose results the chosen ones borrow from.
 fn with_sources(made: &[Made], mut chosen: BTreeSet<usize>) -> BTreeSet<usize> {
     for index in (0..made.len()).rev() {
@@ -213,6 +257,9 @@ fn tests(made: &[Made], chosen: &BTreeSet<usize>, folder: &str) -> Vec<Value> {
         }
         let mut test = write::test(&unique(&mut names, &json::cut(&call.tool.name, 100), " "), None, &call.tool.name);
         test.extend((arguments != json!({})).then(|| ("args".to_owned(), arguments)));
+        if let Some((target, value)) = call.error.as_ref().filter(|_| !call.is_faulty) {
+            test.insert("expect".into(), json!([{"target": target, "matcher": {"exact": value}}]));
+        }
         tests.insert(*index, test);
     }
     tests.into_values().map(Value::Object).collect()

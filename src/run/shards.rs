@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use crate::config::Test;
+use crate::base::digest;
+use crate::config::{Suite, Test};
 use crate::model::Shard;
 
 /// `--shard I/N`.
@@ -32,12 +33,8 @@ impl ShardChoice {
     }
 
     /// `names` are those of the whole run's tests.
-    pub(super) fn of_run<'a>(self, names: impl Iterator<Item = &'a str>) -> Shard {
-        // FNV-1a: the standard hasher may differ between the builds that run two shards.
-        let hash = |hash: u32, name: &str| {
-            name.bytes().chain([0]).fold(hash, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
-        };
-        let (tests, run) = names.fold((0, 0x811c_9dc5), |(tests, run), name| (tests + 1, hash(run, name)));
+    pub(super) fn of_run<'a>(self, suite: &Suite, names: impl Iterator<Item = &'a str>) -> Shard {
+        let (tests, run) = names.fold((0, suite.digest), |(tests, run), name| (tests + 1, digest(run, name)));
         Shard { index: self.index, count: self.count, tests, run }
     }
 }

@@ -1,14 +1,14 @@
 //! Runs a suite's tests, in file order within each lane.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use super::connection::{self, Connection, MAX_DEATHS};
 use super::stop::Stop;
 use super::{Plan, ShardChoice, block_on, leaving_no_process, shards};
 use crate::base::{Result, Text, threads};
-use crate::config::{RestartPolicy, Selection, Test};
+use crate::config::{Need, RestartPolicy, Selection, Test};
 use crate::expect::template::{self, Captured};
 use crate::judge::{Account, Caller, Collector, Judged, Origin, Terms, Visit};
 use crate::model::{Command, Endpoint, FailureKind, Scope, Status, TestRecord};
@@ -26,8 +26,13 @@ pub struct Pace {
 
 /// What came of a test that was to run.
 enum Ran {
-    Called { judged: Judged, calls: usize },
+    Called {
+        judged: Judged,
+        calls: usize,
+    },
     Skipped(String),
+    /// It lacks a capture, and the run has not failed for that.
+    Starved(String),
 }
 
 struct Run<'a> {
@@ -97,7 +102,7 @@ pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<C
     let scope = Scope { is_partial: selection.is_partial, owns_ignores: true, ..Scope::default() };
     let mut collector = plan.collector(Command::Run, scope);
     collector.outcome.shard =
-        plan.shard.map(|shard| shard.of_run(listed.iter().map(|index| suite.tests[*index].name.as_str())));
+        plan.shard.map(|shard| shard.of_run(suite, listed.iter().map(|index| suite.tests[*index].name.as_str())));
     let mut results = leaving_no_process(|| run.all(&ours, &mut accounts, &mut collector));
     for (place, (index, skip)) in selection.tests.iter().enumerate().filter(|(place, _)| is_ours(*place)) {
         let test = &suite.tests[*index];
@@ -163,7 +168,8 @@ impl Run<'_> {
         let suite = self.plan.suite;
         let mut connections: BTreeMap<usize, Connection<'_>> = BTreeMap::new();
         let mut captures: HashMap<usize, Captured> = HashMap::new();
-        let (mut results, mut failures, mut last_file) = (Vec::with_capacity(chosen.len()), 0, None);
+        let (mut results, mut last_file) = (Vec::with_capacity(chosen.len()), None);
+        let (mut failed, mut skipped) = (HashSet::new(), HashSet::new());
         for (index, test) in chosen.iter().map(|index| (*index, &suite.tests[*index])) {
             let Some(endpoint) = self.endpoints[test.server] else { continue };
             let lacking = test
@@ -172,14 +178,19 @@ impl Run<'_> {
                 .find(|need| captures.get(&need.from).is_none_or(|captured| !captured.contains_key(&need.name)));
             let skip = match lacking {
                 _ if Stop::is_signalled() && !results.is_empty() => Some("the run was interrupted".to_owned()),
-                _ if self.pace.max_failures.is_some_and(|most| failures >= most) => {
+                _ if self.pace.max_failures.is_some_and(|most| failed.len() >= most) => {
                     Some("an earlier test failed, and the run was to stop at that".to_owned())
                 }
                 Some(need) => Some(format!("`{}` did not capture `{}`", suite.tests[need.from].name, need.name)),
                 None => None,
             };
             if let Some(reason) = skip {
-                results.push((index, Ran::Skipped(reason)));
+                let is_unexplained = |need: &Need| !failed.contains(&need.from) && !skipped.contains(&need.from);
+                results.push((
+                    index,
+                    if lacking.is_some_and(is_unexplained) { Ran::Starved(reason) } else { Ran::Skipped(reason) },
+                ));
+                skipped.insert(index);
                 continue;
             }
             (self.plan.progress)(&test.name);
@@ -193,10 +204,11 @@ impl Run<'_> {
             let captured =
                 test.needs.iter().map(|need| (need.name.clone(), captures[&need.from][&need.name].clone())).collect();
             let (mut judged, calls) = self.attempts(index, connection, &captured).await;
-            failures += usize::from(
-                judged.failure.is_some()
-                    || judged.batch.findings.iter().any(|finding| suite.policy.fail_on.is_reached_by(finding.level)),
-            );
+            if judged.failure.is_some()
+                || judged.batch.findings.iter().any(|finding| suite.policy.fail_on.is_reached_by(finding.level))
+            {
+                failed.insert(index);
+            }
             if !judged.captured.is_empty() {
                 captures.insert(index, std::mem::take(&mut judged.captured));
             }
@@ -272,6 +284,11 @@ impl Run<'_> {
         let record = TestRecord { name, server, tool, location: Some(test.location.clone()), ..TestRecord::default() };
         match ran {
             None => record,
+            Some(Ran::Starved(reason)) => {
+                let origin = Origin { location: Some(&test.location), ..Origin::of_server(account.server) };
+                collector.judge(origin, Subject::Unrun(&format!("the test `{}` could not run: {reason}", test.name)));
+                self.record(test, Some(Ran::Skipped(reason)), account, collector)
+            }
             Some(Ran::Skipped(reason)) => {
                 collector.outcome.scope.is_partial = true;
                 TestRecord { reason: Some(reason.into()), ..record }

@@ -130,7 +130,9 @@ fn a_tool_s_own_failed_validation_of_an_output_field_is_a_warning() {
         (pydantic.into(), "q", &["CALL-003 /n"]),
         (zod("n"), "n", &[]),
         (zod("other"), "q", &[]),
-        (format!("the log has {}", zod("n")), "q", &[]),
+        (format!("Invalid input: {}", zod("n")), "q", &["CALL-003 /n"]),
+        (json!({"error": format!("Failed: {}", zod("n"))}).to_string(), "q", &["CALL-003 /n"]),
+        (format!("Invalid arguments for tool t: {}", zod("n")), "q", &[]),
     ] {
         let failing = taking(with(sound("t"), json!({"result": error_result(&text)})), object(json!({argument: {}})));
         Project::new(json!({"tools": [failing, sound("u")]})).run("check -- FIXTURE").exits(0).finds(wanted);
@@ -181,7 +183,7 @@ fn a_suite_gives_starting_points_and_ignores() {
 #[test]
 fn init_writes_a_suite_that_passes_with_captures_in_place_of_seen_values() {
     let project = shop();
-    project.run("init -- FIXTURE").exits(0).says("2 tests, and 1 to fill in");
+    project.run("init -- FIXTURE").exits(0).says("3 tests, and 1 to fill in");
     let suite = project.read("mcpvouch.yml");
     assert!(
         suite.contains("orderId: ${capture:orderId}")
@@ -189,7 +191,7 @@ fn init_writes_a_suite_that_passes_with_captures_in_place_of_seen_values() {
             && !suite.contains("ord_81"),
         "{suite}"
     );
-    project.run("run").exits(0).has_statuses("passed passed skipped");
+    project.run("run").exits(0).has_statuses("passed passed passed skipped");
     project.run("init -- FIXTURE").exits(2).says("exists already");
     assert_eq!(project.read("mcpvouch.yml"), suite);
 }

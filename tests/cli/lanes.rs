@@ -62,3 +62,17 @@ fn a_long_wait_for_nothing_is_announced_and_a_log_shows_progress() {
     let run = Project::new(json!({"tools": (["a", "b", "c", "d"].map(failing))})).run("check -- FIXTURE");
     run.says("3 slow calls in a row have failed because the server cannot reach the network").says("progress: 10 s, ");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_signal_is_one_error_however_many_tools_are_left() {
+    let hanging = (0..20).map(|index| with(sound(&format!("t{index}")), json!({"fault": "hang"})));
+    let project = Project::new(json!({"tools": hanging.collect::<Vec<_>>()}));
+    let child = project.command("check -- FIXTURE").spawn().unwrap();
+    while project.calls().is_empty() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    std::process::Command::new("kill").arg(child.id().to_string()).status().unwrap();
+    let run = project.finished(child.wait_with_output().unwrap());
+    assert_eq!(run.exits(3).says("the run was interrupted").findings().len(), 1, "{}", run.text);
+}

@@ -1,10 +1,13 @@
 //! mcpvouch from outside: the built binary against real processes and sockets.
 
+mod causes;
 mod check;
 mod connecting;
 mod contract;
 mod examples;
+mod false_green;
 mod faults;
+mod first_suite;
 mod harm;
 mod http;
 mod ignores;

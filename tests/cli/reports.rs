@@ -196,3 +196,23 @@ fn a_report_that_cannot_be_written_is_refused_before_the_run() {
     project.run("run --sarif same --junit same").exits(2).says("two reports");
     assert_eq!(project.starts(), 0);
 }
+
+#[test]
+fn json_on_stdout_has_no_character_that_a_terminal_obeys() {
+    let text = "\u{9b}31m\u{202e}x\u{2028}\u{7f}";
+    let project = Project::calling(json!({"tools": [with(sound("t"), json!({"result": error_result(text)}))]}));
+    let output = project.command("run --json -").output().unwrap();
+    assert!(output.stdout.is_ascii());
+    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["findings"][0]["detail"], text);
+}
+
+#[test]
+fn junit_always_has_a_case_and_sarif_no_placeholder() {
+    let project =
+        Project::calling(json!({"tools": [with(sound("t"), json!({"result": result(json!({"n": "{0}"}))}))]}));
+    project.run("snapshot --output s.json").exits(0);
+    project.run("diff s.json s.json --junit r.xml").exits(0);
+    assert!(project.read("r.xml").contains("<testcase name=\"no findings\""));
+    project.run("run --sarif r.sarif").exits(1);
+    assert!(project.read("r.sarif").contains(r#"actual: \"{{0}}\""#));
+}

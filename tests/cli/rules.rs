@@ -30,6 +30,13 @@ fn case(rule: &str, fires: bool) -> Run {
                 text("2", "1")
             ),
         ),
+        "EXPECT-002" => {
+            let test = format!(
+                "tools: [{{name: t, tool: t, expect: [{{target: result.structuredContent.roles, matcher: {{not: {{contains: {}}}}}}}]}}]",
+                text("root", "[root]")
+            );
+            suite(json!({"result": result(json!({"n": 1, "roles": ["admin"]}))}), &test)
+        }
         "CALL-001" => one(json!({"result": with(result(json!({"n": 1})), json!({"isError": fires}))})),
         "CALL-002" => one(pick(json!({"fault": "exit"}), json!({"delay_ms": 20}))),
         "CALL-003" => {

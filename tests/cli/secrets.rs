@@ -126,3 +126,72 @@ fn a_token_that_is_given_in_place_of_its_variable_is_not_shown() {
     let run = Project::new(json!({})).run("check --url http://127.0.0.1:1/mcp --bearer-env tok_abcDEF123456");
     assert!(!run.exits(2).says("not its value").text.contains("abcDEF"));
 }
+
+/// Ways in which a server or one of our own formats may spell a text.
+fn spellings(text: &str) -> Vec<String> {
+    let each = |spell: fn(char) -> String| {
+        text.chars()
+            .map(|letter| if letter.is_ascii_alphanumeric() { letter.into() } else { spell(letter) })
+            .collect::<String>()
+    };
+    let quoted = json!(text).to_string();
+    vec![
+        text.to_owned(),
+        quoted.replace('/', "\\/"),
+        json!(quoted).to_string(),
+        each(|letter| letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04X}")).collect()),
+        each(|letter| letter.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect()),
+        text.replace('\'', "''"),
+    ]
+}
+
+#[test]
+fn no_secret_is_in_any_output_however_it_came_in() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let ways = [
+        "-- FIXTURE --header Authorization:Bearer @",
+        "-- FIXTURE --header=X-Api-Key:@",
+        "-- FIXTURE --config {\"db\":{\"apiKey\":JSON}}",
+        "--arg t.key=@ -- FIXTURE",
+        "--arg token=JSON -- FIXTURE",
+        "--arg login={\"password\":JSON} -- FIXTURE",
+        "--var API_KEY_PROD=@ -- FIXTURE",
+        "--var SECRET_KEY_BASE=@ -- FIXTURE",
+        "--var MYSQL_PWD=@ -- FIXTURE",
+    ];
+    for way in ways.iter().chain(&ways) {
+        let odd: String =
+            (0..3).map(|_| random.choice("#'\"/\\ä😀$%&~+<".chars().collect::<Vec<_>>()).unwrap()).collect();
+        let secret = format!("{odd}q7Zx{}w9K{odd}v2", random.u32(1000..));
+        let word = |word: &str| {
+            shlex::try_quote(&word.replace("JSON", &json!(secret).to_string()).replace('@', &secret))
+                .unwrap()
+                .into_owned()
+        };
+        let words = way.split(' ').map(word).collect::<Vec<_>>().join(" ");
+        let input = json!({"type": "object", "properties": {"key": {"type": "string"}, "token": {"type": "string"}, "login": {"type": "object"}}});
+        let echoes = spellings(&secret).into_iter().enumerate().map(|(index, text)| {
+            with(sound(&format!("e{index}")), json!({"result": error_result(&format!("got {text}"))}))
+        });
+        let tools: Vec<_> = echoes.chain([with(drifting("t"), json!({"inputSchema": input}))]).collect();
+        let project = Project::new(json!({"tools": [sound("gone")]}));
+        project.run("snapshot --output old.json -- FIXTURE").exits(0);
+        project.script(json!({"tools": tools}));
+        let mut text = everything(&project, &format!("check -v --baseline old.json {words}"));
+        text += &project.run(&format!("init {words}")).exits(0).text;
+        text += &project.read("mcpvouch.yml");
+        assert!(text.contains("got ***") && !text.contains("q7Zx") && !text.contains("w9K"), "{words}\n{text}");
+    }
+}
+
+#[test]
+fn a_password_among_a_test_s_arguments_is_masked() {
+    let project = Project::new(
+        json!({"tools": [with(sound("t"), json!({"result": error_result("wrong: hunter-22 for user-1")}))]}),
+    );
+    let text = everything(
+        &project.suite("tools: [{name: t, tool: t, args: {key: user-1, login: {password: hunter-22}}}]"),
+        "run -v",
+    );
+    assert!(text.contains("wrong: *** for user-1") && !text.contains("hunter"), "{text}");
+}

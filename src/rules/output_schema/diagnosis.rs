@@ -74,7 +74,8 @@ impl<'a> Diagnosis<'a> {
         {
             return one_problem(finding, &causes::WRAPPED_RESULT);
         }
-        if self.root.kind() != JsonType::Object && self.call.tool.is_some_and(|tool| tool.object_root) {
+        let is_object_declared = violation.pointer.is_empty() && wanted == Some(JsonType::Object.into()) && !self.root.is_null();
+if self.root.kind() != JsonType::Object && (is_object_declared || self.call.tool.is_some_and(|tool| tool.object_root)) {
             return one_problem(finding, &causes::NON_OBJECT_ROOT);
         }
         if let Some(hint) =

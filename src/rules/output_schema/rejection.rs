@@ -5,9 +5,11 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use crate::base::json::{self, pointer};
-use crate::schema::{Schema};
-use crate::schema::graph::{ROOT};
-use crate::schema::shape::{Shape};
+use crate::model::Tool;
+use crate::schema::Schema;
+use crate::schema::coverage::Reached;
+use crate::schema::graph::ROOT;
+use crate::schema::shape::Shape;
 
 /// Each starts the text: a tool that merely quotes such a message has not drifted.
 const FORMS: &[&str] = &[
@@ -15,8 +17,11 @@ const FORMS: &[&str] = &[
     r"Output validation error: ",
     r"Invalid structured content for tool ",
     r"Tool \S+ has an output schema but no structured content",
-    // Python's decorated tools. The model of the arguments ends in `Arguments`.
-    r"Error executing tool [^:]+: (\d+ validation errors? for \w+Output\b|Output validation error: )",
+    // Python's decorated tools, and FastMCP
+    r"Error executing tool [^:]+: Output validation error: ",
+    r"(Error calling tool '[^']*': )?(structured_content must be a dict or None|Could not serialize the return value of tool )",
+    // fastmcp on npm
+    r"Tool '[^']*' structured output validation failed: ",
     // mcp-go and go-sdk
     r"output schema validation failed: ",
     r"validating tool output: ",
@@ -26,10 +31,16 @@ const FORMS: &[&str] = &[
     r"Validation failed: structuredContent does not match tool outputSchema",
 ];
 
-pub fn is_about_output(text: &str) -> bool {
+pub fn is_about_output(text: &str, tool: &Tool) -> bool {
     static FORM: LazyLock<Regex> =
         LazyLock::new(|| json::byte_regex(&format!(r"(?-u)^\s*(MCP error -?\d+: )*({})", FORMS.join("|"))));
-    FORM.is_match(text.as_bytes())
+    static MODEL: LazyLock<Regex> = LazyLock::new(|| json::byte_regex(r"(?-u)^\s*Error executing tool [^:]+: \d+ validation errors? for (\w+)"));
+// The Python SDK wraps a result in a model `{function}Output`, and gives the schema that title.
+let is_wrapper = |model: &[u8]| match tool.declaration.output_schema.as_ref().and_then(|schema| schema["title"].as_str()) {
+Some(title) => (title.ends_with("Output") && model == title.as_bytes()) || (title.ends_with("DictOutput") && model == b"DictModel"),
+None => model.strip_suffix(b"Output") == Some(tool.name.as_bytes()),
+};
+FORM.is_match(text.as_bytes()) || MODEL.captures(text.as_bytes()).is_some_and(|found| is_wrapper(&found[1]))
 }
 
 /// The first place in the value that the message names, if the schema declares it.
@@ -38,12 +49,15 @@ pub fn named_place(text: &str, schema: &Schema) -> Option<String> {
         let path = r"[\w./\[\]-]+";
         let go_sdk = r"validating root:(?: validating (/[^\s:]+):)+";
         let places = format!(
-            r#"{go_sdk}|(?:failed: |errors: \[)(/{path}):|"path": \[([^\]]+)\]|for tool \S+ ({path}): |(?m: at ({path})$)|errors? for \w+\n({path})\n"#
+            r#"{go_sdk}|(?:failed: |errors: \[)(/{path}):|"path":\s*\[([^\]]+)\]|output validation failed: ({path}): |for tool \S+ ({path}): |(?m: at ({path})$)|errors? for \w+\n({path})\n"#
         );
         json::byte_regex(&format!("(?-u){places}"))
     });
-    let found = PLACE.captures(text.as_bytes())?;
-    let (group, place) = found
+    PLACE.captures_iter(text.as_bytes()).take(20).find_map(|found| declared_place(&found, schema))
+}
+
+fn declared_place(found: &regex::bytes::Captures<'_>, schema: &Schema) -> Option<String> {
+let (group, place) = found
         .iter()
         .enumerate()
         .skip(1)
@@ -52,14 +66,22 @@ pub fn named_place(text: &str, schema: &Schema) -> Option<String> {
     if group == 1 {
         return graph.value_pointer(place).filter(|at| !at.is_empty());
     }
-    let mut segments = place.split(['/', '.', '[', ']', ',', '"', ' ', '\n']).filter(|segment| !segment.is_empty());
-    let (_, at) = segments.try_fold((vec![ROOT], String::new()), |(ids, at), segment| {
+    let segments = place.split(['/', '.', '[', ']', ',', '"', ' ', '\n']).filter(|segment| !segment.is_empty());
+    let from_root = segments.clone().try_fold((vec![ROOT], String::new()), |(ids, at), segment| {
         let inner = |shape: &Shape<'_>| match segment.parse() {
             _ if shape.declares(segment) => Some(shape.property(segment)),
             Ok(index) => Some(shape.item(index)).filter(|ids| !ids.is_empty()),
             Err(_) => None,
         };
         Some((Shape::alternatives(graph, &ids)?.iter().find_map(inner)?, pointer::join(&at, segment)))
-    })?;
-    Some(at)
+    });
+// What failed may be an API's reply, which the result holds further down.
+let deeper = || {
+let ending = pointer::generalised(&segments.fold(String::new(), |at, segment| pointer::join(&at, segment)));
+let places = Reached::default().parts(schema).into_iter().map(|part| part.pointer.raw().to_owned());
+let mut fitting: Vec<String> = places.filter(|at| ending.len() > 2 && at.ends_with(&ending)).collect();
+fitting.dedup();
+fitting.pop().filter(|_| fitting.is_empty())
+};
+from_root.map(|(_, at)| at).or_else(deeper)
 }

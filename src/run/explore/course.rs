@@ -24,6 +24,8 @@ pub struct Course<'a> {
     pub is_learning: bool,
     pub slowest: Cell<Duration>,
     pub ran_out_of_time: Cell<bool>,
+    /// A signal has ended a call, so no other is begun.
+    pub is_interrupted: Cell<bool>,
     /// How many slow calls in a row have met an obstacle.
     pub obstructed: Cell<usize>,
 }
@@ -36,7 +38,7 @@ impl<'a> Course<'a> {
         deadline: Option<Instant>,
         hints: Hints,
     ) -> Self {
-        let (slowest, ran_out_of_time, obstructed) = Default::default();
+        let (slowest, is_interrupted, ran_out_of_time, obstructed) = Default::default();
         Self {
             plan,
             settings,
@@ -46,6 +48,7 @@ impl<'a> Course<'a> {
             epoch: 0,
             is_learning: true,
             slowest,
+            is_interrupted,
             ran_out_of_time,
             obstructed,
         }

@@ -14,6 +14,7 @@ use crate::judge::{Origin, Terms};
 use crate::model::{Failure, FailureKind, Status};
 use crate::rules::Call;
 use crate::run::connection::{self, Connection, MAX_DEATHS};
+use crate::run::stop::Stop;
 
 const ATTEMPTS_PER_ROUND: usize = 4;
 /// A call that is under way at `--max-time` may take this long, or three times the slowest so far.
@@ -78,6 +79,9 @@ impl<'a> Lane<'a> {
         capture: Capture<'_>,
     ) -> bool {
         let Course { plan, server, hints, .. } = course;
+        if course.is_interrupted.get() {
+            return false;
+        }
         (plan.progress)(probe.record.name.raw());
         let time_left = course.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         let (tool, timeout) = (probe.tool.clone(), plan.timeout(server));
@@ -91,8 +95,9 @@ impl<'a> Lane<'a> {
             recorded: plan.recorded(server),
             origin,
         };
-        let mut lesson = None;
+        let (mut lesson, mut error) = (None, None);
         let learn = |call: &Call<'_>| {
+            error = call.error_mark();
             if let Some(result) = call.result().filter(|_| call.is_success() && course.is_learning) {
                 lesson = Some(Lesson::of(&tool, &arguments, result));
                 capture.into_iter().for_each(|capture| capture(result));
@@ -101,7 +106,7 @@ impl<'a> Lane<'a> {
         let out_of_time = |what: &str| {
             terms.unanswered(&Failure::new(FailureKind::Interrupted, format!("`--max-time` ran out {what}")))
         };
-        let was_sent = !self.is_given_up() && time_left != Some(Duration::ZERO);
+        let mut was_sent = !self.is_given_up() && time_left != Some(Duration::ZERO);
         let mut judged = match time_left {
             _ if self.is_given_up() => terms.unanswered(&connection::given_up()),
             Some(Duration::ZERO) if probe.record.status != Status::Passed && probe.is_checkable() => {
@@ -127,6 +132,10 @@ impl<'a> Lane<'a> {
         if judged.failure == Some(FailureKind::Timeout) && limit < timeout {
             judged = out_of_time("while a call had no reply");
         }
+        if judged.failure.is_some() && Stop::is_signalled() {
+            was_sent = false;
+            course.is_interrupted.set(probe.is_ours);
+        }
         course.slowest.set(course.slowest.get().max(judged.duration));
         self.deaths = if judged.failure.is_some() { self.deaths + usize::from(self.connection.died) } else { 0 };
         let made = Made {
@@ -134,6 +143,7 @@ impl<'a> Lane<'a> {
             is_success: judged.is_success,
             reached: judged.usage.as_ref().and_then(|usage| usage.reached.clone()),
             is_faulty: !judged.batch.findings.is_empty(),
+            error,
             tool,
             arguments,
         };

@@ -41,6 +41,8 @@ pub struct Made {
     pub is_success: bool,
     pub reached: Option<Reached>,
     pub is_faulty: bool,
+    /// If it got an error: the target and the value by which a test expects that.
+    pub error: Option<(&'static str, Value)>,
 }
 
 impl Exploration<'_> {
@@ -114,6 +116,6 @@ pub fn explore(plan: &Plan<'_>, settings: &Exploration<'_>) -> Result<(Collector
         names.extend(probes.iter().map(|probe| probe.record.name.clone()));
         probes.into_iter().filter(|probe| probe.is_ours).for_each(|probe| probe.enter(&mut collector.outcome));
     }
-    collector.outcome.shard = plan.shard.map(|shard| shard.of_run(names.iter().map(Text::raw)));
+    collector.outcome.shard = plan.shard.map(|shard| shard.of_run(suite, names.iter().map(Text::raw)));
     Ok((collector, made))
 }

@@ -13,6 +13,7 @@ use crate::judge::{Caller, Judged};
 use crate::model::{HeldTo, Outcome, Status, TestRecord, Tool, Unchecked};
 use crate::rules::environment::Obstacle;
 use crate::run::ShardChoice;
+use crate::run::stop::Stop;
 
 pub struct Probe {
     pub tool: Arc<Tool>,
@@ -106,7 +107,7 @@ impl Probe {
     pub fn unchecked(&self) -> Option<Unchecked> {
         match self.is_allowed {
             false => Some(Unchecked::NotReadOnly),
-            true if !self.is_ours || self.record.status != Status::Skipped => None,
+            true if !self.is_ours || Stop::is_signalled() || self.record.status != Status::Skipped => None,
             true if self.is_withheld_from && !self.is_obstructed && self.is_checkable() => Some(Unchecked::Withheld),
             true => (self.calls == 0).then_some(Unchecked::NoArguments),
         }
@@ -121,6 +122,7 @@ impl Probe {
             Some(_) if !self.is_checkable() => Some("no `outputSchema`"),
             Some(Unchecked::Withheld) => Some("it may write, so the ids of existing data were withheld from it"),
             Some(_) => Some("no valid arguments could be made"),
+            None if Stop::is_signalled() => Some("the run was interrupted"),
             None => Some("no call succeeded"),
         };
         outcome.scope.is_partial |= reason.is_some() && self.is_allowed && self.is_checkable() && !self.has_findings;

@@ -3,50 +3,33 @@
 //! The list is global because a token can be learned at any time, and an error can end the program
 //! at any time.
 
+mod names;
+mod spelling;
+
 use std::collections::BTreeSet;
-use std::ops::Bound;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use base64::Engine as _;
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use regex::bytes::Regex;
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
+pub use names::is_secret_name;
+use spelling::{ESCAPES, SHORTEST, TELLING_PREFIX};
+
 pub const MASK: &str = "***";
-/// Masking anything shorter would garble a report and protect nothing.
-const SHORTEST: usize = 4;
-/// The start of a secret is masked from this length on, and before an ellipsis from `SHORTEST` on.
-const TELLING_PREFIX: usize = 12;
 
 static SECRETS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
-/// Remembers `secret`, and the forms in which a server or a report would write it.
 pub fn add(secret: &str) {
-    let quoted = |text: &str| {
-        let json = Value::from(text).to_string();
-        json[1..json.len() - 1].to_owned()
-    };
-    let forms = secret.lines().chain([secret]).map(str::trim).filter(|text| text.len() >= SHORTEST).flat_map(|text| {
-        [
-            text.to_owned(),
-            quoted(text),
-            quoted(&quoted(text)),
-            text.replace('~', "~0").replace('/', "~1"),
-            text.replace('$', "$$"),
-            utf8_percent_encode(text, NON_ALPHANUMERIC).to_string(),
-            url::form_urlencoded::byte_serialize(text.as_bytes()).collect(),
-        ]
-    });
-    SECRETS.lock().unwrap_or_else(PoisonError::into_inner).extend(forms);
+    let parts = secret.lines().chain([secret]).map(str::trim).filter(|text| text.len() >= SHORTEST);
+    SECRETS.lock().unwrap_or_else(PoisonError::into_inner).extend(parts.map(str::to_owned));
 }
 
 /// A header's value: the credential alone if it follows a scheme such as `Bearer`, and each cookie too.
 pub fn add_header(name: &str, value: &str) {
     match value.split_once(' ') {
-        Some((scheme, credential)) if ["bearer", "basic", "token"].contains(&scheme.to_lowercase().as_str()) => {
-            add(credential)
-        }
+        Some((scheme, credential)) if is_scheme(scheme) => add(credential),
         _ => add(value),
     }
     if name.eq_ignore_ascii_case("cookie") {
@@ -68,37 +51,72 @@ pub fn add_url(url: &Url) {
     url.query_pairs().filter(|(name, _)| is_secret_name(name)).for_each(|(_, value)| add(&value));
 }
 
-/// A variable or flag's value, if its name says that it is secret, or else credentials in a URL.
+/// A variable or flag's value, if its name says that it is secret, or else the secrets inside it.
 pub fn add_named(name: &str, value: &str) {
     let is_setting = || matches!(value, "true" | "false" | "none") || std::path::Path::new(value).exists();
-    match Url::parse(value) {
-        Ok(url) if url.has_host() => add_url(&url),
+    let in_json = value.trim_start().starts_with(['{', '[', '"']).then(|| serde_json::from_str::<Value>(value).ok());
+    match (Url::parse(value), in_json.flatten()) {
+        (Ok(url), _) if url.has_host() => add_url(&url),
+        (_, Some(value)) => add_inside(name, &value, is_secret_name),
         _ if is_secret_name(name) && !is_setting() => add_header(name, value),
         _ => {}
     }
 }
 
-/// The secrets on a command line: `--token VALUE`, `TOKEN=VALUE`, `Authorization: VALUE`, URLs.
+/// The passwords and tokens among a call's arguments.
+pub fn add_call(arguments: &Value) {
+    add_inside("", arguments, names::is_telling_name);
+}
+
+fn add_inside(name: &str, value: &Value, is_secret: fn(&str) -> bool) {
+    match value {
+        // A capture is not known yet.
+        Value::String(text) if text.contains("${capture:") => {}
+        Value::String(text) if is_secret(name) => add_named(name, text),
+        Value::String(text) if text.contains("://") || text.starts_with('{') => add_named("", text),
+        Value::Number(number) if is_secret(name) => add(&number.to_string()),
+        Value::Array(items) => items.iter().for_each(|item| add_inside(name, item, is_secret)),
+        Value::Object(members) => {
+            let is_all_secret = names::is_telling_name(name) && !name.to_lowercase().contains("credential");
+            members
+                .iter()
+                .for_each(|(key, member)| add_inside(if is_all_secret { name } else { key }, member, is_secret));
+        }
+        _ => {}
+    }
+}
+
+/// The secrets on a command line: `--token VALUE`, `TOKEN=VALUE`, `Authorization:VALUE`, `Bearer VALUE`, URLs, JSON.
 pub fn add_arguments(arguments: &[String]) {
-    let mut flag = "";
+    let mut before = "";
     for argument in arguments {
-        add_named(if argument.starts_with('-') { "" } else { flag }, argument);
-        let pair = argument.split_once('=').or_else(|| argument.split_once(": "));
-        pair.into_iter().for_each(|(name, value)| add_named(name, value));
-        flag = if argument.starts_with('-') && pair.is_none() { argument } else { "" };
+        let is_after_scheme =
+            before.rsplit([':', '=']).next().is_some_and(is_scheme) && !before.eq_ignore_ascii_case("token");
+        let flag = if before.starts_with('-') && !before.contains('=') { before } else { "" };
+        match argument {
+            _ if argument.starts_with('-') => {}
+            _ if is_after_scheme => add(argument),
+            _ => add_named(flag, argument),
+        }
+        // `--header=Authorization:VALUE` has a name before each sign.
+        let mut rest = argument.as_str();
+        while let Some((name, value)) =
+            rest.split_once(['=', ':']).filter(|(name, value)| !name.contains([' ', '{']) && !value.starts_with("//"))
+        {
+            if !is_scheme(value.trim()) {
+                add_named(name, value.trim());
+            }
+            rest = value;
+        }
+        before = argument;
         // It may be a command line itself, as after `sh -c`, or a connection string.
         let words = shlex::split(&argument.replace(';', " ")).filter(|words| words.len() > 1);
         words.into_iter().for_each(|words| add_arguments(&words));
     }
 }
 
-pub fn is_secret_name(name: &str) -> bool {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        let anywhere = "token|secret|password|passwd|passphrase|credentials?|authorization|cookie|(api|access|secret|private)_?key";
-        let alone = "key|auth|pass|pat|sig|signature";
-        crate::base::json::byte_regex(&format!("(?i-u)({anywhere}|(^|[-_])({alone}))$"))
-    });
-    NAME.is_match(name.as_bytes())
+fn is_scheme(word: &str) -> bool {
+    ["bearer", "basic", "token"].iter().any(|scheme| word.eq_ignore_ascii_case(scheme))
 }
 
 /// A value such as `postgres` or `test`, which a server's declarations may hold by coincidence.
@@ -132,27 +150,28 @@ fn replaced(text: &str, secrets: &BTreeSet<String>, mut stand_in: impl FnMut(&st
     if secrets.is_empty() {
         return text.to_owned();
     }
+    let mut may_start = [false; 256];
+    secrets
+        .iter()
+        .flat_map(|secret| secret.bytes().next())
+        .chain(ESCAPES.iter().copied())
+        .for_each(|byte| may_start[usize::from(byte)] = true);
     let (mut result, mut rest) = (String::with_capacity(text.len()), text);
     while let Some(first) = rest.chars().next() {
-        let initial = &rest[..first.len_utf8()];
+        let initial = rest.as_bytes()[0];
         let candidates = secrets
-            .range::<str, _>((Bound::Included(initial), Bound::Unbounded))
-            .take_while(|secret| secret.starts_with(first));
-        let revealed = candidates.map(|secret| revealed_prefix(rest, secret)).max().filter(|length| *length > 0);
+            .iter()
+            .take_while(|_| may_start[usize::from(initial)])
+            .filter(|secret| secret.starts_with(first) || ESCAPES.contains(&initial));
+        let revealed =
+            candidates.map(|secret| spelling::revealed_prefix(rest, secret)).max().filter(|length| *length > 0);
         match revealed {
             Some(length) => result.push_str(&stand_in(&rest[..length])),
             None => result.push(first),
         }
-        rest = &rest[revealed.unwrap_or(initial.len())..];
+        rest = &rest[revealed.unwrap_or(first.len_utf8())..];
     }
     result
-}
-
-/// How many bytes at the start of `text` give away `secret`, whole or cut short.
-fn revealed_prefix(text: &str, secret: &str) -> usize {
-    let common: usize = text.chars().zip(secret.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
-    let is_cut = || common >= SHORTEST && (text[common..].starts_with('…') || text[common..].starts_with("..."));
-    if common == secret.len() || common >= TELLING_PREFIX || is_cut() { common } else { 0 }
 }
 
 #[cfg(test)]
@@ -164,17 +183,5 @@ mod tests {
         let secrets = BTreeSet::from(["session-4f9a77c1d2".to_owned()]);
         let text = "a session-4f9a77c1d2, session-4f9a7 and sessio… in a session";
         assert_eq!(replaced(text, &secrets, |_| MASK.into()), "a ***, *** and ***… in a session");
-    }
-
-    #[test]
-    fn names_of_secrets_are_told_from_others() {
-        for name in
-            ["GITHUB_TOKEN", "--api-key", "apiKey", "DB_PASSWORD", "key", "Authorization", "--accessKey", "DB_PASS"]
-        {
-            assert!(is_secret_name(name), "{name}");
-        }
-        for name in ["MAX_TOKENS", "monkey", "AUTHOR", "TOKEN_FILE", "PATH", "--bypass", "sortKey"] {
-            assert!(!is_secret_name(name), "{name}");
-        }
     }
 }
