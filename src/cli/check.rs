@@ -16,8 +16,8 @@ const LONG_WAIT_SECONDS: u64 = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Take the servers, the ignore entries and the starting points from this suite [default: mcpvouch.yml,
-    /// unless a server is named]
+    /// Take the servers, the ignore entries and the starting points from this suite, or the servers from a
+    /// host's list such as .mcp.json [default: mcpvouch.yml, unless a server is named]
     #[arg(long, short, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Explore N read-only tools at once, each lane with a server of its own; 0 is one for each processor [default: 1]
@@ -33,7 +33,7 @@ pub struct Args {
     reports: Reports,
 }
 
-/// What `check` and `init` both take.
+/// What every command that generates calls takes.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Generated calls")]
 pub struct Calls {
@@ -52,7 +52,7 @@ pub struct Calls {
     /// Make no call after this time
     #[arg(long, value_name = "SECONDS", value_parser = flags::duration)]
     max_time: Option<Duration>,
-    /// Another seed gives other values, and tries the corners in another order
+    /// Another seed gives other values, in another order
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 }
@@ -64,6 +64,15 @@ impl Calls {
 
     /// `parallel` is the value of that flag.
     pub fn explore(&self, parallel: Option<usize>, plan: &Plan<'_>) -> Result<(Collector, Vec<Made>)> {
+        self.with_settings(parallel, plan, |settings| run::explore(plan, &settings))
+    }
+
+    pub fn with_settings<T>(
+        &self,
+        parallel: Option<usize>,
+        plan: &Plan<'_>,
+        work: impl FnOnce(Exploration<'_>) -> Result<(Collector, T)>,
+    ) -> Result<(Collector, T)> {
         self.arguments.iter().for_each(|(name, value)| secrets::add_named(name, value));
         let globs: Vec<_> = self.allow.iter().map(Glob::compile_matcher).collect();
         let is_allowed = |tool: &str| self.allow_writes || globs.iter().any(|glob| glob.is_match(tool));
@@ -74,8 +83,9 @@ impl Calls {
             lanes: flags::lanes(parallel),
             calls_per_tool: self.max_calls.get(),
             max_time: self.max_time,
+            after: None,
         };
-        let (collector, made) = run::explore(plan, &settings)?;
+        let (collector, made) = work(settings)?;
 
         let tools = &collector.declarations;
         let is_idle = |glob: &&GlobMatcher| !tools.is_empty() && !tools.keys().any(|(_, tool)| glob.is_match(tool));

@@ -1,14 +1,16 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use super::check::Calls;
 use super::reports::Reports;
 use super::target::{Checks, Job, Target};
-use crate::base::{Exit, Line, Result, files, secrets};
-use crate::config::Filter;
+use crate::base::{Error, Exit, Line, Result, files, secrets};
+use crate::config::{Filter, Selection};
 use crate::report;
-use crate::run::{self, Pace};
+use crate::run::{self, Exploration, Pace};
 
 #[derive(clap::Args)]
+#[command(mut_group("Calls", |calls| calls.requires("explore")))]
 pub struct Args {
     /// The suite [default: mcpvouch.yml]
     #[arg(long, short, alias = "suite", value_name = "FILE")]
@@ -31,6 +33,11 @@ pub struct Args {
     /// Repeat a call up to N times after an unexpected error or no reply, never after drift
     #[arg(long, value_name = "N", default_value_t = 0)]
     retry: u32,
+    /// After the tests, also make the calls that `check` would
+    #[arg(long)]
+    explore: bool,
+    #[command(flatten)]
+    calls: Calls,
     #[command(flatten)]
     filter: Filter,
     #[command(flatten)]
@@ -45,16 +52,17 @@ impl Args {
     pub fn run(&self) -> Result<Exit> {
         let config = self.config.as_deref().or(self.file.as_deref());
         let suite = self.target.suite(config)?;
-        let selection = self.filter.select(&suite.tests).map_err(|error| match &suite.path {
-            Some(path) => error.at(Line::new(path, 1)),
-            None => error,
-        })?;
-        let to_run = selection.tests.iter().filter(|(_, skip)| skip.is_none());
+        let selection = match self.filter.select(&suite) {
+            Err(_) if self.explore && suite.tests.iter().all(|test| !suite.servers[test.server].is_selected) => {
+                Selection::default()
+            }
+            selection => selection
+                .map_err(|error| Error { location: suite.path.as_ref().map(|path| Line::new(path, 1)), ..error })?,
+        };
+        let to_run = selection.to_run();
         if self.list_tests {
             files::print(
-                &to_run
-                    .map(|(index, _)| report::inert(&secrets::mask(&suite.tests[*index].name)) + "\n")
-                    .collect::<String>(),
+                &to_run.map(|index| report::inert(&secrets::mask(&suite.tests[index].name)) + "\n").collect::<String>(),
             )?;
             return Ok(Exit::Success);
         }
@@ -65,6 +73,18 @@ impl Args {
             retries: self.retry,
         };
         let job = Job { suite, config, target: &self.target, checks: &self.checks, reports: &self.reports };
-        job.run(Some(to_run.count()), |plan| run::run_suite(plan, &selection, pace))
+        if !self.explore {
+            return job.run(Some(to_run.count()), |plan| run::run_suite(plan, &selection, pace, None));
+        }
+        job.run(None, |plan| {
+            let both = |settings: Exploration<'_>| match selection.tests.is_empty() {
+                true => run::explore(plan, &settings),
+                false => {
+                    let settings = Exploration { after: Some(&selection), ..settings };
+                    Ok((run::run_suite(plan, &selection, pace, Some(&settings))?, Vec::new()))
+                }
+            };
+            Ok(self.calls.with_settings(Some(pace.lanes), plan, both)?.0)
+        })
     }
 }

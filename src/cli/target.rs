@@ -71,7 +71,8 @@ impl Target {
             .iter()
             .enumerate()
             .map(|(index, word)| format!("{} {}", if index == 0 { " --" } else { "" }, quoted(word)));
-        named.chain(trailing).collect()
+        let selected = self.server.names.iter().map(|name| format!(" --server {}", quoted(name)));
+        named.chain(selected).chain(trailing).collect()
     }
 }
 

@@ -34,6 +34,9 @@ pub struct Suite {
     pub rules: Option<BTreeMap<String, RuleSetting>>,
     /// Findings that are known and accepted.
     pub ignore: Option<Vec<Ignore>>,
+    /// It was made from a host's server list.
+    #[serde(skip)]
+    pub is_host_list: bool,
 }
 
 #[serde_with::skip_serializing_none]
@@ -59,6 +62,11 @@ pub struct Server {
     pub startup_timeout: Option<Span>,
     /// Where the server's source is, relative to the suite.
     pub source: Option<Paths>,
+    /// Only a host's list has this and the next.
+    #[serde(skip)]
+    pub env_file: Option<String>,
+    #[serde(skip)]
+    pub is_disabled: bool,
 }
 
 /// Text such as `500ms`, `30s` or `2m`, or a number of seconds.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::yaml::{self, File};
-use super::{format, shape};
+use super::{format, host_list, jsonc, shape};
 use crate::base::{Error, Line, Result, files};
 
 const MAX_BYTES: usize = 16 << 20;
@@ -21,8 +21,20 @@ pub fn read_all(path: &Path) -> Result<Vec<(format::Suite, File)>> {
 }
 
 fn parse(path: &Path, text: &str) -> Result<(format::Suite, File)> {
-    let (value, file) = yaml::parse(path, text)?;
-    Ok((shape::read(&value, file.root())?, file))
+    let suite = yaml::parse(path, text).and_then(|(value, file)| Ok((shape::read(&value, file.root())?, file)));
+    // A list of URLs is a suite as well, but only a host knows `${input:…}`.
+    if suite.is_ok() && !text.contains("${input:") {
+        return suite;
+    }
+    let is_json = path.extension().is_some_and(|extension| extension == "json" || extension == "jsonc");
+    match jsonc::parse(path, text) {
+        Ok((value, file)) => match host_list::place(&value) {
+            Some(place) => host_list::read(&value, place, file),
+            None => Ok((shape::read(&value, file.root())?, file)),
+        },
+        Err(error) if is_json && suite.is_err() => Err(error),
+        Err(_) => suite,
+    }
 }
 
 /// A tab or a no-break space looks like the indentation that YAML wants. It is the cause if spaces change the error.

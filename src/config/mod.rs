@@ -1,7 +1,9 @@
 //! YAML to a typed suite with positions. Whatever is wrong with it shows before a server starts.
 
 mod format;
+mod host_list;
 mod imports;
+mod jsonc;
 mod policy;
 mod select;
 mod server;
@@ -18,7 +20,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use crate::base::{Error, Result};
-use crate::model::Policy;
+use crate::model::{Endpoint, Policy};
 use format::Parallel;
 use policy::FindRule;
 use variables::Variables;
@@ -67,6 +69,7 @@ pub fn default_file() -> Option<PathBuf> {
 impl Suite {
     /// A suite with no tests, for the server that the flags describe.
     pub fn from_flags(flags: Flags<'_>) -> Result<Self> {
+        flags.server.check_names(&[UNNAMED_SERVER])?;
         let mut written = format::Server::default();
         flags.server.apply(&mut written, flags.trailing)?;
         let builder = server::Builder {
@@ -112,9 +115,18 @@ impl Suite {
                 .error("the suite declares no server")
                 .help("add `servers: {NAME: {command: [...]}}`"));
         }
-        if servers.len() > 1 && (flags.server.singles_out_a_server() || !flags.trailing.is_empty()) {
+        flags.server.check_names(&servers.keys().map(String::as_str).collect::<Vec<_>>())?;
+        let selected = servers.iter().filter(|(name, (server, _))| flags.server.selects(name, server)).count();
+        if selected == 0 {
+            return Err(root
+                .root()
+                .key("servers")
+                .error("every server is disabled")
+                .help("`--server NAME` takes one all the same"));
+        }
+        if selected > 1 && (flags.server.singles_out_a_server() || !flags.trailing.is_empty()) {
             return Err(Error::new("a URL, command or header on the command line needs a suite with one server")
-                .help("use a variable in the suite, and set it with `--var`"));
+                .help("choose one with `--server NAME`, or use a variable in the suite and set it with `--var`"));
         }
         let builder = server::Builder {
             variables: &variables,
@@ -122,7 +134,9 @@ impl Suite {
             default_auth: auth.as_ref().map(|(auth, at)| (auth, *at)),
         };
         for (name, (server, at)) in &mut servers {
-            flags.server.apply(server, flags.trailing)?;
+            if flags.server.selects(name, server) {
+                flags.server.apply(server, flags.trailing)?;
+            }
             suite.servers.push(builder.server(name, server, *at)?);
         }
 
@@ -137,6 +151,12 @@ impl Suite {
         }
         suite.tests = builder.tests;
         Ok(suite)
+    }
+
+    /// The selected servers with their places in `servers`, once each is known to be fully described.
+    pub fn endpoints(&self) -> Result<Vec<(usize, &Server, &Endpoint)>> {
+        let selected = self.servers.iter().enumerate().filter(|(_, server)| server.is_selected);
+        selected.map(|(index, server)| Ok((index, server, server.endpoint.as_ref().map_err(Clone::clone)?))).collect()
     }
 
     fn take_settings(&mut self, written: &format::Suite) {
@@ -158,7 +178,8 @@ fn variables_and_policy(
     flags: &VariableFlags,
     find_rule: FindRule,
 ) -> Result<(Variables, Policy)> {
-    let (mut variables, mut policy) = (Variables::new(flags, true)?, Policy::default());
+    let is_suite = files.last().is_some_and(|(root, _)| !root.is_host_list);
+    let (mut variables, mut policy) = (Variables::new(flags, is_suite)?, Policy::default());
     for (part, file) in files {
         for (name, variable) in part.variables.iter().flatten() {
             variables.declare(name, variable, file.root().key("variables").key(name))?;

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::Test;
+use super::{Suite, Test};
 use crate::base::{Error, Result};
 
 #[derive(Default, clap::Args)]
@@ -19,6 +19,7 @@ pub struct Filter {
     skip_tags: Vec<String>,
 }
 
+#[derive(Default)]
 pub struct Selection {
     /// The tests to report, in file order, with the reason for each that is not to run.
     pub tests: Vec<(usize, Option<String>)>,
@@ -26,8 +27,15 @@ pub struct Selection {
     pub is_partial: bool,
 }
 
+impl Selection {
+    /// The places of the tests that are to run.
+    pub fn to_run(&self) -> impl Iterator<Item = usize> {
+        self.tests.iter().filter(|(_, skip)| skip.is_none()).map(|(index, _)| *index)
+    }
+}
+
 impl Filter {
-    pub fn select(&self, tests: &[Test]) -> Result<Selection> {
+    pub fn select(&self, Suite { tests, servers, .. }: &Suite) -> Result<Selection> {
         let pattern = self
             .filter
             .as_deref()
@@ -39,7 +47,8 @@ impl Filter {
             .map_err(|error| Error::new(format!("`--filter`: {error}")))?;
         let has_any = |test: &Test, tags: &[String]| tags.iter().any(|tag| test.tags.contains(tag));
         let passes = |test: &Test| {
-            pattern.as_ref().is_none_or(|pattern| pattern.is_match(&test.name))
+            servers[test.server].is_selected
+                && pattern.as_ref().is_none_or(|pattern| pattern.is_match(&test.name))
                 && (self.tags.is_empty() || has_any(test, &self.tags))
                 && !has_any(test, &self.skip_tags)
         };
@@ -69,9 +78,7 @@ impl Filter {
         let chosen: Vec<_> = reasons.into_iter().enumerate().filter(|(index, _)| listed[*index]).collect();
         let help = match (tests.is_empty(), chosen.is_empty()) {
             _ if chosen.iter().any(|(_, skip)| skip.is_none()) => return Ok(Selection { tests: chosen, is_partial }),
-            (true, _) => {
-                "the suite has no tests under `tools`; add one, or use `mcpvouch check --config FILE`, which needs none"
-            }
+            (true, _) => "the suite has no tests under `tools`; add one, or pass `--explore`, which needs none",
             (false, true) => "the filters match none; `--list-tests` without them shows the names",
             (false, false) => "each test that is selected is skipped",
         };

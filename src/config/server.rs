@@ -9,7 +9,7 @@ use url::Url;
 
 use super::format::{self, Header, Paths, Span};
 use super::server_flags::ServerFlags;
-use super::variables::Variables;
+use super::variables::{Variables, dotenv};
 use super::yaml::At;
 use crate::base::{Line, Result, files, secrets};
 use crate::model::{ClientCredentials, Endpoint, Launch, Readiness, Remote, Tls};
@@ -25,6 +25,8 @@ pub struct Server {
     /// does not need the token of a deployed one.
     pub endpoint: Result<Endpoint>,
     pub is_remote: bool,
+    /// `--server` does not leave it out, nor has its host disabled it.
+    pub is_selected: bool,
     /// The limit of a call, where a test has none.
     pub timeout: Option<Duration>,
     pub source: Vec<PathBuf>,
@@ -61,6 +63,7 @@ impl Builder<'_> {
             name: name.to_owned(),
             endpoint: self.endpoint(written, at),
             is_remote: written.url.is_some(),
+            is_selected: self.flags.selects(name, written),
             timeout: self.span(timeout, at.key("http").key("timeout"))?,
             source: self.source(written.source.as_ref(), at.key("source"))?,
             location: at.known_location(),
@@ -125,6 +128,11 @@ impl Builder<'_> {
         let command: Vec<String> = command.iter().enumerate().map(word).collect::<Result<_>>()?;
         secrets::add_arguments(&command);
         let mut env: Vec<(String, String)> = self.variables.added.clone().into_iter().collect();
+        if let Some(path) = self.text(written.env_file.as_ref(), at.key("envFile"))? {
+            let more = dotenv(path.as_ref()).map_err(|error| at.key("envFile").blame(error))?;
+            more.iter().for_each(|(name, value)| secrets::add_named(name, value));
+            env.extend(more);
+        }
         for (name, value) in written.env.iter().flatten() {
             let value = self.variables.expand(value, at.key("env").key(name))?;
             secrets::add_named(name, &value);

@@ -10,6 +10,9 @@ use crate::expect::template::escape;
 #[derive(Default, clap::Args)]
 #[command(next_help_heading = "Server")]
 pub struct ServerFlags {
+    /// Of the servers in --config, take only this one; repeats
+    #[arg(long = "server", value_name = "NAME")]
+    pub names: Vec<String>,
     /// Reach the server at this URL
     #[arg(long, visible_alias = "server-url")]
     pub url: Option<String>,
@@ -43,6 +46,19 @@ pub struct ServerFlags {
 }
 
 impl ServerFlags {
+    pub fn selects(&self, name: &str, server: &format::Server) -> bool {
+        if self.names.is_empty() { !server.is_disabled } else { self.names.iter().any(|wanted| wanted == name) }
+    }
+
+    /// Refuses a `--server` that is not among `known`.
+    pub fn check_names(&self, known: &[&str]) -> Result<()> {
+        let unknown = self.names.iter().find(|name| !known.contains(&name.as_str()));
+        unknown.map_or(Ok(()), |name| {
+            Err(Error::new(format!("`--server {name}` names no server"))
+                .help(format!("the choices are {}", known.join(", "))))
+        })
+    }
+
     /// Whether a flag says something that only makes sense for one particular server.
     pub fn singles_out_a_server(&self) -> bool {
         self.url.is_some() || self.command.is_some() || self.has_credentials()

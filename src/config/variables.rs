@@ -183,7 +183,7 @@ impl Variables {
     }
 }
 
-fn dotenv(path: &Path) -> Result<Vec<(String, String)>> {
+pub fn dotenv(path: &Path) -> Result<Vec<(String, String)>> {
     let text = files::read_text(path, MAX_DOTENV_BYTES)?;
     dotenvy::from_read_iter(text.as_bytes()).collect::<std::result::Result<_, _>>().map_err(|error| {
         // The library's message quotes the line, which may be a secret.

@@ -39,7 +39,25 @@ pub struct At<'a> {
     line: usize,
 }
 
+impl Lines {
+    pub fn new(line: usize, children: Vec<(Box<str>, Self)>) -> Self {
+        Self { line, is_quoted: false, children }
+    }
+}
+
 impl File {
+    pub fn new(path: &Path, value: &Value, lines: Lines) -> Self {
+        Self { path: path.to_owned(), digest: crate::base::digest(0, &value.to_string()), lines }
+    }
+
+    /// Gives the lines at `place` to the key `servers`, where a suite has them.
+    pub fn with_servers_at(self, place: &str) -> Self {
+        let child =
+            |lines: Lines, key: &str| lines.children.into_iter().find(|(name, _)| **name == *key).unwrap_or_default().1;
+        let servers = pointer::segments(place).fold(self.lines, |lines, key| child(lines, &key));
+        Self { lines: Lines::new(1, vec![("servers".into(), servers)]), ..self }
+    }
+
     pub fn root(&self) -> At<'_> {
         At { path: Some(&self.path), lines: Some(&self.lines), line: self.lines.line.max(1) }
     }
@@ -139,8 +157,8 @@ fn read(path: &Path, text: &str) -> Result<(Value, File)> {
             };
             Error::new(format!("bad YAML: {message}")).at(Line::new(path, line.unwrap_or(1)))
         })?;
-    let digest = crate::base::digest(0, &value.to_string());
-    Ok((value, File { path: path.to_owned(), digest, lines }))
+    let file = File::new(path, &value, lines);
+    Ok((value, file))
 }
 
 const ALIASES: &str = "its aliases expand past the limit";
@@ -180,7 +198,7 @@ impl Reader<'_> {
         mut children: Vec<(Box<str>, Lines)>,
     ) -> std::result::Result<Read, E> {
         children.shrink_to_fit();
-        Ok((self.leaf(value)?.0, Lines { line, is_quoted: false, children }))
+        Ok((self.leaf(value)?.0, Lines::new(line, children)))
     }
 }
 

@@ -5,13 +5,24 @@ use std::collections::{HashMap, HashSet};
 use super::Collector;
 use super::intake::{Intake, Origin};
 use crate::base::Text;
-use crate::model::{Declarations, Finding, Outcome, Status};
+use crate::model::{Declarations, Finding, Identity, Outcome, Status};
 use crate::rules::{self, Subject};
 
 impl Collector {
+    /// How many of the tests so far have a finding that fails the run.
+    pub fn failed_tests(&self) -> usize {
+        let failing = self.findings().filter(|finding| self.outcome.policy.fail_on.is_reached_by(finding.level));
+        failing.filter_map(|finding| finding.about.test.as_ref()).collect::<HashSet<_>>().len()
+    }
+
     pub fn conclude(mut self) -> (Outcome, Declarations) {
         let outcome = &mut self.outcome;
-        outcome.findings.extend(self.distinct.drain(..).map(|(_, (_, finding))| finding));
+        // What a suite's test has shown is not reported again for a generated call.
+        let known = outcome.findings.iter().filter(|_| !self.distinct.is_empty());
+        let known: HashSet<Identity> = known.map(Finding::identity).collect();
+        let (repeats, new): (Vec<_>, Vec<_>) =
+            self.distinct.drain(..).partition(|(identity, _)| known.contains(identity));
+        outcome.findings.extend(new.into_iter().map(|(_, (_, finding))| finding));
         outcome.complete = outcome.findings.iter().all(|finding| finding.rule != rules::no_reply::RULE.id);
         outcome.tests.sort_by_key(|test| test.index);
         outcome.tools.sort_by(|left, right| left.server.cmp(&right.server));
@@ -26,12 +37,12 @@ impl Collector {
             let batch = Intake::new(&outcome.policy, Origin::default()).judge(Subject::Run(outcome));
             self.add(batch);
         }
-        settle_statuses(&mut self.outcome);
+        settle_statuses(&mut self.outcome, &repeats.into_iter().map(|(_, (_, finding))| finding).collect::<Vec<_>>());
         (self.outcome, self.declarations)
     }
 }
 
-fn settle_statuses(Outcome { findings, tests, policy, .. }: &mut Outcome) {
+fn settle_statuses(Outcome { findings, tests, policy, .. }: &mut Outcome, repeats: &[Finding]) {
     let failing = || findings.iter().filter(|finding| policy.fail_on.fails_test(finding.level));
     let failed: HashSet<&Text> = failing().filter_map(|finding| finding.about.test.as_ref()).collect();
     let is_unusable = |finding: &&Finding| finding.kind.as_deref() == Some(rules::output_schema::INVALID_SCHEMA);
@@ -42,6 +53,11 @@ fn settle_statuses(Outcome { findings, tests, policy, .. }: &mut Outcome) {
     for test in tests.iter_mut().filter(|test| test.status != Status::Errored) {
         if failed.contains(&test.name) {
             (test.status, test.reason) = (Status::Failed, None);
+        } else if repeats
+            .iter()
+            .any(|finding| finding.about.test.as_ref() == Some(&test.name) && policy.fail_on.fails_test(finding.level))
+        {
+            (test.status, test.reason) = (Status::Failed, Some("a test of the suite shows the same fault".into()));
         } else if test.status != Status::Skipped {
             test.reason = unusable
                 .contains(&(&test.server, &test.tool))

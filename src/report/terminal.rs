@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::wording::{self, inert, inline, some_of};
 use crate::base::{Error, Exit, Line, secrets};
-use crate::model::{Command, Finding, Level, Location, Outcome, Role, Status};
+use crate::model::{Finding, Level, Location, Outcome, Role, Status};
 
 const BOLD: Style = Style::new().bold();
 /// Source lines are cut short already.
@@ -47,14 +47,18 @@ pub fn render(outcome: &Outcome, root: &Path, verbosity: Verbosity) -> String {
 /// The tests whose status no finding explains.
 fn tests(outcome: &Outcome, limit: usize) -> String {
     let mut groups: IndexMap<(&str, String), Vec<String>> = IndexMap::new();
-    // In a `check`, a test is a tool, and COVER-001 has said why one went unchecked.
+    // Generated calls make a test of each tool, and COVER-001 has said why one went unchecked.
     let noted: HashSet<_> = outcome
         .findings
         .iter()
-        .filter(|finding| finding.about.test.is_none() && outcome.command == Command::Check)
+        .filter(|finding| finding.about.test.is_none())
         .filter_map(|finding| finding.about.tool.as_ref())
         .collect();
-    for test in outcome.tests.iter().filter(|test| test.status != Status::Skipped || !noted.contains(&test.tool)) {
+    for test in outcome
+        .tests
+        .iter()
+        .filter(|test| test.status != Status::Skipped || test.calls.is_none() || !noted.contains(&test.tool))
+    {
         let group = match (test.status, wording::shown(&test.reason)) {
             (Status::Skipped, Some(reason)) => ("skipped", reason),
             (Status::Failed, Some(reason)) => ("failed", reason),

@@ -13,7 +13,7 @@ use std::time::Duration;
 use crate::client::Orphans;
 use crate::config::{Server, Suite};
 use crate::contract::{Baseline, Tools};
-use crate::judge::Collector;
+use crate::judge::{Account, Collector};
 use crate::model::{Catalog, Command, Endpoint, Failure, Scope};
 
 pub use explore::{Exploration, Made, explore};
@@ -45,8 +45,18 @@ impl Plan<'_> {
         self.baseline?.tools_of(&server.name, self.suite.servers.len())
     }
 
+    /// One for each server of the suite, with nothing in it yet.
+    fn accounts(&self) -> Vec<Account<'_>> {
+        let account = |server| {
+            let (visit, usages, callers, unchecked) = Default::default();
+            Account { server, visit, usages, callers, is_ours: ShardChoice::owns(self.shard, 0), unchecked }
+        };
+        self.suite.servers.iter().map(account).collect()
+    }
+
     fn collector(&self, command: Command, scope: Scope) -> Collector {
-        let scope = Scope { has_baseline: self.baseline.is_some(), ..scope };
+        let is_partial = scope.is_partial || self.suite.servers.iter().any(|server| !server.is_selected);
+        let scope = Scope { has_baseline: self.baseline.is_some(), is_partial, ..scope };
         let mut collector = Collector::new(command, self.suite.policy.clone(), scope);
         if let Some(baseline) = self.baseline.filter(|_| ShardChoice::owns(self.shard, 0)) {
             let names: Vec<&str> = self.suite.servers.iter().map(|server| server.name.as_str()).collect();

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use super::connection::{self, Connection, MAX_DEATHS};
+use super::explore::{self, Exploration};
 use super::stop::Stop;
 use super::{Plan, ShardChoice, block_on, leaving_no_process, shards};
 use crate::base::{Result, Text, threads};
@@ -48,8 +49,15 @@ struct Run<'a> {
 
 type LaneResult = (Vec<(usize, Ran)>, BTreeMap<usize, Visit>);
 
-pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<Collector> {
+/// With an `exploration`, generated calls follow the tests.
+pub fn run_suite(
+    plan: &Plan<'_>,
+    selection: &Selection,
+    pace: Pace,
+    exploration: Option<&Exploration<'_>>,
+) -> Result<Collector> {
     let suite = plan.suite;
+    exploration.map(|settings| settings.check_supplied_ahead(plan)).transpose()?;
     let listed: Vec<usize> = selection.tests.iter().map(|(index, _)| *index).collect();
     let shares = shards::groups(&suite.tests, &listed, |_| false);
     let is_ours = |place: usize| ShardChoice::owns(plan.shard, shares[place]);
@@ -63,12 +71,7 @@ pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<C
     };
     let ours: Vec<usize> = runnable().filter(|(place, _)| is_ours(*place)).map(|(_, index)| index).collect();
 
-    let mut accounts: Vec<Account<'_>> = (suite.servers.iter())
-        .map(|server| {
-            let (visit, usages, callers, unchecked) = Default::default();
-            Account { server, visit, usages, callers, is_ours: ShardChoice::owns(plan.shard, 0), unchecked }
-        })
-        .collect();
+    let mut accounts = plan.accounts();
     for (place, index) in runnable() {
         let (test, is_ours) = (&suite.tests[index], is_ours(place));
         let account = &mut accounts[test.server];
@@ -86,7 +89,9 @@ pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<C
         turns.insert(*index, counts[suite.tests[*index].server]);
         counts[suite.tests[*index].server] += 1;
     }
-    let is_needed = |server: usize| counts[server] > 0 || (plan.baseline.is_some() && accounts[server].is_ours);
+    let is_compared =
+        |server: usize| plan.baseline.is_some() && accounts[server].is_ours && suite.servers[server].is_selected;
+    let is_needed = |server: usize| counts[server] > 0 || (is_compared(server) && exploration.is_none());
     let endpoints =
         suite.servers.iter().enumerate().map(|(index, server)| {
             is_needed(index).then(|| server.endpoint.as_ref().map_err(Clone::clone)).transpose()
@@ -101,8 +106,7 @@ pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<C
 
     let scope = Scope { is_partial: selection.is_partial, owns_ignores: true, ..Scope::default() };
     let mut collector = plan.collector(Command::Run, scope);
-    collector.outcome.shard =
-        plan.shard.map(|shard| shard.of_run(suite, listed.iter().map(|index| suite.tests[*index].name.as_str())));
+
     let mut results = leaving_no_process(|| run.all(&ours, &mut accounts, &mut collector));
     for (place, (index, skip)) in selection.tests.iter().enumerate().filter(|(place, _)| is_ours(*place)) {
         let test = &suite.tests[*index];
@@ -113,7 +117,17 @@ pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<C
             ..record
         });
     }
-    accounts.iter().for_each(|account| collector.enter(account, plan.baseline, accounts.len()));
+    let mut names: Vec<Text> = listed.iter().map(|index| (&suite.tests[*index].name).into()).collect();
+    let has_stopped = Stop::is_signalled() || pace.max_failures.is_some_and(|most| collector.failed_tests() >= most);
+    match exploration {
+        Some(settings) if !has_stopped => drop(explore::into(plan, settings, accounts, &mut names, &mut collector)?),
+        _ => {
+            collector.outcome.scope.is_partial |= exploration.is_some();
+            let used = accounts.iter().filter(|account| account.server.is_selected || !account.callers.is_empty());
+            used.for_each(|account| collector.enter(account, plan.baseline, accounts.len()));
+        }
+    }
+    collector.outcome.shard = plan.shard.map(|shard| shard.of_run(suite, names.iter().map(Text::raw)));
     Ok(collector)
 }
 

@@ -98,7 +98,10 @@ impl<'a> Explorer<'a> {
     /// The suite's tests are starting points. Their tools need leave like any other.
     async fn follow_suite(&mut self, server_index: usize) {
         let mut captured = Captured::new();
-        let tests = self.course.plan.suite.tests.iter();
+        let all = &self.course.plan.suite.tests;
+        let chosen: Vec<usize> =
+            self.course.settings.after.map_or_else(|| (0..all.len()).collect(), |after| after.to_run().collect());
+        let tests = chosen.into_iter().map(|index| &all[index]);
         for test in
             tests.filter(|test| test.server == server_index && test.skip.is_none() && !test.expectation.wants_error())
         {

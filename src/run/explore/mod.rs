@@ -5,17 +5,19 @@ mod explorer;
 mod lane;
 mod probe;
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 use super::connection::Connection;
-use super::{Plan, ShardChoice, block_on, leaving_no_process, list_tools};
+use super::{Plan, block_on, leaving_no_process, list_tools};
 use crate::base::{Result, Text};
+use crate::config::Selection;
 use crate::generate::{Borrowed, Hints};
 use crate::judge::{Account, Collector, Origin};
-use crate::model::{Catalog, Command, Endpoint, Scope, Tool};
+use crate::model::{Catalog, Command, Scope, Tool};
 use crate::rules::Subject;
 use crate::schema::coverage::Reached;
 use course::Course;
@@ -30,6 +32,8 @@ pub struct Exploration<'a> {
     pub calls_per_tool: usize,
     pub lanes: usize,
     pub max_time: Option<Duration>,
+    /// The suite's tests that have run before it, if any have. No other test is followed then.
+    pub after: Option<&'a Selection>,
 }
 
 /// A call that got a reply, as `init` needs it.
@@ -50,6 +54,16 @@ impl Exploration<'_> {
         tool.declaration.is_read_only() || (self.is_allowed)(&tool.name)
     }
 
+    /// As [`Self::check_supplied`], where calls would come before all servers have listed their tools.
+    pub(super) fn check_supplied_ahead(&self, plan: &Plan<'_>) -> Result<()> {
+        let endpoints = plan.suite.endpoints()?;
+        if self.hints.supplied.is_empty() {
+            return Ok(());
+        }
+        let catalogs: Vec<Catalog> = endpoints.iter().flat_map(|(.., endpoint)| list_tools(endpoint)).collect();
+        self.check_supplied(plan, &catalogs.iter().flat_map(Catalog::values).map(Arc::as_ref).collect::<Vec<_>>())
+    }
+
     /// Refuses an `--arg` that would not be obeyed, before any call. `tools` are those of all servers.
     fn check_supplied(&self, plan: &Plan<'_>, tools: &[&Tool]) -> Result<()> {
         self.hints.for_server(None, tools.iter().map(|tool| (*tool, self.may_call(tool))))?;
@@ -68,27 +82,42 @@ impl Exploration<'_> {
 /// Also returns the calls made to the last server.
 pub fn explore(plan: &Plan<'_>, settings: &Exploration<'_>) -> Result<(Collector, Vec<Made>)> {
     let suite = plan.suite;
-    let endpoints: Vec<&Endpoint> =
-        suite.servers.iter().map(|server| server.endpoint.as_ref().map_err(Clone::clone)).collect::<Result<_>>()?;
-    let has_one_server = endpoints.len() == 1;
-    if !has_one_server && !settings.hints.supplied.is_empty() {
-        let catalogs: Vec<Catalog> = endpoints.iter().flat_map(|endpoint| list_tools(endpoint)).collect();
-        settings
-            .check_supplied(plan, &catalogs.iter().flat_map(Catalog::values).map(Arc::as_ref).collect::<Vec<_>>())?;
+    if suite.endpoints()?.len() > 1 {
+        settings.check_supplied_ahead(plan)?;
     }
     let scope = Scope { owns_ignores: suite.tests.is_empty(), ..Scope::default() };
-    let mut collector = plan.collector(Command::Check, scope);
-    let (mut names, mut made, mut deadline) = (Vec::new(), Vec::new(), None);
-    for (index, (server, endpoint)) in suite.servers.iter().zip(endpoints).enumerate() {
+    let (mut collector, mut names) = (plan.collector(Command::Check, scope), Vec::new());
+    let made = into(plan, settings, plan.accounts(), &mut names, &mut collector)?;
+    collector.outcome.shard = plan.shard.map(|shard| shard.of_run(suite, names.iter().map(Text::raw)));
+    Ok((collector, made))
+}
+
+/// Goes on from what a run has so far: an account of each server, and the names of its tests.
+pub(super) fn into(
+    plan: &Plan<'_>,
+    settings: &Exploration<'_>,
+    accounts: Vec<Account<'_>>,
+    names: &mut Vec<Text>,
+    collector: &mut Collector,
+) -> Result<Vec<Made>> {
+    let suite = plan.suite;
+    let endpoints = suite.endpoints()?;
+    let is_unchecked = endpoints.len() == 1 && settings.after.is_none();
+    let (mut made, mut deadline) = (Vec::new(), None);
+    let selected = accounts.into_iter().filter(|account| account.server.is_selected);
+    for ((index, server, endpoint), mut account) in endpoints.into_iter().zip(selected) {
         let work = async {
             let mut connection = Connection::new(endpoint);
             if let Err(failure) = connection.ready(None).await {
-                collector.judge(Origin::of_server(server), Subject::Failure(&failure));
+                // The suite's tests have said so, if they could not start it either.
+                if account.callers.is_empty() || account.visit.first_listed.is_some() {
+                    collector.judge(Origin::of_server(server), Subject::Failure(&failure));
+                }
                 return Ok((connection.finish().await, Vec::new(), Vec::new()));
             }
             let catalog = connection.catalog.clone();
             let tools: Vec<&Tool> = catalog.values().map(Arc::as_ref).collect();
-            if let Some(Err(refusal)) = has_one_server.then(|| settings.check_supplied(plan, &tools)) {
+            if let Some(Err(refusal)) = is_unchecked.then(|| settings.check_supplied(plan, &tools)) {
                 connection.finish().await;
                 return Err(refusal);
             }
@@ -101,21 +130,26 @@ pub fn explore(plan: &Plan<'_>, settings: &Exploration<'_>) -> Result<(Collector
             // A server that we start on a port cannot be started twice.
             let lanes = if endpoint.launch.is_some() && endpoint.remote.is_some() { 1 } else { settings.lanes };
             let connections = [connection].into_iter().chain((1..lanes).map(|_| Connection::new(endpoint)));
-            let mut explorer = Explorer::new(course, connections.map(Lane::new).collect(), probes, &mut collector);
+            let mut explorer = Explorer::new(course, connections.map(Lane::new).collect(), probes, collector);
             explorer.run(index).await;
             let visit = explorer.disconnect().await;
             made = explorer.made;
             Ok((visit, explorer.probes, explorer.usages))
         };
         let (visit, probes, usages): (_, Vec<Probe>, _) = leaving_no_process(|| block_on(work))?;
-        let unchecked =
-            probes.iter().filter_map(|probe| Some((probe.tool.name.as_str(), probe.unchecked()?))).collect();
-        let callers = probes.iter().map(Probe::caller).collect();
-        let account = Account { server, visit, usages, callers, is_ours: ShardChoice::owns(plan.shard, 0), unchecked };
+        account.visit.absorb(visit);
+        account.usages.extend(usages);
+        let mut account = Account { ..account };
+        for probe in &probes {
+            let (name, caller) = probe.caller();
+            if let Entry::Vacant(place) = account.callers.entry(name) {
+                place.insert(caller);
+                account.unchecked.extend(probe.unchecked().map(|reason| (name, reason)));
+            }
+        }
         collector.enter(&account, plan.baseline, suite.servers.len());
         names.extend(probes.iter().map(|probe| probe.record.name.clone()));
         probes.into_iter().filter(|probe| probe.is_ours).for_each(|probe| probe.enter(&mut collector.outcome));
     }
-    collector.outcome.shard = plan.shard.map(|shard| shard.of_run(suite, names.iter().map(Text::raw)));
-    Ok((collector, made))
+    Ok(made)
 }

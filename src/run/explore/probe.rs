@@ -46,6 +46,7 @@ impl Probe {
     pub fn new(Course { plan, settings, server, hints, .. }: &Course<'_>, index: usize, tool: &Arc<Tool>) -> Self {
         let name =
             if plan.suite.servers.len() > 1 { format!("{}: {}", server.name, tool.name) } else { tool.name.clone() };
+        let name = if settings.after.is_some() { format!("explore: {name}") } else { name };
         Self {
             tool: tool.clone(),
             role: Role::of(tool),
