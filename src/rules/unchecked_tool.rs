@@ -40,12 +40,13 @@ for tool in outcome.checkable_tools().filter(|tool|  tool.results == 0) {
 Some(Unchecked::InvalidSchema) => continue,
 None if let Some(obstacle) = tool.obstacle => (obstacle.words(), ""),
             
-None if tool.called && outcome.command == Command::Check => {
+// The run was cut short, which CALL-002 has said.
+            None if is_interrupted && tool.first_error.shown().is_none() => continue,
+            None if tool.called && outcome.command == Command::Check => {
                 ("no call succeeded", "Supply values that it accepts with `--arg NAME=VALUE`, or write a test for it.")
             }
             None if tool.called => ("no call succeeded", "Add a test in which it succeeds."),
-            // The run was cut short, which CALL-002 has said.
-None if is_interrupted => continue,
+            
 None => ("nothing called it", "Add a test for it, or try `mcpvouch check`, which needs none."),
         };
         let finding = RULE.finding(format!("no result was checked: {reason}")).fix(fix);

@@ -82,7 +82,7 @@ fn a_dollar_that_the_host_would_leave_is_left() {
 #[test]
 fn a_url_gets_its_headers() {
     let mut project = project(json!({}));
-    project.script(json!({"tools": [sound("a")], "http": {"token": "open-sesame"}}));
+    project.script(json!({"tools": [sound("a")], "http": "json", "bearer": "open-sesame"}));
     let server = project.serve();
     let entry = json!({"url": server.url, "headers": {"Authorization": "Bearer ${input:word}"}});
     project.write("mcp.json", &json!({"servers": {"one": entry}}).to_string());

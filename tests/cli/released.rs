@@ -28,7 +28,12 @@ fn without_times(text: &str) -> String {
 
 /// The rules' help is the manual's, and has a test of its own.
 fn sarif_results(project: &Project) -> String {
-    let sarif: Value = serde_json::from_str(&project.read("r.sarif")).unwrap();
+    let mut sarif: Value = serde_json::from_str(&project.read("r.sarif")).unwrap();
+    let rules = sarif["runs"][0]["tool"]["driver"]["rules"].take();
+    for result in sarif["runs"][0]["results"].as_array_mut().unwrap() {
+        let index = result.as_object_mut().unwrap().shift_remove("ruleIndex").unwrap();
+        assert_eq!(rules[index.as_u64().unwrap() as usize]["id"], result["ruleId"]);
+    }
     format!("{:#}", json!([sarif["runs"][0]["invocations"], sarif["runs"][0]["results"]]))
 }
 
