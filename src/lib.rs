@@ -18,6 +18,7 @@ mod report;
 mod rules;
 mod run;
 mod schema;
+mod upstream;
 
 /// Property tests try the same cases on every run.
 #[cfg(test)]

@@ -58,6 +58,15 @@ pub fn write_new(path: &Path, text: &str) -> Result<()> {
         .map_err(|error| unwritable(path, &error))
 }
 
+/// Fails where [`write_whole`] would, and writes no file.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let tried = match path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+        true => (!path.is_dir()).then_some(()).ok_or(io::ErrorKind::IsADirectory.into()),
+        false => draft(path, "").map(drop),
+    };
+    tried.map_err(|error| unwritable(path, &error))
+}
+
 fn unwritable(path: &Path, error: &io::Error) -> Error {
     Error::new(format!("cannot write {}: {error}", path.display()))
 }

@@ -41,19 +41,21 @@ impl Args {
                 .help("put its command after `--`, as in `mcpvouch init -- npx my-server`, or give `--url URL`"));
         }
         let suite = self.target.suite_or_server(None)?;
-        let progress = Progress::start(None);
-        let (collector, made) = self.calls.explore(
-            None,
-            &Plan {
-                suite: &suite,
-                shard: None,
-                timeout: self.timeout,
-                baseline: None,
-                progress: &|name| progress.step(name),
-                notice: &|text| progress.notice(text),
-            },
-        )?;
-        drop(progress);
+        let (collector, made) = self.target.with_upstreams(&suite, None, |upstreams| {
+            let progress = Progress::start(None);
+            self.calls.explore(
+                None,
+                &Plan {
+                    suite: &suite,
+                    upstreams,
+                    shard: None,
+                    timeout: self.timeout,
+                    baseline: None,
+                    progress: &|name| progress.step(name),
+                    notice: &|text| progress.notice(text),
+                },
+            )
+        })?;
         let (outcome, findings) = (&collector.outcome, collector.findings().count());
         if outcome.tests.is_empty()
             || collector.findings().any(|finding| finding.kind == Some(FailureKind::Interrupted.name()))
@@ -69,7 +71,7 @@ impl Args {
             .unwrap_or_default();
         let first = FirstSuite::new(
             &folder.to_string_lossy(),
-            self.target.server.written(&self.target.trailing, &self.target.variables)?,
+self.target.server.written(&self.target.trailing, &self.target.variables, &folder)?,
             outcome,
             &self.calls.hints(),
             &collector.declarations,

@@ -9,6 +9,7 @@ mod misplaced_words;
 mod reports;
 mod run;
 mod snapshot;
+mod stand_in;
 mod target;
 
 use std::ffi::OsString;

@@ -22,9 +22,13 @@ pub struct Args {
 impl Args {
     pub fn run(&self) -> Result<Exit> {
         let suite = self.target.suite_or_server(self.config.as_deref())?;
-        let (mut catalogs, mut exit) = (Vec::new(), Exit::Success);
-        for (_, server, endpoint) in suite.endpoints()? {
-            match run::list_tools(endpoint) {
+let (mut catalogs, mut exit) = (Vec::new(), Exit::Success);
+let endpoints = suite.endpoints()?;
+let listed = self.target.with_upstreams(&suite, self.config.as_deref(), |upstreams| {
+Ok(Vec::from_iter(endpoints.iter().map(|(_, server, endpoint)| (server, run::list_tools(endpoint, upstreams.of(server))))))
+})?;
+for (server, listed) in listed {
+match listed {
                 Ok(catalog) => catalogs.push((server.name.clone(), contract::listed(&catalog))),
                 Err(Failure { message, detail, .. }) => {
                     let name = (suite.servers.len() > 1).then(|| format!("`{}`: ", server.name));

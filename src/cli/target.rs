@@ -56,7 +56,7 @@ impl Target {
     }
 
     /// The flags by which `snapshot` would reach the same server.
-    fn as_source(&self, config: Option<&Path>) -> String {
+    pub fn as_source(&self, config: Option<&Path>) -> String {
         let quoted = |word: &str| shlex::try_quote(&secrets::mask(word)).map(String::from).unwrap_or_default();
         let config = config.map(|path| path.to_string_lossy().into_owned());
         let named = [
@@ -119,17 +119,18 @@ impl Job<'_> {
             .as_deref()
             .map(|path| Baseline::read(path, &self.target.as_source(self.config)))
             .transpose()?;
-        let progress = Progress::start(total.filter(|_| self.checks.shard.is_none()));
-        let step = |name: &str| progress.step(name);
-        let collector = work(&Plan {
-            suite: &self.suite,
-            shard: self.checks.shard,
-            timeout: self.checks.timeout,
-            baseline: baseline.as_ref(),
-            progress: &step,
-            notice: &|text| progress.notice(text),
+        let collector = self.target.with_upstreams(&self.suite, self.config, |upstreams| {
+            let progress = Progress::start(total.filter(|_| self.checks.shard.is_none()));
+            work(&Plan {
+                suite: &self.suite,
+                upstreams,
+                shard: self.checks.shard,
+                timeout: self.checks.timeout,
+                baseline: baseline.as_ref(),
+                progress: &|name| progress.step(name),
+                notice: &|text| progress.notice(text),
+            })
         })?;
-        drop(progress);
         // The tests are done with, and a long suite's take more memory than its reports.
         self.suite.tests = Vec::new();
         self.reports.publish(collector, &self.suite)

@@ -28,7 +28,7 @@ impl Session {
     ) -> Exchange<'a> {
         let started = Instant::now();
         let reply = self.final_reply(tool, arguments.as_object().unwrap_or(&Map::new()), needs_task, limit).await;
-        Exchange { arguments, reply, duration: started.elapsed() }
+        Exchange::new(arguments, reply, started.elapsed())
     }
 
     async fn final_reply(

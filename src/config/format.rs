@@ -62,6 +62,8 @@ pub struct Server {
     pub startup_timeout: Option<Span>,
     /// Where the server's source is, relative to the suite.
     pub source: Option<Paths>,
+    /// HAR files or OpenAPI descriptions that answer the server's HTTP requests, relative to the suite.
+    pub upstream: Option<Paths>,
     /// Only a host's list has this and the next.
     #[serde(skip)]
     pub env_file: Option<String>,

@@ -30,6 +30,8 @@ pub struct Server {
     /// The limit of a call, where a test has none.
     pub timeout: Option<Duration>,
     pub source: Vec<PathBuf>,
+    /// The files that stand in for its API.
+    pub upstream: Vec<PathBuf>,
     pub location: Option<Line>,
 }
 
@@ -47,7 +49,8 @@ impl Builder<'_> {
             ("wait_for_ready", written.wait_for_ready.is_some()),
             ("http", written.http.is_some()),
         ];
-        let for_command = [("cwd", written.cwd.is_some()), ("env", written.env.is_some())];
+        let for_command =
+            [("cwd", written.cwd.is_some()), ("env", written.env.is_some()), ("upstream", written.upstream.is_some())];
         let (idle, needed): (&[_], _) = match (&written.command, &written.url) {
             (None, None) => return Err(at.error(format!("the server `{name}` needs a `command` or a `url`"))),
             (Some(command), _) if command.is_empty() => return Err(at.key("command").error("`command` is empty")),
@@ -65,7 +68,8 @@ impl Builder<'_> {
             is_remote: written.url.is_some(),
             is_selected: self.flags.selects(name, written),
             timeout: self.span(timeout, at.key("http").key("timeout"))?,
-            source: self.source(written.source.as_ref(), at.key("source"))?,
+            source: self.existing("source", written.source.as_ref(), at.key("source"))?,
+            upstream: self.upstream(written.upstream.as_ref(), at.key("upstream"))?,
             location: at.known_location(),
         })
     }
@@ -83,7 +87,15 @@ impl Builder<'_> {
         crate::base::flags::duration(&text).map(Some).map_err(|reason| at.error(reason))
     }
 
-    fn source(&self, paths: Option<&Paths>, at: At<'_>) -> Result<Vec<PathBuf>> {
+    /// A flag takes the place of the suite's files, which for `--record` need not exist yet.
+    fn upstream(&self, paths: Option<&Paths>, at: At<'_>) -> Result<Vec<PathBuf>> {
+        match self.flags.record.is_some() || !self.flags.upstream.is_empty() {
+            true => Ok(self.flags.upstream.clone()),
+            false => self.existing("upstream file", paths, at),
+        }
+    }
+
+    fn existing(&self, what: &str, paths: Option<&Paths>, at: At<'_>) -> Result<Vec<PathBuf>> {
         let paths = match paths {
             Some(Paths::One(path)) => std::slice::from_ref(path),
             Some(Paths::Several(paths)) => paths,
@@ -92,13 +104,19 @@ impl Builder<'_> {
         let existing = |path: &String| {
             let found = dunce::canonicalize(at.folder().join(self.variables.expand(path, at)?));
             found.map_err(|error| {
-                at.error(format!("cannot find the source `{path}`: {error}")).help("the path is relative to the suite")
+                at.error(format!("cannot find the {what} `{path}`: {error}")).help("the path is relative to the suite")
             })
         };
         paths.iter().map(existing).collect()
     }
 
     fn endpoint(&self, written: &format::Server, at: At<'_>) -> Result<Endpoint> {
+        let flag = if self.flags.record.is_some() { "--record" } else { "--upstream" };
+        if written.command.is_none() && (self.flags.record.is_some() || !self.flags.upstream.is_empty()) {
+            return Err(at
+                .error(format!("`{flag}` needs a server that mcpvouch starts, and this one has only a URL"))
+                .help("the stand-in reaches a server through its environment; give the command that starts it too"));
+        }
         let known = |text: String| {
             let version = ProtocolVersion::KNOWN_VERSIONS.iter().find(|version| version.as_str() == text).cloned();
             let names =

@@ -1,5 +1,6 @@
 //! The flags that describe a server, or override a suite's.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::format::{self, Header, Span};
@@ -31,6 +32,12 @@ pub struct ServerFlags {
     /// Also trust the roots in this PEM file
     #[arg(long, value_name = "FILE")]
     pub ca_bundle: Option<String>,
+    /// Answer the server's HTTP requests from this HAR file or OpenAPI description; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub upstream: Vec<PathBuf>,
+    /// Let the server's HTTP requests through, and save them in this HAR file
+    #[arg(long, value_name = "FILE", conflicts_with = "upstream")]
+    pub record: Option<PathBuf>,
     /// Speak only this protocol revision, such as 2025-11-25
     #[arg(long, value_name = "REVISION")]
     pub protocol_version: Option<String>,
@@ -68,10 +75,13 @@ impl ServerFlags {
         !self.headers.is_empty() || !self.header_variables.is_empty() || self.bearer_env.is_some()
     }
 
-    /// The server that the flags describe, as a suite would have it.
-    pub fn written(&self, trailing: &[String], variables: &VariableFlags) -> Result<serde_json::Value> {
+    /// The server that the flags describe, as a suite in `folder` would have it.
+    pub fn written(&self, trailing: &[String], variables: &VariableFlags, folder: &Path) -> Result<serde_json::Value> {
         let mut server = format::Server::default();
         self.apply(&mut server, trailing)?;
+        let files = self.upstream.iter().chain(&self.record).filter_map(|path| dunce::canonicalize(path).ok());
+        let files: Vec<String> = files.map(|path| escape(&relative(&path, folder))).collect();
+        server.upstream = (!files.is_empty()).then_some(format::Paths::Several(files));
         server.env = Some(variables.written()?).filter(|env| !env.is_empty() && server.command.is_some());
         Ok(serde_json::json!(server))
     }
@@ -137,6 +147,13 @@ impl ServerFlags {
             startup.map(|limit| Span::Seconds(limit.as_secs_f64())).or(server.startup_timeout.take());
         Ok(())
     }
+}
+
+/// Both are absolute.
+fn relative(path: &Path, folder: &Path) -> String {
+    let shared = folder.ancestors().enumerate().find_map(|(ups, above)| Some((ups, path.strip_prefix(above).ok()?)));
+    let (ups, rest) = shared.unwrap_or((0, path));
+    "../".repeat(ups) + &rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn set_header(server: &mut format::Server, name: &str, value: Header) {

@@ -1,6 +1,6 @@
 //! Values seen in earlier results, by the names that arguments for them might have.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
@@ -10,7 +10,7 @@ use super::names::{self, Role};
 use super::unlikely::is_marked;
 use crate::base::json::pointer::Step;
 use crate::base::json::{self, Document, Node, pointer};
-use crate::model::Tool;
+use crate::model::{AnsweredBy, Recorded, Served, Tool};
 
 const VALUES_PER_NAME: usize = 4;
 const ITEMS_PER_ARRAY: usize = 3;
@@ -65,6 +65,10 @@ pub struct Lesson {
     sent: Vec<Leaf>,
     structured: Vec<Leaf>,
     in_text: Vec<Leaf>,
+    /// The result came out of a recording, so what it names exists, and this run has not made it.
+    is_replayed: bool,
+    /// The values that a description gave, which name nothing real.
+    described: HashSet<String>,
 }
 
 impl Lesson {
@@ -83,8 +87,30 @@ impl Lesson {
             in_text.extend(in_json.unwrap_or_else(|_| in_prose(&text, &subject)));
         }
         let sent = json::with_node(arguments, |arguments| leaves(arguments, &subject)).unwrap_or_default();
-        Self { sent, structured: content.map(|content| leaves(content, &subject)).unwrap_or_default(), in_text }
+        let structured = content.map(|content| leaves(content, &subject)).unwrap_or_default();
+        Self { sent, structured, in_text, is_replayed: false, described: HashSet::new() }
     }
+
+    /// Adds what the stand-in for the server's API had to do with the call.
+    pub fn behind(mut self, served: &[Served], recorded: &Recorded) -> Self {
+        let is_recording = |served: &Served| matches!(served.answered_by, AnsweredBy::Recording { .. });
+        self.is_replayed = recorded.succeeded.is_some() || served.iter().any(is_recording);
+        let mut open: Vec<&Value> =
+            served.iter().filter(|_| !self.is_replayed).filter_map(|served| served.body.as_deref()).collect();
+        while let Some(value) = open.pop() {
+            match value {
+                Value::Object(members) => open.extend(members.values()),
+                Value::Array(items) => open.extend(items),
+                scalar => _ = self.described.insert(spelled(scalar)),
+            }
+        }
+        self
+    }
+}
+
+/// A server may turn a number into text.
+fn spelled(scalar: &Value) -> String {
+    scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned)
 }
 
 /// Whether `leaf`, one of `all` in the result of a tool that makes a `subject`, identifies what was made.
@@ -110,7 +136,8 @@ fn identifies_what_was_made(leaf: &Leaf, all: &[Leaf], subject: &str) -> bool {
 }
 
 impl Pool {
-    pub fn learn(&mut self, tool: &Tool, Lesson { sent, structured, in_text }: Lesson, call: usize) {
+    pub fn learn(&mut self, tool: &Tool, lesson: Lesson, call: usize) {
+        let Lesson { sent, structured, in_text, is_replayed, described } = lesson;
         let (is_creator, subject) = (Role::of(tool) == Role::Creator, names::subject(&tool.name));
         // An echo of an argument shows nothing new, unless the call has made something of it.
         let is_news = |leaf: &&Leaf| !leaf.value.is_string() || sent.iter().all(|sent| sent.value != leaf.value);
@@ -119,12 +146,16 @@ impl Pool {
         let of_text = in_text.iter().filter(is_news).map(|leaf| (leaf, &in_text, Source::Text));
         let made_up = sent.iter().filter(|_| is_creator).map(|leaf| (leaf, &sent, Source::Arguments));
         for (leaf @ Leaf { keys: [owner, key], value, .. }, all, source) in of_result.chain(of_text).chain(made_up) {
-            let is_made = is_creator && source != Source::Arguments && identifies_what_was_made(leaf, all, &subject);
+            let is_described = source != Source::Arguments && described.contains(&spelled(value));
+            let is_made = is_creator
+                && !is_replayed
+                && source != Source::Arguments
+                && identifies_what_was_made(leaf, all, &subject);
             // Each kind of thing has its own ids, so a new one is ours only under the name of its kind.
             let of_kind = if key.starts_with(&subject) { key.clone() } else { format!("{subject}{key}") };
             let as_path = value.as_str().is_some_and(names::is_file_name).then(|| "path".to_owned());
             for name in [format!("{owner}{key}"), format!("{subject}{key}"), key.clone()].into_iter().chain(as_path) {
-                let is_our_own = (is_creator && is_marked(value)) || (is_made && name == of_kind);
+                let is_our_own = is_described || (is_creator && is_marked(value)) || (is_made && name == of_kind);
                 let known = self.0.entry(name).or_default();
                 if (is_creator || known.len() < VALUES_PER_NAME) && known.iter().all(|seen| seen.value != *value) {
                     known.push(Seen { value: value.clone(), source: source.clone(), is_our_own });

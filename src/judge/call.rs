@@ -42,6 +42,9 @@ pub struct Usage {
     pub error: Option<String>,
     /// The arguments that got that error.
     pub refused: Option<String>,
+    pub is_success: bool,
+    /// A request of the call that no upstream file answered.
+    pub unanswered: Option<String>,
 }
 
 impl Terms<'_> {
@@ -74,15 +77,21 @@ impl Terms<'_> {
             text: &[],
             violations: &[],
             unmet: &[],
+            served: &exchange.served,
+            recorded: &exchange.recorded,
         };
         let mut intake = Intake::new(self.policy, self.origin);
-        let usage = tool.map(|tool| Usage { tool: tool.clone(), reached: None, error: None, refused: None });
+        let unanswered = call.unanswered().map(rules::stale_recording::shown);
+        let usage =
+            tool.map(|tool| Usage { tool: tool.clone(), reached: None, error: None, refused: None, is_success: false, unanswered });
         let mut judged = Judged { usage, duration: exchange.duration, ..Judged::default() };
         let reply = exchange.reply.as_ref().map_err(Failure::clone);
         if let Err(failure) = reply.and_then(|reply| self.judge_reply(call, reply, &mut judged, &mut intake, inspect)) {
-            rules::judge(Subject::Failure(&failure), &mut intake);
+            if call.unanswered().is_none() || failure.kind == FailureKind::Interrupted {
+                rules::judge(Subject::Failure(&failure), &mut intake);
+                judged.failure = Some(failure.kind);
+            }
             rules::judge(Subject::Call(&call), &mut intake);
-            judged.failure = Some(failure.kind);
         }
         Judged { batch: intake.batch, ..judged }
     }
@@ -124,6 +133,9 @@ impl Terms<'_> {
         let call = Call { violations: violations.as_deref().unwrap_or_default(), unmet: &unmet, ..call };
         rules::judge(Subject::Call(&call), intake);
 
+        if call.unanswered().is_some() {
+            return Ok(());
+        }
         judged.is_success = call.is_success();
         if call.is_success() || call.looks_at_errors() {
             judged.captured = self.expectation.map(|expectation| expectation.capture(result)).unwrap_or_default();
@@ -132,7 +144,7 @@ impl Terms<'_> {
             let was_judged = call.schema().is_some() && (call.is_success() || call.rejection().is_some());
             usage.reached = was_judged
                 .then(|| call.checked().map(|(schema, value)| Reached::of(schema, value)).unwrap_or_default());
-            usage.error = call.error_excerpt();
+            (usage.error, usage.is_success, usage.unanswered) = (call.error_excerpt(), call.is_success(), None);
             usage.refused = usage.error.as_ref().map(|_| json::brief(call.arguments));
         }
         inspect(&call);

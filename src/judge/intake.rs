@@ -72,7 +72,13 @@ impl<'a> Intake<'a> {
         describe: &mut dyn FnMut() -> Finding,
     ) {
         let Self { policy, batch, kept, .. } = self;
-        batch.went_unchecked |= [rules::call_failed::RULE.id, rules::unreadable_reply::RULE.id].contains(&rule);
+        batch.went_unchecked |= [
+            rules::call_failed::RULE.id,
+            rules::unreadable_reply::RULE.id,
+            rules::stopped_working::RULE.id,
+            rules::stale_recording::RULE.id,
+        ]
+        .contains(&rule);
         let entries = policy.ignore.iter().enumerate();
         let accepting = entries
             .filter(|(_, entry)| entry.matches(rule, of.server, of.tool, pointer) && !entry.has_expired(policy.today));

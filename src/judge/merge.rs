@@ -60,6 +60,8 @@ pub fn merge(mut shards: Vec<(String, Outcome)>) -> Result<Collector> {
 fn absorb(tool: &mut ToolRecord, theirs: &ToolRecord) {
     tool.called |= theirs.called;
     tool.results += theirs.results;
+    tool.successes += theirs.successes;
+    tool.unanswered = Data::new(tool.unanswered.shown().or(theirs.unanswered.shown()).filter(|_| tool.successes == 0));
     tool.unchecked = tool.unchecked.or(theirs.unchecked);
     tool.first_error = Data::new(tool.first_error.shown().or(theirs.first_error.shown()).filter(|_| tool.results == 0));
     tool.first_arguments =

@@ -112,6 +112,8 @@ impl Collector {
 
 fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: Option<Unchecked>) -> ToolRecord {
     let results = usages.iter().filter(|usage| usage.reached.is_some()).count();
+    let successes = usages.iter().filter(|usage| usage.is_success).count();
+    let unanswered = usages.iter().find_map(|usage| usage.unanswered.clone());
     let mut reached = Reached::default();
     let is_of_this_schema =
         |usage: &&&Usage| Arc::ptr_eq(&usage.tool, tool) || usage.tool.declaration == tool.declaration;
@@ -130,6 +132,8 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
         held_to: tool.held_to,
         called: !usages.is_empty(),
         results,
+        successes,
+        unanswered: Data::new(unanswered.filter(|_| successes == 0)),
         unchecked: is_invalid.then_some(Unchecked::InvalidSchema).or(unchecked),
         first_error: Data::new(failed.and_then(|usage| usage.error.clone())),
         first_arguments: Data::new(failed.and_then(|usage| usage.refused.clone())),

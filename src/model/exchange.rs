@@ -7,11 +7,30 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::failure::{Broken, Failure};
+use super::upstream::Served;
 
 pub struct Exchange<'a> {
     pub arguments: &'a Value,
     pub reply: Result<Reply, Failure>,
     pub duration: Duration,
+    /// The requests that the server made of the stand-in meanwhile.
+    pub served: Vec<Served>,
+    pub recorded: Recorded,
+}
+
+impl<'a> Exchange<'a> {
+    pub fn new(arguments: &'a Value, reply: Result<Reply, Failure>, duration: Duration) -> Self {
+        Self { arguments, reply, duration, served: Vec::new(), recorded: Recorded::default() }
+    }
+}
+
+/// What the recordings that are being replayed say of a call.
+#[derive(Clone, Debug, Default)]
+pub struct Recorded {
+    /// `None` unless one was made for this call.
+    pub succeeded: Option<bool>,
+    /// The command that records again. `None` if there is no recording.
+    pub command: Option<String>,
 }
 
 /// What a server sent in answer to a request.

@@ -8,6 +8,8 @@ mod outcome;
 mod policy;
 mod record;
 mod tool;
+#[allow(dead_code, reason = "changed replies have no user yet")]
+mod upstream;
 
 pub use self::endpoint::*;
 pub use self::exchange::*;
@@ -17,3 +19,4 @@ pub use self::outcome::*;
 pub use self::policy::*;
 pub use self::record::*;
 pub use self::tool::*;
+pub use self::upstream::*;

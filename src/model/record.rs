@@ -50,7 +50,11 @@ pub struct ToolRecord {
     pub called: bool,
     /// How many of its results were judged against that schema.
     pub results: usize,
-    /// Why none could be.
+    /// How many of its replies were no error, whether or not it has a schema.
+    pub successes: usize,
+    /// A request of its that no upstream file answered, if no call succeeded.
+    pub unanswered: Data,
+    /// Why no result could be judged.
     pub unchecked: Option<Unchecked>,
     /// Its first error, if no call succeeded.
     pub first_error: Data,

@@ -97,7 +97,8 @@ stored! {
 
     Server = model::ServerRecord => { name: Text, protocol: Option<Text>, location: Option<Line> }
     Tool => {
-        server: Text, name: Text, typed: bool, called: bool, results: usize, unchecked: Option<Unchecked>,
+        server: Text, name: Text, typed: bool, called: bool, results: usize, #[serde(default)] successes: usize,
+        unanswered: Option<String>, unchecked: Option<Unchecked>,
         first_error: Option<String>, first_arguments: Option<String>, obstacle: Option<Obstacle>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")] coverage: Vec<Part>
     }
@@ -178,6 +179,7 @@ impl From<model::ToolRecord> for Tool {
             held_to,
             called,
             results,
+successes, unanswered,
             unchecked,
             first_error,
             first_arguments,
@@ -192,6 +194,7 @@ impl From<model::ToolRecord> for Tool {
             typed,
             called,
             results,
+successes, unanswered: unanswered.shown(),
             unchecked,
             first_error,
             first_arguments,
@@ -203,7 +206,7 @@ impl From<model::ToolRecord> for Tool {
 
 impl From<Tool> for model::ToolRecord {
     fn from(
-        Tool { server, name, typed, called, results, unchecked, first_error, first_arguments, obstacle, coverage }: Tool,
+        Tool { server, name, typed, called, results, successes, unanswered, unchecked, first_error, first_arguments, obstacle, coverage }: Tool,
     ) -> Self {
         let first_arguments = Data::new(first_arguments);
         let (held_to, first_error) = (if typed { HeldTo::Declared } else { HeldTo::Nothing }, Data::new(first_error));
@@ -213,6 +216,7 @@ impl From<Tool> for model::ToolRecord {
             held_to,
             called,
             results,
+successes, unanswered: Data::new(unanswered),
             unchecked,
             first_error,
             first_arguments,

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::output_schema::rejection;
 use crate::base::json::{self, Node};
 use crate::expect::{Expectation, Unmet};
-use crate::model::{Broken, Finding, HeldTo, Tool};
+use crate::model::{AnsweredBy, Broken, Finding, HeldTo, Recorded, Served, Tool};
 use crate::schema::{Schema, Violation};
 
 const ERROR_EXCERPT: usize = 600;
@@ -26,6 +26,9 @@ pub struct Call<'a> {
     /// How the value that [`Call::checked`] gives breaks its schema.
     pub violations: &'a [Violation],
     pub unmet: &'a [Unmet],
+    /// The requests that the server made of the stand-in.
+    pub served: &'a [Served],
+    pub recorded: &'a Recorded,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +63,20 @@ impl<'a> Call<'a> {
 
     pub fn is_success(&self) -> bool {
         self.result().is_some() && !self.is_error()
+    }
+
+    /// A request that no file answered, so that what came of the call says nothing about the server.
+    pub fn unanswered(&self) -> Option<&'a Served> {
+        let is_missed = |served: &&Served| matches!(served.answered_by, AnsweredBy::Nothing { .. });
+        let answered = || self.served.iter().filter(|served| !is_missed(served));
+        // Such as telemetry: the call has done well without that host, on what its API gave it.
+        let is_aside = |missed: &Served| {
+            self.is_success()
+                && self.recorded.succeeded.is_none()
+                && answered().next().is_some()
+                && answered().all(|served| served.url.host() != missed.url.host())
+        };
+        self.served.iter().filter(is_missed).find(|missed| !is_aside(missed))
     }
 
     pub fn looks_at_errors(&self) -> bool {

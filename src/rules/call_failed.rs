@@ -50,7 +50,7 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     // threshold may forgive the very assertion that there is no error.
     let is_expected = expectation.looks_at(member) && !expectation.forbids_error() && (!expectation.has_threshold() || expectation.wants_error());
     let is_accounted_for = is_expected || (call.looks_at_errors() && !call.unmet.is_empty());
-    if !is_accounted_for && call.rejection().is_none() {
+    if !is_accounted_for && call.rejection().is_none() && !super::stopped_working::has_stopped(call) {
         let (target, value) = assertion;
 let finding = RULE.finding(message).kind(kind).detail(call.error_excerpt());
 let obstacle = call.error_excerpt().and_then(|error| Obstacle::of(&error));

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use crate::base::{Error, Result};
 use crate::contract::{Change, ChangeKind};
-use crate::model::{Catalog, Cause, Failure, Finding, HeldTo, Level, Noise, Outcome, Sink, Tool, Unreachable};
+use crate::model::{Catalog, Cause, Failure, Finding, HeldTo, Level, Noise, Outcome, Served, Sink, Tool, Unreachable};
 
 pub use call::{Answer, Call};
 
@@ -27,7 +27,8 @@ rules! {
     unreadable_reply stdout_noise unreachable_tool format_violation dialect regex_dialect
     shared_id boolean_subschema tuple_keywords nullable_without_type error_with_payload big_integer
     empty_content leftover_tag refused_keyword tool_removed output_field_lost output_widened input_narrowed
-    no_longer_read_only undecided_change snapshot_out_of_date guidance_changed unchecked_tool coverage_floor stale_ignore
+    no_longer_read_only undecided_change snapshot_out_of_date stopped_working guidance_changed stale_recording
+    unchecked_tool coverage_floor stale_ignore
 }
 
 pub struct Rule {
@@ -55,6 +56,8 @@ pub enum Check {
     /// A test's tool that is not in the list, with its new name if it was renamed.
     Unlisted(fn(&str, &Catalog, Option<&str>, &mut dyn Sink)),
     Call(fn(&Call<'_>, &mut dyn Sink)),
+    /// A call with a request that no upstream file answers. No other check sees such a call.
+    Unanswered(fn(&Call<'_>, &Served, &mut dyn Sink)),
     Failure(fn(&Failure, &mut dyn Sink)),
     Noise(fn(&Noise, &mut dyn Sink)),
     Unreachable(fn(&Unreachable, &mut dyn Sink)),
@@ -91,7 +94,10 @@ pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
             (Check::Unlisted(check), Subject::Unlisted(name, listed, successor)) => {
                 check(name, listed, successor, sink)
             }
-            (Check::Call(check), Subject::Call(call)) => check(call, sink),
+            (Check::Call(check), Subject::Call(call)) if call.unanswered().is_none() => check(call, sink),
+            (Check::Unanswered(check), Subject::Call(call)) => {
+                call.unanswered().into_iter().for_each(|missed| check(call, missed, sink))
+            }
             (Check::Failure(check), Subject::Failure(failure)) => check(failure, sink),
             (Check::Noise(check), Subject::Noise(noise)) => check(noise, sink),
             (Check::Unreachable(check), Subject::Unreachable(entry)) => check(entry, sink),

@@ -1,5 +1,5 @@
-use crate::model::{Command, FailureKind,  Level, Outcome, Sink, Unchecked};
 use super::{Check, Rule, environment};
+use crate::model::{Command, FailureKind, HeldTo, Level, Outcome, Sink, ToolRecord, Unchecked};
 
 pub const RULE: Rule = Rule {
     id: "COVER-001",
@@ -7,6 +7,7 @@ pub const RULE: Rule = Rule {
     level: Level::Note,
     summary: "A tool declares an output schema, and no result of it was checked.",
     help: "No test calls it, every call gave an error, or `check` left it out. Its drift would go unseen. \
+        With `--upstream`, the note names a request that no file answers, for a tool with no schema too. \
         With `--fail-on note`, or with this rule set to `error`, a new tool cannot be merged without a \
         test.\n\n\
         A server that no test names is not started, so its tools are unknown (kind `server`).",
@@ -26,8 +27,14 @@ sink.push(finding.of(Some(server.name.clone()), None).on(server.location.as_ref(
 
 fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
     let is_interrupted = outcome.findings.iter().any(|finding| finding.kind == Some(FailureKind::Interrupted.name()));
-for tool in outcome.checkable_tools().filter(|tool|  tool.results == 0) {
+    let is_unchecked = |tool: &&ToolRecord| tool.results == 0 && (tool.held_to != HeldTo::Nothing || tool.unanswered.shown().is_some());
+    for tool in outcome.tools.iter().filter(is_unchecked) {
+        let unanswered = tool.unanswered.shown().map(|request| format!("no upstream file answers {request}"));
         let (reason, fix) = match tool.unchecked {
+            None | Some(Unchecked::Withheld) if let Some(reason) = &unanswered => (
+                reason.as_str(),
+                "Record a call of this tool, or add a description that has this operation with one more `--upstream`.",
+            ),
             Some(Unchecked::NotReadOnly) => (
                 "the tool is not marked `readOnlyHint: true`",
                 "Pass `--allow TOOL` or `--allow-writes`, if calls with invented arguments can do no harm there.",

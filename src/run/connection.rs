@@ -10,6 +10,7 @@ use crate::client::Session;
 use crate::judge::{Judged, Terms, Visit};
 use crate::model::{Catalog, Endpoint, Exchange, Failure, FailureKind};
 use crate::rules::Call;
+use crate::upstream::{Asker, StandIn, Upstream};
 
 /// How long a server that has let a call time out gets to show that it still answers.
 const LIFE_SIGN: Duration = Duration::from_secs(2);
@@ -18,6 +19,10 @@ pub const MAX_DEATHS: usize = 3;
 
 pub struct Connection<'a> {
     endpoint: &'a Endpoint,
+    upstream: Option<&'a Arc<Upstream>>,
+    stand_in: Option<StandIn>,
+    /// The place in the run of the calls to come, by which a recording is ordered.
+    pub turn: usize,
     stop: Stop,
     session: Option<Session>,
     failed_start: Option<Failure>,
@@ -29,9 +34,12 @@ pub struct Connection<'a> {
 }
 
 impl<'a> Connection<'a> {
-    pub fn new(endpoint: &'a Endpoint) -> Self {
+    pub fn new(endpoint: &'a Endpoint, upstream: Option<&'a Arc<Upstream>>) -> Self {
         Self {
             endpoint,
+            upstream,
+            stand_in: None,
+            turn: 0,
             stop: Stop::listen(),
             session: None,
             failed_start: None,
@@ -68,9 +76,10 @@ impl<'a> Connection<'a> {
             }
             (Some(session), _) => session,
             (None, Some(failure)) => return Err(failure.clone()),
-            (absent, None) => absent.insert(
-                self.stop.unless_signalled(Box::pin(Session::open(self.endpoint, self.visit.version.as_ref()))).await?,
-            ),
+            (None, None) => {
+                let session = self.open().await?;
+                self.session.insert(session)
+            }
         };
         self.visit.version = Some(session.version.clone());
         let listed = self.stop.unless_signalled(session.list_tools(self.endpoint.startup_timeout)).await?;
@@ -90,6 +99,18 @@ impl<'a> Connection<'a> {
         Ok(())
     }
 
+    async fn open(&mut self) -> Result<Session, Failure> {
+        if let (Some(upstream), None) = (self.upstream, &self.stand_in) {
+            self.stand_in = Some(StandIn::start(upstream.clone()).await?);
+        }
+        let redirected = self.stand_in.as_ref().map(|stand_in| stand_in.redirected(self.endpoint));
+        let opening = Session::open(redirected.as_ref().unwrap_or(self.endpoint), self.visit.version.as_ref());
+        self.stand_in.iter().for_each(|stand_in| stand_in.lane().set_shaken_hands(false));
+        let session = self.stop.unless_signalled(Box::pin(opening)).await?;
+        self.stand_in.iter().for_each(|stand_in| stand_in.lane().set_shaken_hands(true));
+        Ok(session)
+    }
+
     /// Lets a retry start the server again, up to the limit.
     pub fn allow_another_start(&mut self) {
         self.failed_start.take_if(|_| self.failed_starts < MAX_DEATHS);
@@ -107,15 +128,22 @@ impl<'a> Connection<'a> {
         if let Err(failure) = self.ready(Some(name)).await {
             return terms.unanswered(&failure);
         }
-        match terms.refusal(name, &self.catalog) {
-            Some(refusal) => refusal,
-            None => terms.judge(&self.call(name, arguments, limit).await, self.catalog.get(name), inspect),
+        if let Some(refusal) = terms.refusal(name, &self.catalog) {
+            return refusal;
         }
+        let test = terms.expectation.and(terms.origin.test);
+        let asker = Asker { tool: name, arguments, test, turn: self.turn, is_repeat: false };
+        let recorded = self.stand_in.as_ref().map(|stand_in| stand_in.lane().begin_call(asker)).unwrap_or_default();
+        let exchange = self.call(name, arguments, limit).await;
+        let served = self.stand_in.as_ref().map(|stand_in| stand_in.lane().end_call()).unwrap_or_default();
+        let judged = terms.judge(&Exchange { served, recorded, ..exchange }, self.catalog.get(name), inspect);
+        self.stand_in.iter().for_each(|stand_in| stand_in.lane().note_outcome(judged.is_success));
+        judged
     }
 
     /// Follows [`Self::ready`].
     async fn call<'c>(&mut self, name: &str, arguments: &'c Value, limit: Duration) -> Exchange<'c> {
-        let unsent = |failure| Exchange { arguments, reply: Err(failure), duration: Duration::ZERO };
+        let unsent = |failure| Exchange::new(arguments, Err(failure), Duration::ZERO);
         let Some(session) = &mut self.session else {
             return unsent(Failure::new(FailureKind::Closed, "the call could not be sent"));
         };
@@ -158,8 +186,8 @@ pub fn given_up() -> Failure {
 }
 
 /// Connects only to list the tools.
-pub async fn visit(endpoint: &Endpoint) -> (Visit, Option<Failure>) {
-    let mut connection = Connection::new(endpoint);
+pub async fn visit(endpoint: &Endpoint, upstream: Option<&Arc<Upstream>>) -> (Visit, Option<Failure>) {
+    let mut connection = Connection::new(endpoint, upstream);
     let failure = connection.ready(None).await.err();
     (connection.finish().await, failure)
 }

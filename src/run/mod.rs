@@ -8,6 +8,7 @@ mod shards;
 mod stop;
 mod suite_run;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::client::Orphans;
@@ -15,10 +16,12 @@ use crate::config::{Server, Suite};
 use crate::contract::{Baseline, Tools};
 use crate::judge::{Account, Collector};
 use crate::model::{Catalog, Command, Endpoint, Failure, Scope};
+use crate::upstream::{Upstream, Upstreams};
 
 pub use explore::{Exploration, Made, explore};
 pub use first_suite::FirstSuite;
 pub use shards::ShardChoice;
+pub use stop::Stop;
 pub use suite_run::{Pace, run_suite};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
@@ -26,6 +29,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 /// What `run` and `check` are both told.
 pub struct Plan<'a> {
     pub suite: &'a Suite,
+    pub upstreams: &'a Upstreams,
     pub shard: Option<ShardChoice>,
     /// The limit of a call whose test sets none.
     pub timeout: Option<Duration>,
@@ -66,8 +70,8 @@ impl Plan<'_> {
     }
 }
 
-pub fn list_tools(endpoint: &Endpoint) -> Result<Catalog, Failure> {
-    let (visit, failure) = leaving_no_process(|| block_on(connection::visit(endpoint)));
+pub fn list_tools(endpoint: &Endpoint, upstream: Option<&Arc<Upstream>>) -> Result<Catalog, Failure> {
+    let (visit, failure) = leaving_no_process(|| block_on(connection::visit(endpoint, upstream)));
     failure.map_or_else(|| Ok(visit.first_listed.unwrap_or_default()), Err)
 }
 

@@ -149,7 +149,8 @@ impl Run<'_> {
         for (account, endpoint) in accounts.iter_mut().zip(&self.endpoints) {
             if let Some(endpoint) = endpoint.filter(|_| account.callers.is_empty()) {
                 let failure;
-                (account.visit, failure) = block_on(connection::visit(endpoint));
+                (account.visit, failure) =
+                    block_on(connection::visit(endpoint, self.plan.upstreams.of(account.server)));
                 failure
                     .iter()
                     .for_each(|failure| collector.judge(Origin::of_server(account.server), Subject::Failure(failure)));
@@ -214,7 +215,9 @@ impl Run<'_> {
             {
                 futures::future::join_all(connections.values_mut().map(|connection| connection.disconnect(true))).await;
             }
-            let connection = connections.entry(test.server).or_insert_with(|| Connection::new(endpoint));
+            let upstream = self.plan.upstreams.of(&suite.servers[test.server]);
+            let connection = connections.entry(test.server).or_insert_with(|| Connection::new(endpoint, upstream));
+            connection.turn = index;
             let captured =
                 test.needs.iter().map(|need| (need.name.clone(), captures[&need.from][&need.name].clone())).collect();
             let (mut judged, calls) = self.attempts(index, connection, &captured).await;

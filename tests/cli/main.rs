@@ -1,5 +1,6 @@
 //! mcpvouch from outside: the built binary against real processes and sockets.
 
+mod api;
 mod causes;
 mod check;
 mod connecting;
@@ -20,6 +21,7 @@ mod one_step;
 mod portability;
 mod protocol;
 mod released;
+mod replay;
 mod reports;
 mod rules;
 mod scenarios;

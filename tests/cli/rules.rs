@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::api::*;
 use crate::support::*;
 
 /// The report of the rule's case, which differs from its near miss only where it says `pick`.
@@ -19,6 +20,10 @@ fn case(rule: &str, fires: bool) -> Run {
         project.script(json!({"tools": [with(sound("t"), new)]}));
         project.run("snapshot --output new.json -- FIXTURE").exits(0);
         project.run("diff old.json new.json")
+    };
+    let replayed = |tool: Value| {
+        let entries = json!([of_call(entry("GET /n", json!({"n": 1})), "t", json!({}))]);
+        Project::new(json!({"tools": [tool]})).har(entries).run("check --upstream api.har -- FIXTURE")
     };
     let integer = json!({"type": "integer"});
     match rule {
@@ -95,9 +100,11 @@ fn case(rule: &str, fires: bool) -> Run {
         "BREAK-007" => {
             changed(output(json!({"enum": [1, 2]})), output(json!({"enum": pick(json!([1]), json!([1, 2]))})))
         }
+        "BREAK-008" => replayed(with(wrapper("t", json!("/n")), json!({"needs": [text("/m", "/n")]}))),
         "BREAK-009" => {
             changed(json!({"description": "Counts."}), json!({"description": text("Counts twice.", " Counts.\n")}))
         }
+        "UPSTREAM-002" => replayed(wrapper("t", json!(text("/m", "/n?page=1")))),
         "COVER-001" => Project::new(
             json!({"tools": [sound("t"), with(sound("u"), pick(json!({}), json!({"outputSchema": null})))]}),
         )

@@ -8,6 +8,7 @@ use crate::config::Server;
 use crate::generate::Hints;
 use crate::rules::environment::Obstacle;
 use crate::run::Plan;
+use crate::upstream::Upstream;
 
 const SLOW: Duration = Duration::from_secs(2);
 const SEVERAL: usize = 3;
@@ -52,6 +53,10 @@ impl<'a> Course<'a> {
             ran_out_of_time,
             obstructed,
         }
+    }
+
+    pub fn upstream(&self) -> Option<&'a Upstream> {
+        self.plan.upstreams.of(self.server).map(AsRef::as_ref)
     }
 
     /// Tells the user at once when the rest of the run is likely to be a long wait for nothing.

@@ -21,6 +21,7 @@ use crate::config::write;
 use crate::expect::template::{self, Captured};
 use crate::generate::{self, Role};
 use crate::judge::{Collector, Usage, Visit};
+use crate::upstream::Upstream;
 
 /// Writers take part in the first rounds. The others last as long as they unlock readers.
 const WRITING_ROUNDS: usize = 3;
@@ -36,6 +37,10 @@ pub struct Explorer<'a> {
     pub usages: Vec<Usage>,
     /// The tools that may have changed the server's state.
     writers: IndexSet<String>,
+    /// The recorded calls that are still to be made.
+    recorded: Vec<(&'a str, &'a Value)>,
+    /// How many tools have had a turn in a wave.
+    turns: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -46,11 +51,23 @@ enum Step {
 
 impl<'a> Explorer<'a> {
     pub fn new(course: Course<'a>, lanes: Vec<Lane<'a>>, probes: Vec<Probe>, collector: &'a mut Collector) -> Self {
-        Self { course, lanes, collector, probes, made: Vec::new(), usages: Vec::new(), writers: IndexSet::new() }
+        let recorded = course.upstream().into_iter().flat_map(Upstream::recorded_calls).collect();
+        Self {
+            course,
+            lanes,
+            collector,
+            probes,
+            made: Vec::new(),
+            usages: Vec::new(),
+            writers: IndexSet::new(),
+            recorded,
+            turns: 0,
+        }
     }
 
     pub async fn run(&mut self, server_index: usize) {
-        let has_purpose = self.probes.iter().any(|probe| probe.is_allowed && probe.is_checkable());
+        let has_purpose = self.course.upstream().is_some()
+            || self.probes.iter().any(|probe| probe.is_allowed && probe.is_checkable());
         let is_useful =
             |probe: &Probe| has_purpose && probe.is_allowed && (probe.is_checkable() || probe.role != Role::Deleter);
         let mut order: Vec<usize> = (0..self.probes.len()).filter(|index| is_useful(&self.probes[*index])).collect();
@@ -60,8 +77,10 @@ impl<'a> Explorer<'a> {
         let (mut listers, mut getters): (Vec<usize>, Vec<usize>) =
             readers.iter().partition(|index| generate::required_count(&self.probes[**index].tool) == 0);
 
+        self.follow_recording().await;
         // Before anything is made, since a list may be empty only then.
         self.wave(&listers, Step::Discover).await;
+        self.follow_recording().await;
         self.follow_suite(server_index).await;
         for round in 0..ROUNDS {
             let (written, unlocked) = (self.writers.len(), self.unlocked());
@@ -72,6 +91,7 @@ impl<'a> Explorer<'a> {
                     self.wave(&[*index], Step::Discover).await;
                 }
             }
+            self.follow_recording().await;
             self.course.epoch += usize::from(self.writers.len() > written);
             if round + 1 >= WRITING_ROUNDS && self.unlocked() == unlocked {
                 break;
@@ -86,6 +106,7 @@ impl<'a> Explorer<'a> {
         for index in writers {
             if self.probes[index].role == Role::Deleter {
                 self.wave(&[index], Step::Discover).await;
+                self.follow_recording().await;
             }
             self.wave(&[index], Step::Corners).await;
         }
@@ -93,6 +114,33 @@ impl<'a> Explorer<'a> {
 
     fn unlocked(&self) -> usize {
         self.probes.iter().filter(|probe| probe.base.is_some()).count()
+    }
+
+    /// Makes the recorded calls again, in their order. Those of a writer name real things, so they wait
+    /// until the server's requests have been seen to end at the stand-in.
+    async fn follow_recording(&mut self) {
+        let mut waiting = Vec::new();
+        let mut calls = std::mem::take(&mut self.recorded).into_iter();
+        while let Some((tool, arguments)) = calls.next() {
+            let Some(index) = self.probes.iter().position(|probe| probe.tool.name == tool && probe.is_allowed) else {
+                continue;
+            };
+            let probe = &mut self.probes[index];
+            let is_safe = || self.course.upstream().is_some_and(Upstream::is_standing_in);
+            if probe.role != Role::Reader && !is_safe() {
+                waiting.push((tool, arguments));
+                continue;
+            }
+            let arguments = self.course.hints.obeying(&probe.tool, arguments.clone());
+            probe.tried.remove(&probe.attempt(self.course.epoch, &arguments));
+            probe.is_obstructed = false;
+            self.lanes[0].try_once(&self.course, probe, arguments, None).await;
+            if is_safe() && !waiting.is_empty() {
+                calls = waiting.drain(..).chain(calls).collect::<Vec<_>>().into_iter();
+            }
+            self.settle(index);
+        }
+        self.recorded = waiting;
     }
 
     /// The suite's tests are starting points. Their tools need leave like any other.
@@ -128,10 +176,12 @@ impl<'a> Explorer<'a> {
     /// Takes each of the tools a step further. Once something is written, only the first lane has that state.
     async fn wave(&mut self, tools: &[usize], step: Step) {
         let mut probes: Vec<Option<&mut Probe>> = self.probes.iter_mut().map(Some).collect();
-        let (queue, course) = (RefCell::new(tools.iter().filter_map(|index| probes[*index].take())), &self.course);
+        let (queue, course) =
+            (RefCell::new(tools.iter().filter_map(|index| probes[*index].take()).zip(self.turns + 1..)), &self.course);
         let work = async |lane: &mut Lane<'_>, is_last_resort: bool| {
             while is_last_resort || (!lane.is_given_up() && lane.connection.ready(None).await.is_ok()) {
-                let Some(probe) = queue.borrow_mut().next() else { break };
+                let Some((probe, turn)) = queue.borrow_mut().next() else { break };
+                lane.connection.turn = turn;
                 match step {
                     Step::Discover => lane.discover(course, probe).await,
                     Step::Corners => lane.try_corners(course, probe).await,
@@ -142,6 +192,8 @@ impl<'a> Explorer<'a> {
             join_all(self.lanes.iter_mut().take(tools.len()).map(|lane| work(lane, false))).await;
         }
         work(&mut self.lanes[0], true).await;
+        self.turns += tools.len();
+        self.lanes[0].connection.turn = self.turns;
         tools.iter().for_each(|index| self.settle(*index));
     }
 

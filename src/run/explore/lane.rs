@@ -99,7 +99,7 @@ impl<'a> Lane<'a> {
         let learn = |call: &Call<'_>| {
             error = call.error_mark();
             if let Some(result) = call.result().filter(|_| call.is_success() && course.is_learning) {
-                lesson = Some(Lesson::of(&tool, &arguments, result));
+                lesson = Some(Lesson::of(&tool, &arguments, result).behind(call.served, call.recorded));
                 capture.into_iter().for_each(|capture| capture(result));
             }
         };

@@ -60,7 +60,7 @@ impl Exploration<'_> {
         if self.hints.supplied.is_empty() {
             return Ok(());
         }
-        let catalogs: Vec<Catalog> = endpoints.iter().flat_map(|(.., endpoint)| list_tools(endpoint)).collect();
+        let catalogs: Vec<Catalog> = endpoints.iter().flat_map(|(_, server, endpoint)| list_tools(endpoint, plan.upstreams.of(server))).collect();
         self.check_supplied(plan, &catalogs.iter().flat_map(Catalog::values).map(Arc::as_ref).collect::<Vec<_>>())
     }
 
@@ -107,7 +107,8 @@ pub(super) fn into(
     let selected = accounts.into_iter().filter(|account| account.server.is_selected);
     for ((index, server, endpoint), mut account) in endpoints.into_iter().zip(selected) {
         let work = async {
-            let mut connection = Connection::new(endpoint);
+            let connect = || Connection::new(endpoint, plan.upstreams.of(server));
+            let mut connection = connect();
             if let Err(failure) = connection.ready(None).await {
                 // The suite's tests have said so, if they could not start it either.
                 if account.callers.is_empty() || account.visit.first_listed.is_some() {
@@ -129,7 +130,7 @@ pub(super) fn into(
                 catalog.values().zip(names.len()..).map(|(tool, place)| Probe::new(&course, place, tool)).collect();
             // A server that we start on a port cannot be started twice.
             let lanes = if endpoint.launch.is_some() && endpoint.remote.is_some() { 1 } else { settings.lanes };
-            let connections = [connection].into_iter().chain((1..lanes).map(|_| Connection::new(endpoint)));
+            let connections = [connection].into_iter().chain((1..lanes).map(|_| connect()));
             let mut explorer = Explorer::new(course, connections.map(Lane::new).collect(), probes, collector);
             explorer.run(index).await;
             let visit = explorer.disconnect().await;

@@ -1,0 +1,157 @@
+//! How two requests to one path differ, and whether that matters.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+use serde_json::Value;
+
+use super::redact::{is_credential, is_masked};
+use crate::base::json::{self, byte_regex, pointer};
+use crate::base::secrets;
+use crate::upstream::message::{Request, header};
+
+const QUERY: char = '?';
+
+/// The values of a request's query and body, each under its name or pointer.
+#[derive(PartialEq, Eq)]
+pub struct Parameters(BTreeMap<String, Vec<String>>);
+
+/// The lesser is the more alike.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Difference {
+    /// How many parameters differ in more than secrets and volatile values.
+    pub telling: usize,
+    /// How many differ in volatile values alone.
+    pub volatile: usize,
+}
+
+/// The values of a call's arguments. In a request they are meant, however much they look like a time.
+#[derive(Default)]
+pub struct Given(HashSet<String>);
+
+impl Given {
+    pub fn of(arguments: &Value) -> Self {
+        let mut given = HashSet::new();
+        leaves(arguments, &mut String::new(), &mut |_, leaf| _ = given.insert(text_of(leaf)));
+        Self(given)
+    }
+
+    pub fn has(&self, value: &str) -> bool {
+        self.0.contains(value)
+    }
+}
+
+impl Parameters {
+    pub fn of(request: &Request) -> Self {
+        let mut all: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        let mut add = |name: String, value: String| all.entry(name).or_default().push(value);
+        request.url.query_pairs().for_each(|(name, value)| add(format!("{QUERY}{name}"), value.into()));
+        let media_type = header(&request.headers, "content-type");
+        if let Ok(body) = serde_json::from_slice(&request.body) {
+            leaves(&body, &mut String::new(), &mut |at, leaf| add(at.to_owned(), text_of(leaf)));
+        } else if media_type.contains("urlencoded") {
+            url::form_urlencoded::parse(&request.body).for_each(|(name, value)| add(format!("/{name}"), value.into()));
+        } else if !request.body.is_empty() {
+            let boundary = media_type.split_once("boundary=").map_or("", |(_, boundary)| boundary.trim_matches('"'));
+            add(String::new(), String::from_utf8_lossy(&request.body).replace(boundary, ""));
+        }
+        Self(all)
+    }
+
+    /// `self` was recorded, and `live` is being asked.
+    pub fn difference(&self, live: &Self, given: &Given) -> Difference {
+        let mut difference = Difference::default();
+        for at in self.0.keys().chain(live.0.keys()).collect::<BTreeSet<_>>() {
+            let [recorded, live] = [self, live].map(|side| side.0.get(at).map_or(&[][..], Vec::as_slice));
+            let all = |test: &dyn Fn(&str, &str) -> bool| {
+                recorded.len() == live.len() && recorded.iter().zip(live).all(|(recorded, live)| test(recorded, live))
+            };
+            let is_given = live.iter().any(|value| given.has(value));
+            let is_secret = is_credential(name(at)) || (at.starts_with(QUERY) && secrets::is_secret_name(name(at)));
+            if all(&fits) || (is_secret && !is_given) {
+                continue;
+            }
+            let is_volatile = is_volatile_name(name(at)) || all(&|recorded, live| steady(recorded) == steady(live));
+            *if is_volatile && !is_given { &mut difference.volatile } else { &mut difference.telling } += 1;
+        }
+        difference
+    }
+
+    /// What stays the same from one recording to the next.
+    pub fn steady(&self) -> Vec<(&str, Vec<u8>)> {
+        let lasting = self.0.iter().filter(|(at, _)| !is_volatile_name(name(at)));
+        lasting.map(|(at, values)| (at.as_str(), steady(&values.join("\n")))).collect()
+    }
+}
+
+fn name(at: &str) -> &str {
+    at.rsplit([QUERY, '/']).next().unwrap_or(at)
+}
+
+fn text_of(leaf: &Value) -> String {
+    leaf.as_str().map_or_else(|| leaf.to_string(), str::to_owned)
+}
+
+/// Visits each value that holds no other, with its pointer.
+pub fn leaves(value: &Value, at: &mut String, visit: &mut dyn FnMut(&str, &Value)) {
+    let mut descend = |step: &str, inner: &Value| {
+        let length = at.len();
+        at.push_str(&pointer::join("", step));
+        leaves(inner, at, visit);
+        at.truncate(length);
+    };
+    match value {
+        Value::Object(members) if !members.is_empty() => members.iter().for_each(|(key, inner)| descend(key, inner)),
+        Value::Array(items) if !items.is_empty() => {
+            items.iter().enumerate().for_each(|(index, inner)| descend(&index.to_string(), inner))
+        }
+        leaf => visit(at, leaf),
+    }
+}
+
+/// Whether they are equal, where a mask in `recorded` stands for any text.
+pub fn fits(recorded: &str, live: &str) -> bool {
+    let Some((first, rest)) = recorded.split_once(secrets::MASK) else {
+        return recorded == live || is_masked(recorded);
+    };
+    let (middle, last) = rest.rsplit_once(secrets::MASK).unwrap_or(("", rest));
+    let inner = live.strip_prefix(first).and_then(|live| live.strip_suffix(last));
+    inner
+        .and_then(|inner| middle.split(secrets::MASK).try_fold(inner, |left, part| Some(left.split_once(part)?.1)))
+        .is_some()
+}
+
+/// As [`fits`], for the arguments of a call.
+pub fn fits_value(recorded: &Value, live: &Value) -> bool {
+    match (recorded, live) {
+        (Value::String(recorded), Value::String(live)) => fits(recorded, live),
+        (Value::Array(recorded), Value::Array(live)) => {
+            recorded.len() == live.len() && recorded.iter().zip(live).all(|(recorded, live)| fits_value(recorded, live))
+        }
+        (Value::Object(recorded), Value::Object(live)) => {
+            recorded.len() == live.len()
+                && recorded.iter().all(|(key, member)| live.get(key).is_some_and(|live| fits_value(member, live)))
+        }
+        _ => recorded == live,
+    }
+}
+
+fn is_volatile_name(name: &str) -> bool {
+    let name = json::bare_name(name);
+    ["ts", "cb", "cachebuster"].contains(&&*name)
+        || ["timestamp", "nonce", "signature", "requestid", "traceid", "idempotencykey"]
+            .iter()
+            .any(|end| name.ends_with(end))
+}
+
+/// The text without its dates, times and UUIDs.
+pub fn steady(text: &str) -> Vec<u8> {
+    static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
+        let time = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+ ]\d\d:?\d\d)?)?|\d{8}T\d{6}Z";
+        let since_1970 = r"\b(1[5-9]|2[0-4])\d{8}(\d{3}){0,3}(\.\d+)?\b";
+        let uuid = "[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";
+        byte_regex(&format!("(?-u){uuid}|{time}|{since_1970}"))
+    });
+    VOLATILE.replace_all(text.as_bytes(), &b"\0"[..]).into_owned()
+}

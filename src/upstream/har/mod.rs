@@ -1,0 +1,12 @@
+//! HAR 1.2: written while recording, and read for a replay.
+
+mod entry;
+mod format;
+mod likeness;
+mod recording;
+mod redact;
+mod tape;
+
+pub use format::{Asker, MAX_BYTES};
+pub use recording::{Progress, Recording};
+pub use tape::{CallNote, Take, Tape};

@@ -1,0 +1,40 @@
+//! Where the replies to one server's requests come from. All its lanes share this.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::Value;
+
+use super::files::Files;
+use super::har::Tape;
+use super::reach::Reach;
+
+pub struct Upstream {
+    /// Its name, if the run has several servers.
+    pub(super) server: Option<String>,
+    pub(super) source: Source,
+    pub(super) reach: Reach,
+    pub(super) was_reached: AtomicBool,
+}
+
+pub(super) enum Source {
+    Files(Box<Files>),
+    Api(Arc<Tape>),
+}
+
+impl Upstream {
+    /// `None` while recording.
+    pub fn files(&self) -> Option<&Files> {
+        if let Source::Files(files) = &self.source { Some(files) } else { None }
+    }
+
+    /// Whether the server's requests have been seen to end here, and not at the API.
+    pub fn is_standing_in(&self) -> bool {
+        self.was_reached.load(Ordering::Relaxed)
+    }
+
+    /// The tool and the arguments of each call that the recordings were made for, in their order.
+    pub fn recorded_calls(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.files().into_iter().flat_map(|files| files.recording.repeatable_calls())
+    }
+}
