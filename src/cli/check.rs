@@ -10,7 +10,7 @@ use crate::base::{Exit, Result, flags, secrets};
 use crate::generate::Hints;
 use crate::judge::Collector;
 
-use crate::run::{self, Exploration, Made, Plan};
+use crate::run::{self, Exploration, Made, Plan, Vary};
 
 const LONG_WAIT_SECONDS: u64 = 20;
 
@@ -23,6 +23,9 @@ pub struct Args {
     /// Explore N read-only tools at once, each lane with a server of its own; 0 is one for each processor [default: 1]
     #[arg(long, value_name = "N")]
     parallel: Option<usize>,
+    /// With `--upstream`: which changed replies of the API to try
+    #[arg(long, value_name = "WHICH", value_enum, default_value_t)]
+    vary: Vary,
     #[command(flatten)]
     calls: Calls,
     #[command(flatten)]
@@ -63,13 +66,13 @@ impl Calls {
     }
 
     /// `parallel` is the value of that flag.
-    pub fn explore(&self, parallel: Option<usize>, plan: &Plan<'_>) -> Result<(Collector, Vec<Made>)> {
-        self.with_settings(parallel, plan, |settings| run::explore(plan, &settings))
+    pub fn explore(&self, parallel: Option<usize>, vary: Vary, plan: &Plan<'_>) -> Result<(Collector, Vec<Made>)> {
+        self.with_settings(parallel, vary, plan, |settings| run::explore(plan, &settings))
     }
 
     pub fn with_settings<T>(
         &self,
-        parallel: Option<usize>,
+        parallel: Option<usize>, vary: Vary,
         plan: &Plan<'_>,
         work: impl FnOnce(Exploration<'_>) -> Result<(Collector, T)>,
     ) -> Result<(Collector, T)> {
@@ -84,6 +87,7 @@ impl Calls {
             calls_per_tool: self.max_calls.get(),
             max_time: self.max_time,
             after: None,
+            vary,
         };
         let (collector, made) = work(settings)?;
 
@@ -108,7 +112,7 @@ impl Args {
             reports: &self.reports,
         };
         job.run(None, |plan| {
-let (collector, made) = self.calls.explore(self.parallel, plan)?;
+let (collector, made) = self.calls.explore(self.parallel, self.vary, plan)?;
 let times = || collector.outcome.tests.iter().map(|test| test.duration_ms);
 let (whole, longest) = (times().sum::<u64>() / 1000, times().max().unwrap_or(0) / 1000);
 let only_read = made.iter().all(|call| call.tool.declaration.is_read_only());

@@ -45,6 +45,7 @@ impl Args {
             let progress = Progress::start(None);
             self.calls.explore(
                 None,
+                crate::run::Vary::None,
                 &Plan {
                     suite: &suite,
                     upstreams,

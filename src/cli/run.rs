@@ -7,7 +7,7 @@ use super::target::{Checks, Job, Target};
 use crate::base::{Error, Exit, Line, Result, files, secrets};
 use crate::config::{Filter, Selection};
 use crate::report;
-use crate::run::{self, Exploration, Pace};
+use crate::run::{self, Exploration, Pace, Vary};
 
 #[derive(clap::Args)]
 #[command(mut_group("Calls", |calls| calls.requires("explore")))]
@@ -36,6 +36,9 @@ pub struct Args {
     /// After the tests, also make the calls that `check` would
     #[arg(long)]
     explore: bool,
+    /// With `--explore` and `--upstream`: which changed replies of the API to try
+    #[arg(long, value_name = "WHICH", value_enum, default_value_t, requires = "explore")]
+    vary: Vary,
     #[command(flatten)]
     calls: Calls,
     #[command(flatten)]
@@ -84,7 +87,7 @@ impl Args {
                     Ok((run::run_suite(plan, &selection, pace, Some(&settings))?, Vec::new()))
                 }
             };
-            Ok(self.calls.with_settings(Some(pace.lanes), plan, both)?.0)
+            Ok(self.calls.with_settings(Some(pace.lanes), self.vary, plan, both)?.0)
         })
     }
 }

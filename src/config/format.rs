@@ -177,6 +177,22 @@ pub struct Test {
     pub only: bool,
     /// The share of the assertions' weight that must hold, from 0 to 1.
     pub threshold: Option<f64>,
+    pub upstream: Option<ChangedReply>,
+}
+
+/// Changes what the server's `upstream` files answer to one request, for this test.
+#[serde_with::skip_serializing_none]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ChangedReply {
+    /// The method and the path, such as `GET /users/{id}`.
+    pub request: String,
+    /// A failure to answer with, from 400 to 599.
+    pub status: Option<u16>,
+    /// Values by their JSON Pointers in the body, in which `*` stands for every item.
+    pub set: Option<Map<String, Value>>,
+    /// The JSON Pointers of the keys to leave out.
+    pub remove: Option<Vec<String>>,
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]

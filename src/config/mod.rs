@@ -1,5 +1,6 @@
 //! YAML to a typed suite with positions. Whatever is wrong with it shows before a server starts.
 
+pub mod changed_reply;
 mod format;
 mod host_list;
 mod imports;
@@ -12,7 +13,7 @@ mod shape;
 mod test;
 mod variables;
 pub mod write;
-mod yaml;
+pub mod yaml;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

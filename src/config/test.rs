@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::changed_reply;
 use super::format::{self, Expect, HeaderExpectation, HeaderMatcher};
 use super::server::{Server, header_name};
 use super::variables::Variables;
 use super::yaml::At;
 use crate::base::{Line, Result, suggestion};
 use crate::expect::{Assertion, Capture, Expectation, HeaderCheck, Item, Matcher, template};
+use crate::model::Change;
 
 pub struct Test {
     pub name: String,
@@ -21,6 +23,8 @@ pub struct Test {
     pub arguments: Value,
     pub arguments_have_captures: bool,
     pub expectation: Expectation,
+    /// What the `upstream` key changes.
+    pub changes: Vec<Change>,
     pub needs: Vec<Need>,
     pub tags: Vec<String>,
     pub timeout: Option<Duration>,
@@ -106,7 +110,9 @@ impl<'a> Builder<'a> {
             self.capturers.insert(name.clone(), self.tests.len());
             expectation.captures.push(Capture { name, target, location: at.location() });
         }
+        let changes = written.upstream.map(|reply| changed_reply::read(reply, self.variables, at.key("upstream")));
         self.tests.push(Test {
+            changes: changes.transpose()?.unwrap_or_default(),
             name,
             server,
             tool,

@@ -1,10 +1,13 @@
 //! Arguments from an `inputSchema`. Whatever leaves this module is valid under that schema.
 
 mod caution;
+pub mod control;
 mod corners;
+pub mod fit;
 mod names;
 mod pattern;
 mod pool;
+pub mod reply;
 mod sample;
 mod scalars;
 mod supplied;

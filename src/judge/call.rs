@@ -3,12 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::doubt::{self, Doubting};
 use super::intake::{Batch, Intake, Origin};
 use crate::base::json::{self, Document};
 use crate::contract::{self, Tools};
 use crate::expect::template::Captured;
 use crate::expect::{Expectation, Observed};
-use crate::model::{Body, Catalog, Exchange, Failure, FailureKind, Policy, Reply, Tool};
+use crate::model::{
+    AnsweredBy, Body, Catalog, Exchange, Failure, FailureKind, Finding, Policy, Reply, Served, Sink as _, Tool,
+};
 use crate::rules::{self, Answer, Call, Subject};
 use crate::schema::coverage::Reached;
 
@@ -32,6 +35,8 @@ pub struct Judged {
     pub duration: Duration,
     pub captured: Captured,
     pub usage: Option<Usage>,
+    /// The requests that the server made of the stand-in.
+    pub served: Vec<Served>,
 }
 
 /// What a call has shown of its tool.
@@ -45,6 +50,8 @@ pub struct Usage {
     pub is_success: bool,
     /// A request of the call that no upstream file answered.
     pub unanswered: Option<String>,
+    /// A description answered a request of the call.
+    pub is_described: bool,
 }
 
 impl Terms<'_> {
@@ -63,6 +70,13 @@ impl Terms<'_> {
         Judged { failure: Some(failure.kind), ..self.only(Subject::Failure(failure)) }
     }
 
+    /// Applies the policy to findings that were made without it.
+    pub fn admit(&self, findings: Vec<Finding>) -> Batch {
+        let mut intake = Intake::new(self.policy, self.origin);
+        findings.into_iter().for_each(|finding| intake.push(finding));
+        intake.batch
+    }
+
     fn only(&self, subject: Subject<'_>) -> Judged {
         Judged { batch: Intake::new(self.policy, self.origin).judge(subject), ..Judged::default() }
     }
@@ -79,15 +93,25 @@ impl Terms<'_> {
             unmet: &[],
             served: &exchange.served,
             recorded: &exchange.recorded,
+            changes: &exchange.changes,
         };
         let mut intake = Intake::new(self.policy, self.origin);
         let unanswered = call.unanswered().map(rules::stale_recording::shown);
-        let usage =
-            tool.map(|tool| Usage { tool: tool.clone(), reached: None, error: None, refused: None, is_success: false, unanswered });
+        let is_described = call.served.iter().any(|served| served.answered_by == AnsweredBy::Description);
+        let usage = tool.map(|tool| Usage {
+            tool: tool.clone(),
+            reached: None,
+            error: None, refused: None,
+            is_success: false,
+            unanswered,
+            is_described,
+        });
         let mut judged = Judged { usage, duration: exchange.duration, ..Judged::default() };
         let reply = exchange.reply.as_ref().map_err(Failure::clone);
         if let Err(failure) = reply.and_then(|reply| self.judge_reply(call, reply, &mut judged, &mut intake, inspect)) {
-            if call.unanswered().is_none() || failure.kind == FailureKind::Interrupted {
+            if let Some(finding) = doubt::endless(&call, &failure) {
+                intake.push(finding);
+            } else if call.unanswered().is_none() || failure.kind == FailureKind::Interrupted {
                 rules::judge(Subject::Failure(&failure), &mut intake);
                 judged.failure = Some(failure.kind);
             }
@@ -131,7 +155,7 @@ impl Terms<'_> {
         let observed = Observed { result, headers: &reply.headers, duration: judged.duration, captured: self.captured };
         let unmet = self.expectation.map(|expectation| expectation.unmet(&observed)).unwrap_or_default();
         let call = Call { violations: violations.as_deref().unwrap_or_default(), unmet: &unmet, ..call };
-        rules::judge(Subject::Call(&call), intake);
+        rules::judge(Subject::Call(&call), &mut Doubting::new(call, intake));
 
         if call.unanswered().is_some() {
             return Ok(());

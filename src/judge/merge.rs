@@ -62,6 +62,8 @@ fn absorb(tool: &mut ToolRecord, theirs: &ToolRecord) {
     tool.results += theirs.results;
     tool.successes += theirs.successes;
     tool.unanswered = Data::new(tool.unanswered.shown().or(theirs.unanswered.shown()).filter(|_| tool.successes == 0));
+    tool.changes += theirs.changes;
+    tool.untried_changes += theirs.untried_changes;
     tool.unchecked = tool.unchecked.or(theirs.unchecked);
     tool.first_error = Data::new(tool.first_error.shown().or(theirs.first_error.shown()).filter(|_| tool.results == 0));
     tool.first_arguments =

@@ -2,6 +2,7 @@
 
 mod call;
 mod collector;
+mod doubt;
 mod intake;
 mod merge;
 mod server;
@@ -9,6 +10,6 @@ mod verdict;
 
 pub use call::{Judged, Terms, Usage};
 pub use collector::Collector;
-pub use intake::Origin;
+pub use intake::{Batch, Origin};
 pub use merge::merge;
 pub use server::{Account, Caller, Visit};

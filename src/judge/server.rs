@@ -123,9 +123,11 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
         .filter_map(|usage| usage.reached.as_ref())
         .for_each(|more| reached.absorb(more));
     let is_invalid = tool.held_to == HeldTo::Declared && tool.output().is_none() && tool.past_limit().is_none();
-    let failed =
-        usages.iter().find(|usage| usage.error.is_some()).filter(|_| tool.held_to != HeldTo::Nothing && results == 0);
-    let obstacles = usages.iter().map(|usage| Obstacle::of(usage.error.as_ref()?));
+let errors = || usages.iter().filter(|usage| usage.error.is_some());
+let refusal = errors().find(|usage| usage.is_described && successes + results == 0);
+let unchecked = refusal.map(|_| Unchecked::RefusedReply).or(unchecked);
+let failed = refusal.or(errors().next().filter(|_| tool.held_to != HeldTo::Nothing && results == 0));
+let obstacles = usages.iter().map(|usage| Obstacle::of(usage.error.as_ref()?));
     ToolRecord {
         server: (&server.name).into(),
         name: (&tool.name).into(),
@@ -139,5 +141,7 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
         first_arguments: Data::new(failed.and_then(|usage| usage.refused.clone())),
         obstacle: obstacles.flatten().next().filter(|_| usages.iter().all(|usage| usage.error.is_some())),
         coverage: tool.output().map(|schema| reached.parts(schema)).unwrap_or_default(),
+        changes: 0,
+        untried_changes: 0,
     }
 }

@@ -7,7 +7,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::failure::{Broken, Failure};
-use super::upstream::Served;
+use super::upstream::{Change, Served};
 
 pub struct Exchange<'a> {
     pub arguments: &'a Value,
@@ -16,11 +16,13 @@ pub struct Exchange<'a> {
     /// The requests that the server made of the stand-in meanwhile.
     pub served: Vec<Served>,
     pub recorded: Recorded,
+    /// What the stand-in was to change in its replies.
+    pub changes: Vec<Change>,
 }
 
 impl<'a> Exchange<'a> {
     pub fn new(arguments: &'a Value, reply: Result<Reply, Failure>, duration: Duration) -> Self {
-        Self { arguments, reply, duration, served: Vec::new(), recorded: Recorded::default() }
+        Self { arguments, reply, duration, served: Vec::new(), recorded: Recorded::default(), changes: Vec::new() }
     }
 }
 

@@ -92,6 +92,7 @@ pub struct Evidence {
     pub detail: Data,
     /// A test that shows the fault, as YAML.
     pub reproduce: Data,
+    pub upstream: Option<super::Upstream>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,5 +1,6 @@
 //! What the other modules hand to each other: tools, exchanges, findings, the policy and the records.
 
+mod change;
 mod endpoint;
 mod exchange;
 mod failure;
@@ -8,9 +9,9 @@ mod outcome;
 mod policy;
 mod record;
 mod tool;
-#[allow(dead_code, reason = "changed replies have no user yet")]
 mod upstream;
 
+pub use self::change::*;
 pub use self::endpoint::*;
 pub use self::exchange::*;
 pub use self::failure::*;

@@ -63,6 +63,9 @@ pub struct ToolRecord {
     /// What that error says that the server lacks.
     pub obstacle: Option<Obstacle>,
     pub coverage: Vec<Part>,
+    /// How many changed replies of its API it was called on, and how many were left out.
+    pub changes: usize,
+    pub untried_changes: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,6 +75,8 @@ pub enum Unchecked {
     NoArguments,
     /// It may write, and did not succeed with what may be given to such a tool.
     Withheld,
+    /// It answered the replies of a description with an error.
+    RefusedReply,
     InvalidSchema,
 }
 

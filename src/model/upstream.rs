@@ -21,10 +21,16 @@ pub struct Served {
     pub changes: Vec<Change>,
 }
 
+impl Served {
+    /// Whether a file answered it, and with a success.
+    pub fn may_vary(&self) -> bool {
+        matches!(self.answered_by, AnsweredBy::Description | AnsweredBy::Recording { .. })
+            && (200..300).contains(&self.status)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum AnsweredBy {
-    /// The API itself, while recording.
-    Api,
     /// `is_same_request` unless it differed in more than secrets and volatile values.
     Recording {
         is_same_request: bool,

@@ -91,14 +91,14 @@ stored! {
         test: Option<Text>, side: Option<Side>, pointer: Option<Text>, schema_pointer: Option<Text>, message: Text,
         declared: Option<Text>, previous: Option<Text>, witness: Option<Witness>, actual: Option<String>, arguments: Option<String>,
         detail: Option<String>, reproduce: Option<String>, fix: Option<Text>, problem: Option<Text>,
-        omitted: Option<usize>, location: Option<Line>, related: Option<Line>
+        upstream: Option<model::Upstream>, omitted: Option<usize>, location: Option<Line>, related: Option<Line>
     }
     Witness => { value: Value, allowed_by: Version }
 
     Server = model::ServerRecord => { name: Text, protocol: Option<Text>, location: Option<Line> }
     Tool => {
         server: Text, name: Text, typed: bool, called: bool, results: usize, #[serde(default)] successes: usize,
-        unanswered: Option<String>, unchecked: Option<Unchecked>,
+        unanswered: Option<String>, changes: Option<usize>, untried_changes: Option<usize>, unchecked: Option<Unchecked>,
         first_error: Option<String>, first_arguments: Option<String>, obstacle: Option<Obstacle>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")] coverage: Vec<Part>
     }
@@ -144,6 +144,7 @@ impl From<model::Finding> for Finding {
             reproduce,
             fix,
             problem,
+            upstream: evidence.upstream,
             omitted,
             location: locations.next(),
             related: locations.next(),
@@ -165,7 +166,7 @@ impl From<Finding> for model::Finding {
         let [arguments, actual, detail, reproduce] =
             [stored.arguments, stored.actual, stored.detail, stored.reproduce].map(Data::new);
         let about = About { server, tool, test, side: side.unwrap_or_default(), pointer, schema_pointer };
-        let evidence = Evidence { declared, previous, witness, actual, arguments, detail, reproduce };
+        let evidence = Evidence { declared, previous, witness, actual, arguments, detail, reproduce, upstream: stored.upstream };
         let advice = Advice { cause, fix, worded: &[] };
         Self { rule, level, kind, message, about, evidence, advice, locations: locations.collect(), problem, omitted }
     }
@@ -185,8 +186,11 @@ successes, unanswered,
             first_arguments,
             obstacle,
             coverage,
+            changes,
+            untried_changes,
         } = record;
         let first_arguments = first_arguments.shown();
+        let [changes, untried_changes] = [changes, untried_changes].map(|count| (count > 0).then_some(count));
         let (typed, first_error) = (held_to == HeldTo::Declared, first_error.shown());
         Self {
             server,
@@ -194,7 +198,10 @@ successes, unanswered,
             typed,
             called,
             results,
-successes, unanswered: unanswered.shown(),
+            successes,
+            unanswered: unanswered.shown(),
+            changes,
+            untried_changes,
             unchecked,
             first_error,
             first_arguments,
@@ -206,7 +213,20 @@ successes, unanswered: unanswered.shown(),
 
 impl From<Tool> for model::ToolRecord {
     fn from(
-        Tool { server, name, typed, called, results, successes, unanswered, unchecked, first_error, first_arguments, obstacle, coverage }: Tool,
+        Tool {
+            server,
+            name,
+            typed,
+            called,
+            results,
+            successes,
+            unanswered,
+            unchecked,
+            first_error, first_arguments, obstacle,
+            coverage,
+            changes,
+            untried_changes,
+        }: Tool,
     ) -> Self {
         let first_arguments = Data::new(first_arguments);
         let (held_to, first_error) = (if typed { HeldTo::Declared } else { HeldTo::Nothing }, Data::new(first_error));
@@ -216,7 +236,10 @@ impl From<Tool> for model::ToolRecord {
             held_to,
             called,
             results,
-successes, unanswered: Data::new(unanswered),
+            successes,
+            unanswered: Data::new(unanswered),
+            changes: changes.unwrap_or(0),
+            untried_changes: untried_changes.unwrap_or(0),
             unchecked,
             first_error,
             first_arguments,

@@ -90,6 +90,7 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
         () => "declared",
     };
     let facts = [
+        ("upstream", evidence.upstream.as_ref().map(|reply| format!("{}: {}", reply.request, reply.change))),
         ("old", shown(&evidence.previous)),
         (declared, shown(&evidence.declared)),
         ("actual", evidence.actual.shown()),
@@ -122,6 +123,10 @@ pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
         let (identity, Finding { about, evidence, .. }) = (finding.identity(), finding);
         let is_of_suite = || rules::find(&finding.rule).is_ok_and(|rule| !rule.in_source);
         let key = match finding.problem.clone() {
+            // A change of a component that many replies share is one problem, whichever tools it breaks.
+            Some(place) if finding.rule == rules::made_up_reply::RULE.id => {
+                (Identity { tool: None, place, message: Text::default(), ..identity }, None)
+            }
             Some(place) => (Identity { place, message: Text::default(), ..identity }, None),
             // A server that cannot start is one problem, whichever tools it costs.
             None if about.pointer.is_none() && is_of_suite() && finding.advice.cause.is_some() => {
@@ -253,7 +258,16 @@ pub fn tally(outcome: &Outcome) -> Vec<String> {
             count(summary.typed_tools, "typed tool"),
             reached.unwrap_or_default()
         ));
+        sentences.extend(varied(outcome));
         sentences.extend(outcome.scope.ran_out_of_time.then(|| "`--max-time` left some calls unmade".into()));
     }
     sentences
+}
+
+fn varied(outcome: &Outcome) -> Option<String> {
+    let sum = |of: fn(&ToolRecord) -> usize| outcome.tools.iter().map(of).sum::<usize>();
+    let (tried, untried) = (sum(|tool| tool.changes), sum(|tool| tool.untried_changes));
+    let tools = count(sum(|tool| usize::from(tool.changes > 0)), "tool");
+    let rest = if untried > 0 { format!(", and {untried} left untried") } else { String::new() };
+    (tried + untried > 0).then(|| format!("{} of the API's replies tried on {tools}{rest}", count(tried, "change")))
 }

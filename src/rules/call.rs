@@ -1,13 +1,15 @@
 //! One call and what came of it, as the rules see it.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::output_schema::rejection;
 use crate::base::json::{self, Node};
 use crate::expect::{Expectation, Unmet};
-use crate::model::{AnsweredBy, Broken, Finding, HeldTo, Recorded, Served, Tool};
+use crate::model::{AnsweredBy, Broken, Change, Finding, HeldTo, Recorded, Served, Tool};
 use crate::schema::{Schema, Violation};
 
 const ERROR_EXCERPT: usize = 600;
@@ -29,6 +31,8 @@ pub struct Call<'a> {
     /// The requests that the server made of the stand-in.
     pub served: &'a [Served],
     pub recorded: &'a Recorded,
+    /// What the stand-in was to change in its replies.
+    pub changes: &'a [Change],
 }
 
 #[derive(Clone, Copy)]
@@ -67,7 +71,13 @@ impl<'a> Call<'a> {
 
     /// A request that no file answered, so that what came of the call says nothing about the server.
     pub fn unanswered(&self) -> Option<&'a Served> {
-        let is_missed = |served: &&Served| matches!(served.answered_by, AnsweredBy::Nothing { .. });
+        // A description may fill a gap in the recording of a call, but only if the call then works as it did.
+        let needs_recording = self.recorded.succeeded == Some(true) && self.is_error() && self.changes.is_empty();
+        let is_missed = |served: &&Served| match served.answered_by {
+            AnsweredBy::Nothing { .. } => true,
+            AnsweredBy::Description => needs_recording && served.body.is_some(),
+            _ => false,
+        };
         let answered = || self.served.iter().filter(|served| !is_missed(served));
         // Such as telemetry: the call has done well without that host, on what its API gave it.
         let is_aside = |missed: &Served| {
@@ -115,6 +125,15 @@ impl<'a> Call<'a> {
 
     pub fn error_excerpt(&self) -> Option<String> {
         self.error_texts().next().map(|text| json::cut(&text, ERROR_EXCERPT))
+    }
+
+    /// Many servers catch an exception and send its text as a success.
+    pub fn unflagged_error(&self) -> Option<String> {
+        static START: LazyLock<Regex> = LazyLock::new(|| {
+            json::byte_regex(r#"(?i-u)^\s*(\w*error\b[^\n:]{0,60}:|failed to |\{\s*"error"\s*:\s*")"#)
+        });
+        let text = self.texts().next().filter(|text| self.is_success() && START.is_match(text.as_bytes()))?;
+        Some(json::cut(&text, ERROR_EXCERPT))
     }
 
     /// The error's text, if it is the server's SDK refusing the tool's own output.

@@ -23,7 +23,8 @@ sink.push(RULE.finding(reason).kind("skipped").fix(fix));
 
 fn check(outcome: &Outcome, sink: &mut dyn Sink) {
     let tally = outcome.coverage();
-    if outcome.command == Command::Check && outcome.complete && tally.checked_tools == 0 {
+    let was_varied = outcome.tools.iter().any(|tool| tool.changes > 0);
+if outcome.command == Command::Check && outcome.complete && tally.checked_tools == 0 && !was_varied {
         let obstacle = outcome.checkable_tools().find_map(|tool| tool.obstacle);
 let (message, fix) = match tally.typed_tools {
             0 => (

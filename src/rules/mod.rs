@@ -27,7 +27,7 @@ rules! {
     unreadable_reply stdout_noise unreachable_tool format_violation dialect regex_dialect
     shared_id boolean_subschema tuple_keywords nullable_without_type error_with_payload big_integer
     empty_content leftover_tag refused_keyword tool_removed output_field_lost output_widened input_narrowed
-    no_longer_read_only undecided_change snapshot_out_of_date stopped_working guidance_changed stale_recording
+    no_longer_read_only undecided_change snapshot_out_of_date stopped_working guidance_changed made_up_reply stale_recording
     unchecked_tool coverage_floor stale_ignore
 }
 

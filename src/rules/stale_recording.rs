@@ -1,6 +1,8 @@
+use indexmap::IndexSet;
+
 use super::{Call, Check, Rule};
 use crate::base::json;
-use crate::model::{AnsweredBy, Level, Served, Sink};
+use crate::model::{AnsweredBy, Change, Level, Served, Sink};
 
 pub const RULE: Rule = Rule {
     id: "UPSTREAM-002",
@@ -11,10 +13,11 @@ pub const RULE: Rule = Rule {
         `recorded`) or during a test of the suite (kind `test`). The request got HTTP 400 and was not forwarded, so \
         the call has checked nothing. The finding shows the request and the nearest recorded one.\n\n\
         Any other call with such a request is one that `check` invented. It is not judged, and if its tool gives \
-        no result at all, COVER-001 names the request.",
+        no result at all, COVER-001 names the request.\n\n\
+        A test whose `upstream` key finds nothing to change has not tested that change (kind `change`).",
     causes: &[],
     in_source: false,
-    checks: &[Check::Unanswered(check)],
+    checks: &[Check::Unanswered(check), Check::Call(idle_change)],
 };
 
 /// The request for a reader.
@@ -40,4 +43,14 @@ fn check(call: &Call<'_>, missed: &Served, sink: &mut dyn Sink) {
         None => "Add the operation to the description, or give a recording of it with one more `--upstream`.".to_owned(),
     };
     sink.push(RULE.finding(message).kind(kind).fix(fix).detail(format!("request: {}{nearest}", shown(missed))));
+}
+
+fn idle_change(call: &Call<'_>, sink: &mut dyn Sink) {
+let is_idle = |change: &&Change| call.served.iter().all(|served| !served.changes.contains(change));
+let Some(idle) = call.changes.iter().find(is_idle).filter(|_| call.expectation.is_some()) else { return };
+let made: IndexSet<&str> = call.served.iter().map(|served| served.request.as_str()).collect();
+let made = if made.is_empty() { "none".to_owned() } else { json::cut(&Vec::from_iter(made).join(", "), 400) };
+let place = idle.edit.pointer().map(|at| format!(" that has `{at}`")).unwrap_or_default();
+let finding = RULE.finding(format!("the test's `upstream` found no reply to `{}`{place}", idle.request));
+sink.push(finding.kind("change").fix("Correct its `request` or its pointer.").detail(format!("requests made: {made}")));
 }

@@ -7,7 +7,8 @@ pub const RULE: Rule = Rule {
     level: Level::Note,
     summary: "A tool declares an output schema, and no result of it was checked.",
     help: "No test calls it, every call gave an error, or `check` left it out. Its drift would go unseen. \
-        With `--upstream`, the note names a request that no file answers, for a tool with no schema too. \
+        With `--upstream`, the note names a request that no file answers, or the error that a description's reply \
+        led to, for a tool with no schema too. \
         With `--fail-on note`, or with this rule set to `error`, a new tool cannot be merged without a \
         test.\n\n\
         A server that no test names is not started, so its tools are unknown (kind `server`).",
@@ -27,7 +28,7 @@ sink.push(finding.of(Some(server.name.clone()), None).on(server.location.as_ref(
 
 fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
     let is_interrupted = outcome.findings.iter().any(|finding| finding.kind == Some(FailureKind::Interrupted.name()));
-    let is_unchecked = |tool: &&ToolRecord| tool.results == 0 && (tool.held_to != HeldTo::Nothing || tool.unanswered.shown().is_some());
+    let is_unchecked = |tool: &&ToolRecord| tool.results == 0 && (tool.held_to != HeldTo::Nothing || tool.unanswered.shown().is_some() || tool.unchecked == Some(Unchecked::RefusedReply));
     for tool in outcome.tools.iter().filter(is_unchecked) {
         let unanswered = tool.unanswered.shown().map(|request| format!("no upstream file answers {request}"));
         let (reason, fix) = match tool.unchecked {
@@ -44,6 +45,7 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
                 "Supply values with `--arg NAME=VALUE`, or write a test for it.",
             ),
             Some(Unchecked::Withheld) => ("the tool may write, so the ids of existing data were withheld from it", "Allow a tool that creates what it acts on, or name something that it may change with `--arg TOOL.NAME=VALUE`."),
+Some(Unchecked::RefusedReply) => ("the tool gave an error on the reply from the API's description", "If the server misreads that reply, mend it. If the reply is unlike the API's, give the description an `example`, or record the call."),
 Some(Unchecked::InvalidSchema) => continue,
 None if let Some(obstacle) = tool.obstacle => (obstacle.words(), ""),
             

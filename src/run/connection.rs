@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::stop::Stop;
 use crate::client::Session;
 use crate::judge::{Judged, Terms, Visit};
-use crate::model::{Catalog, Endpoint, Exchange, Failure, FailureKind};
+use crate::model::{Catalog, Change, Endpoint, Exchange, Failure, FailureKind};
 use crate::rules::Call;
 use crate::upstream::{Asker, StandIn, Upstream};
 
@@ -23,6 +23,10 @@ pub struct Connection<'a> {
     stand_in: Option<StandIn>,
     /// The place in the run of the calls to come, by which a recording is ordered.
     pub turn: usize,
+    /// What the stand-in is to change in its replies to the next call.
+    pub changes: Vec<Change>,
+    /// The next call is an earlier one again, and is to get the same recorded replies.
+    pub is_repeat: bool,
     stop: Stop,
     session: Option<Session>,
     failed_start: Option<Failure>,
@@ -40,6 +44,8 @@ impl<'a> Connection<'a> {
             upstream,
             stand_in: None,
             turn: 0,
+            changes: Vec::new(),
+            is_repeat: false,
             stop: Stop::listen(),
             session: None,
             failed_start: None,
@@ -111,6 +117,10 @@ impl<'a> Connection<'a> {
         Ok(session)
     }
 
+    pub fn is_open(&self) -> bool {
+        self.session.is_some()
+    }
+
     /// Lets a retry start the server again, up to the limit.
     pub fn allow_another_start(&mut self) {
         self.failed_start.take_if(|_| self.failed_starts < MAX_DEATHS);
@@ -125,6 +135,7 @@ impl<'a> Connection<'a> {
         terms: &Terms<'_>,
         inspect: impl FnOnce(&Call<'_>),
     ) -> Judged {
+        let (changes, is_repeat) = (std::mem::take(&mut self.changes), std::mem::take(&mut self.is_repeat));
         if let Err(failure) = self.ready(Some(name)).await {
             return terms.unanswered(&failure);
         }
@@ -132,13 +143,15 @@ impl<'a> Connection<'a> {
             return refusal;
         }
         let test = terms.expectation.and(terms.origin.test);
-        let asker = Asker { tool: name, arguments, test, turn: self.turn, is_repeat: false };
-        let recorded = self.stand_in.as_ref().map(|stand_in| stand_in.lane().begin_call(asker)).unwrap_or_default();
+        let asker = Asker { tool: name, arguments, test, turn: self.turn, is_repeat };
+        let recorded =
+            self.stand_in.as_ref().map(|stand_in| stand_in.lane().begin_call(asker, &changes)).unwrap_or_default();
         let exchange = self.call(name, arguments, limit).await;
         let served = self.stand_in.as_ref().map(|stand_in| stand_in.lane().end_call()).unwrap_or_default();
-        let judged = terms.judge(&Exchange { served, recorded, ..exchange }, self.catalog.get(name), inspect);
+        let exchange = Exchange { served, recorded, changes, ..exchange };
+        let judged = terms.judge(&exchange, self.catalog.get(name), inspect);
         self.stand_in.iter().for_each(|stand_in| stand_in.lane().note_outcome(judged.is_success));
-        judged
+        Judged { served: exchange.served, ..judged }
     }
 
     /// Follows [`Self::ready`].

@@ -18,7 +18,7 @@ use crate::judge::{Account, Collector};
 use crate::model::{Catalog, Command, Endpoint, Failure, Scope};
 use crate::upstream::{Upstream, Upstreams};
 
-pub use explore::{Exploration, Made, explore};
+pub use explore::{Exploration, Made, Vary, explore};
 pub use first_suite::FirstSuite;
 pub use shards::ShardChoice;
 pub use stop::Stop;

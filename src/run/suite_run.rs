@@ -8,7 +8,7 @@ use super::connection::{self, Connection, MAX_DEATHS};
 use super::explore::{self, Exploration};
 use super::stop::Stop;
 use super::{Plan, ShardChoice, block_on, leaving_no_process, shards};
-use crate::base::{Result, Text, threads};
+use crate::base::{Error, Result, Text, threads};
 use crate::config::{Need, RestartPolicy, Selection, Test};
 use crate::expect::template::{self, Captured};
 use crate::judge::{Account, Caller, Collector, Judged, Origin, Terms, Visit};
@@ -81,6 +81,16 @@ pub fn run_suite(
             location: Some(&test.location),
             is_ours,
         });
+    }
+
+    let lacks_files =
+        |test: &&Test| !test.changes.is_empty() && plan.upstreams.of(&suite.servers[test.server]).is_none();
+    if let Some(test) = ours.iter().map(|index| &suite.tests[*index]).find(lacks_files) {
+        let error =
+            Error::new(format!("the test `{}` changes a reply, but its server has no upstream file", test.name));
+        return Err(error
+            .at(test.location.clone())
+            .help("give the server `upstream: FILE`, or pass `--upstream FILE`"));
     }
 
     let mut counts = vec![0; suite.servers.len()];
@@ -196,6 +206,9 @@ impl Run<'_> {
                 _ if self.pace.max_failures.is_some_and(|most| failed.len() >= most) => {
                     Some("an earlier test failed, and the run was to stop at that".to_owned())
                 }
+                _ if !test.changes.is_empty() && self.plan.upstreams.is_recording() => {
+                    Some("`--record` changes no reply".to_owned())
+                }
                 Some(need) => Some(format!("`{}` did not capture `{}`", suite.tests[need.from].name, need.name)),
                 None => None,
             };
@@ -265,7 +278,20 @@ impl Run<'_> {
         if self.is_given_up(index) {
             return (terms.unanswered(&connection::given_up()), 1);
         }
-        let (mut judged, mut calls) = (connection.make(&test.tool, &arguments, limit, &terms, |_| ()).await, 1);
+        let make = async |connection: &mut Connection<'_>| {
+            connection.changes.clone_from(&test.changes);
+            let judged = connection.make(&test.tool, &arguments, limit, &terms, |_| ()).await;
+            if !test.changes.is_empty() {
+                // Its cache may now hold the changed reply.
+                connection.disconnect(true).await;
+            }
+            judged
+        };
+        let (was_open, mut judged, mut calls) = (connection.is_open(), make(connection).await, 1);
+        let is_cached = judged.failure.is_none() && judged.served.iter().all(|served| served.changes.is_empty());
+        if was_open && is_cached && !test.changes.is_empty() {
+            judged = make(connection).await;
+        }
         for _ in 0..test.retries.unwrap_or(self.pace.retries) {
             let may_be_passing = judged.batch.has(rules::call_failed::RULE.id)
                 || judged.failure.is_some_and(|kind| kind != FailureKind::Interrupted);
@@ -273,7 +299,7 @@ impl Run<'_> {
                 break;
             }
             connection.allow_another_start();
-            (judged, calls) = (connection.make(&test.tool, &arguments, limit, &terms, |_| ()).await, calls + 1);
+            (judged, calls) = (make(connection).await, calls + 1);
         }
         if connection.died {
             let deaths = &mut self.deaths.lock().unwrap_or_else(PoisonError::into_inner)[test.server];

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use hyper::StatusCode;
 use url::Url;
 
+use super::change;
+use super::description::{Description, Descriptions, Operation};
 use super::har::{Progress, Recording};
 use super::message::{Request, Response};
 use crate::base::{Error, Result, files};
-use crate::model::{AnsweredBy, Served};
+use crate::model::{AnsweredBy, Change, Served, Variation};
 
 pub const MAX_BYTES: usize = super::har::MAX_BYTES;
 
@@ -16,6 +18,7 @@ pub const MAX_BYTES: usize = super::har::MAX_BYTES;
 pub struct Files {
     /// All the HAR files as one.
     pub(super) recording: Recording,
+    descriptions: Descriptions,
 }
 
 impl Files {
@@ -28,7 +31,9 @@ impl Files {
         let mut read = Self::default();
         for path in paths {
             let text = files::read_text(path, MAX_BYTES)?;
-            if !read.recording.add(path, &text, server, record_command(path))? {
+            if let Some(description) = Description::read(path, &text)? {
+                read.descriptions.0.push(description);
+            } else if !read.recording.add(path, &text, server, record_command(path))? {
                 return Err(Error::new(format!("{} is neither a HAR file nor an OpenAPI description", path.display()))
                     .help("a HAR file is JSON with a `log`; a description has `openapi` or `swagger` at its top"));
             }
@@ -38,11 +43,45 @@ impl Files {
 
     /// Whether its host is the stand-in's from the start, even on loopback.
     pub(super) fn name(&self, url: &Url) -> bool {
-        self.recording.names(url)
+        self.recording.names(url) || self.descriptions.name(url)
     }
 
-    pub(super) fn answer(&self, request: &Request, progress: &mut Progress) -> (Response, Served) {
-        self.recording.answer(request, progress).unwrap_or_else(|| self.refuse(request, progress))
+    pub fn has_description(&self) -> bool {
+        !self.descriptions.0.is_empty()
+    }
+
+    /// `earlier` are the requests that the call under way has made so far.
+    pub(super) fn answer(
+        &self,
+        request: &Request,
+        progress: &mut Progress,
+        earlier: &[Served],
+        changes: &[Change],
+    ) -> (Response, Served) {
+        let operation = self.descriptions.operation(request.method.as_str(), &request.url);
+        let described = || match operation {
+            Some(operation) => {
+                operation.answer(request, earlier.iter().filter(|served| served.request == operation.request()).count())
+            }
+            None => self.descriptions.grant_token(request),
+        };
+        let Some((mut response, mut served)) = self.recording.answer(request, progress).or_else(described) else {
+            return self.refuse(request, progress);
+        };
+        let name = operation.map_or(served.request.clone(), |operation| operation.request().to_owned());
+        // `/users/{id}` would fit `/users/me` too, which may be an operation of its own.
+        let is_meant = |change: &&Change| {
+            change.request == name
+                || !self.descriptions.list(&change.request)
+                    && change::names(change, request.method.as_str(), request.url.path())
+        };
+        change::make(changes.iter().filter(is_meant), &mut response, &mut served);
+        (response, Served { request: name, ..served })
+    }
+
+    /// The ways in which the reply may be changed.
+    pub fn variations(&self, served: &Served) -> Vec<Variation> {
+        change::variations(served, self.descriptions.operation(&served.method, &served.url).and_then(Operation::schema))
     }
 
     /// Clients do not retry a 400.

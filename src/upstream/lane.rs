@@ -11,7 +11,7 @@ use super::download::is_download;
 use super::har::{Asker, CallNote, Progress, Take};
 use super::message::{Request, Response, is_loopback};
 use super::source::{Source, Upstream};
-use crate::model::{AnsweredBy, Recorded, Served};
+use crate::model::{AnsweredBy, Change, Recorded, Served};
 
 /// A server that polls without end must not fill the memory.
 const MAX_SERVED: usize = 10_000;
@@ -29,6 +29,8 @@ struct State {
     /// While recording: that call, or the last one.
     note: Option<Arc<CallNote>>,
     progress: Progress,
+    /// What is to be changed in the replies to the call under way.
+    changes: Vec<Change>,
 }
 
 pub(super) enum Course {
@@ -54,9 +56,9 @@ impl Lane {
         }
     }
 
-    pub fn begin_call(&self, asker: Asker<'_>) -> Recorded {
+    pub fn begin_call(&self, asker: Asker<'_>, changes: &[Change]) -> Recorded {
         let mut state = self.state();
-        state.served = Some(Vec::new());
+        (state.served, state.changes) = (Some(Vec::new()), changes.to_vec());
         match &self.upstream.source {
             Source::Files(files) => files.recording.begin(asker, &mut state.progress),
             Source::Api(tape) => {
@@ -70,6 +72,7 @@ impl Lane {
     pub fn end_call(&self) -> Vec<Served> {
         let mut state = self.state();
         state.progress.end_call();
+        state.changes.clear();
         let mut served = state.served.take().unwrap_or_default();
         served.sort_by(|left, right| left.request.cmp(&right.request));
         served
@@ -98,7 +101,9 @@ impl Lane {
                 Course::Forward(Some(tape.take(self.upstream.server.as_deref(), note, request)))
             }
             Source::Files(files) => {
-                let (response, served) = files.answer(request, &mut state.progress);
+                let State { progress, served, changes, .. } = &mut *state;
+                let (response, served) =
+                    files.answer(request, progress, served.as_deref().unwrap_or_default(), changes);
                 self.upstream.was_reached.store(true, Ordering::Relaxed);
                 state.add(served);
                 Course::Answer(response)

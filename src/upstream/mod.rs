@@ -3,6 +3,8 @@
 //! `reach` makes a server send its requests here, `net` takes them, `lane.rs` decides what becomes
 //! of each, and `files.rs` answers.
 
+mod change;
+mod description;
 mod download;
 mod files;
 mod har;
@@ -18,11 +20,11 @@ use std::sync::Arc;
 
 use crate::base::Result;
 use crate::config::{Server, ServerFlags, Suite};
-use files::Files;
 use har::Tape;
 use reach::Reach;
 use source::Source;
 
+pub use files::Files;
 pub use har::Asker;
 pub use net::StandIn;
 pub use source::Upstream;
@@ -60,6 +62,10 @@ impl Upstreams {
 
     pub fn of(&self, server: &Server) -> Option<&Arc<Upstream>> {
         self.by_server.get(&server.name)
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.tape.is_some()
     }
 
     /// Writes the recording, if there is one, and returns what to tell the user.

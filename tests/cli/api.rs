@@ -11,6 +11,8 @@ use crate::support::*;
 
 pub const API: &str = "https://api.test";
 
+pub const DESCRIBED: &str = "check --upstream api.json -- FIXTURE";
+
 /// A read-only tool whose result is what `fetch` gives. A path is one of [`API`].
 pub fn wrapper(name: &str, fetch: Value) -> Value {
     let fetch =
@@ -34,7 +36,22 @@ pub fn of_call(entry: Value, tool: &str, arguments: Value) -> Value {
     with(entry, json!({"_call": {"tool": tool, "arguments": arguments, "succeeded": true}}))
 }
 
+/// A path whose `GET` answers with `schema`.
+pub fn getting(schema: Value) -> Value {
+    json!({"get": {"responses": {"200": {"content": {"application/json": {"schema": schema}}}}}})
+}
+
 impl Project {
+    /// Writes `api.json`: an OpenAPI 3.0 description of [`API`], with `members` at its top.
+    pub fn description(self, members: Value) -> Self {
+        self.write("api.json", &with(json!({"openapi": "3.0.3", "servers": [{"url": API}]}), members).to_string());
+        self
+    }
+
+    pub fn describing(self, path: &str, schema: Value) -> Self {
+        self.description(json!({"paths": {path: getting(schema)}}))
+    }
+
     /// Writes `api.har`.
     pub fn har(self, entries: Value) -> Self {
         self.write("api.har", &json!({"log": {"version": "1.2", "entries": entries}}).to_string());

@@ -104,6 +104,9 @@ fn case(rule: &str, fires: bool) -> Run {
         "BREAK-009" => {
             changed(json!({"description": "Counts."}), json!({"description": text("Counts twice.", " Counts.\n")}))
         }
+        "UPSTREAM-001" => Project::new(json!({"tools": [wrapper("t", json!("/n"))]}))
+            .describing("/n", object(json!({"n": {"type": "integer", "nullable": fires}})))
+            .run(DESCRIBED),
         "UPSTREAM-002" => replayed(wrapper("t", json!(text("/m", "/n?page=1")))),
         "COVER-001" => Project::new(
             json!({"tools": [sound("t"), with(sound("u"), pick(json!({}), json!({"outputSchema": null})))]}),

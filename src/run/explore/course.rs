@@ -1,6 +1,6 @@
 //! What the exploration of one server knows so far.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use super::Exploration;
@@ -8,7 +8,7 @@ use crate::config::Server;
 use crate::generate::Hints;
 use crate::rules::environment::Obstacle;
 use crate::run::Plan;
-use crate::upstream::Upstream;
+use crate::upstream::{Files, Upstream};
 
 const SLOW: Duration = Duration::from_secs(2);
 const SEVERAL: usize = 3;
@@ -29,6 +29,8 @@ pub struct Course<'a> {
     pub is_interrupted: Cell<bool>,
     /// How many slow calls in a row have met an obstacle.
     pub obstructed: Cell<usize>,
+    /// The failure statuses of the API on which a call had to be abandoned.
+    pub retried_statuses: RefCell<Vec<u16>>,
 }
 
 impl<'a> Course<'a> {
@@ -52,11 +54,23 @@ impl<'a> Course<'a> {
             is_interrupted,
             ran_out_of_time,
             obstructed,
+            retried_statuses: RefCell::default(),
         }
     }
 
     pub fn upstream(&self) -> Option<&'a Upstream> {
         self.plan.upstreams.of(self.server).map(AsRef::as_ref)
+    }
+
+    pub fn files(&self) -> Option<&'a Files> {
+        self.upstream()?.files()
+    }
+
+    pub fn abandon(&self, status: u16, tool: &str) {
+        self.retried_statuses.borrow_mut().push(status);
+        (self.plan.notice)(&format!(
+            "`{tool}` seems to retry the status {status}, so its call was abandoned, and no other tool gets that status"
+        ));
     }
 
     /// Tells the user at once when the rest of the run is likely to be a long wait for nothing.

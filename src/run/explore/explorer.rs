@@ -16,12 +16,14 @@ use super::Made;
 use super::course::Course;
 use super::lane::Lane;
 use super::probe::{Attempt, Probe};
+use super::vary::{Fault, Part, Vary};
 use crate::base::json::{self, Node};
-use crate::config::write;
+use crate::config::{changed_reply, write};
 use crate::expect::template::{self, Captured};
 use crate::generate::{self, Role};
 use crate::judge::{Collector, Usage, Visit};
-use crate::upstream::Upstream;
+use crate::model::{Change, Status};
+use crate::upstream::{Files, Upstream};
 
 /// Writers take part in the first rounds. The others last as long as they unlock readers.
 const WRITING_ROUNDS: usize = 3;
@@ -47,6 +49,8 @@ pub struct Explorer<'a> {
 enum Step {
     Discover,
     Corners,
+    Afresh,
+    Vary(Part),
 }
 
 impl<'a> Explorer<'a> {
@@ -68,8 +72,11 @@ impl<'a> Explorer<'a> {
     pub async fn run(&mut self, server_index: usize) {
         let has_purpose = self.course.upstream().is_some()
             || self.probes.iter().any(|probe| probe.is_allowed && probe.is_checkable());
+        // With a description, each request that a tool can be led to make is something to check.
+        let is_described = self.course.files().is_some_and(Files::has_description);
+        let is_checkable = |probe: &Probe| is_described || probe.is_checkable();
         let is_useful =
-            |probe: &Probe| has_purpose && probe.is_allowed && (probe.is_checkable() || probe.role != Role::Deleter);
+            |probe: &Probe| has_purpose && probe.is_allowed && (is_checkable(probe) || probe.role != Role::Deleter);
         let mut order: Vec<usize> = (0..self.probes.len()).filter(|index| is_useful(&self.probes[*index])).collect();
         order.sort_by_key(|index| (self.probes[*index].role, generate::required_count(&self.probes[*index].tool)));
         let (readers, mut writers): (Vec<usize>, Vec<usize>) =
@@ -100,7 +107,7 @@ impl<'a> Explorer<'a> {
         self.course.is_learning = false;
         listers.append(&mut getters);
         for tools in [&mut listers, &mut writers] {
-            tools.retain(|index| self.probes[*index].is_ours && self.probes[*index].is_checkable());
+            tools.retain(|index| self.probes[*index].is_ours && is_checkable(&self.probes[*index]));
         }
         self.wave(&listers, Step::Corners).await;
         for index in writers {
@@ -109,6 +116,27 @@ impl<'a> Explorer<'a> {
                 self.follow_recording().await;
             }
             self.wave(&[index], Step::Corners).await;
+        }
+        if self.course.settings.vary != Vary::None {
+            self.vary(&order).await;
+        }
+    }
+
+    /// It comes last, since a server may keep a changed reply and use it in other calls.
+    async fn vary(&mut self, order: &[usize]) {
+        let chosen = |probes: &[Probe], test: &dyn Fn(&Probe) -> bool| -> Vec<usize> {
+            let is_due = |probe: &Probe| probe.is_ours && probe.record.status == Status::Passed && test(probe);
+            order.iter().copied().filter(|index| is_due(&probes[*index])).collect()
+        };
+        self.wave(&chosen(&self.probes, &|probe| probe.varied.has_requests()), Step::Vary(Part::Body)).await;
+        if self.probes.iter().any(|probe| probe.varied.is_caching) {
+            let spared = chosen(&self.probes, &|probe| probe.role == Role::Reader && !probe.varied.has_requests());
+            self.wave(&spared, Step::Afresh).await;
+            self.wave(&spared, Step::Vary(Part::Body)).await;
+        }
+        // One at a time, so that the same tool is the first to retry a status in any number of lanes.
+        for index in chosen(&self.probes, &|probe| probe.varied.has_requests()) {
+            self.wave(&[index], Step::Vary(Part::Status)).await;
         }
     }
 
@@ -185,6 +213,8 @@ impl<'a> Explorer<'a> {
                 match step {
                     Step::Discover => lane.discover(course, probe).await,
                     Step::Corners => lane.try_corners(course, probe).await,
+                    Step::Afresh => lane.call_afresh(course, probe).await,
+                    Step::Vary(part) => lane.vary(course, probe, part).await,
                 }
             }
         };
@@ -206,7 +236,7 @@ impl<'a> Explorer<'a> {
             lesson.into_iter().for_each(|lesson| self.course.hints.learn(&made.tool, lesson, self.made.len()));
             if self.probes[index].is_ours {
                 self.usages.extend(judged.usage);
-                let test = (made.is_faulty && was_sent).then(|| self.as_test(&made));
+                let test = (made.is_faulty && was_sent).then(|| self.as_test(&made.tool.name, &made.arguments, &[]));
                 self.collector.add_distinct(judged.batch, made.arguments.to_string().len(), test);
             }
             if made.is_success && self.probes[index].role != Role::Reader {
@@ -214,15 +244,27 @@ impl<'a> Explorer<'a> {
             }
             self.made.push(made);
         }
+        self.usages.append(&mut self.probes[index].varied.usages);
+        for Fault { arguments, changes, batch } in std::mem::take(&mut self.probes[index].varied.faults) {
+            let test = self.as_test(&self.probes[index].tool.name, &arguments, &changes);
+            // A call that shows the same with no change is the better example.
+            self.collector.add_distinct(batch, usize::MAX, Some(test));
+        }
     }
 
     /// The call as a test to paste into a suite.
-    fn as_test(&self, made: &Made) -> String {
+    fn as_test(&self, tool: &str, arguments: &Value, changes: &[Change]) -> String {
         let server = (self.course.plan.suite.servers.len() > 1).then_some(self.course.server.name.as_str());
-        let mut test = write::test(&format!("{} conforms", made.tool.name), server, &made.tool.name);
-        test.insert("args".into(), write::literal(&made.arguments));
+        let reply = (!changes.is_empty()).then(|| changed_reply::written(changes));
+        let name = match changes {
+            [] => format!("{tool} conforms"),
+            [first, ..] => format!("{tool} copes with {}", first.edit.words()),
+        };
+        let mut test = write::test(&name, server, tool);
+        test.insert("args".into(), write::literal(arguments));
+        test.extend(reply.map(|reply| ("upstream".into(), reply)));
         let writers: Vec<&str> = self.writers.iter().map(String::as_str).collect();
-        let history = if writers.is_empty() {
+        let history = if writers.is_empty() || !changes.is_empty() {
             String::new()
         } else {
             format!("# after calls of {}\n", json::cut(&writers.join(", ").replace(char::is_control, " "), 200))

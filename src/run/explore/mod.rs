@@ -4,6 +4,7 @@ mod course;
 mod explorer;
 mod lane;
 mod probe;
+mod vary;
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -25,6 +26,8 @@ use explorer::Explorer;
 use lane::Lane;
 use probe::Probe;
 
+pub use vary::Vary;
+
 pub struct Exploration<'a> {
     /// Whether a tool that is not marked read-only may be called.
     pub is_allowed: &'a dyn Fn(&str) -> bool,
@@ -32,6 +35,7 @@ pub struct Exploration<'a> {
     pub calls_per_tool: usize,
     pub lanes: usize,
     pub max_time: Option<Duration>,
+    pub vary: Vary,
     /// The suite's tests that have run before it, if any have. No other test is followed then.
     pub after: Option<&'a Selection>,
 }

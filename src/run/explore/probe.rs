@@ -7,10 +7,11 @@ use serde_json::Value;
 
 use super::Made;
 use super::course::Course;
+use super::vary::Varied;
 use crate::base::Text;
 use crate::generate::{self, Lesson, Role};
 use crate::judge::{Caller, Judged};
-use crate::model::{HeldTo, Outcome, Status, TestRecord, Tool, Unchecked};
+use crate::model::{HeldTo, Outcome, Status, TestRecord, Tool, ToolRecord, Unchecked};
 use crate::rules::environment::Obstacle;
 use crate::run::ShardChoice;
 use crate::run::stop::Stop;
@@ -32,6 +33,7 @@ pub struct Probe {
     /// It may write, so it was not given what it might need.
     is_withheld_from: bool,
     pub unsettled: Vec<Attempt>,
+    pub varied: Varied,
 }
 
 /// A call that does not count yet for the choice of others.
@@ -67,6 +69,7 @@ impl Probe {
             is_obstructed: false,
             is_withheld_from: hints.withholds_from(tool),
             unsettled: Vec::new(),
+            varied: Varied::default(),
         }
     }
 
@@ -77,6 +80,7 @@ impl Probe {
         self.has_findings |= made.is_faulty;
         if judged.is_success {
             self.record.status = Status::Passed;
+            self.varied.note(&made.arguments, &judged.served);
             self.base = self.base.take().filter(|_| !course.is_learning).or_else(|| Some(made.arguments.clone()));
         } else if judged.failure.is_some() {
             self.record.status = Status::Errored;
@@ -127,6 +131,10 @@ impl Probe {
             None => Some("no call succeeded"),
         };
         outcome.scope.is_partial |= reason.is_some() && self.is_allowed && self.is_checkable() && !self.has_findings;
+        let is_it = |tool: &&mut ToolRecord| (&tool.server, &tool.name) == (&self.record.server, &self.record.tool);
+        if let Some(tool) = outcome.tools.iter_mut().find(is_it) {
+            (tool.changes, tool.untried_changes) = (self.varied.tried, self.varied.untried);
+        }
         outcome.tests.push(TestRecord { reason: reason.map(Text::from), calls: Some(self.calls), ..self.record });
     }
 }

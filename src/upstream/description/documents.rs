@@ -1,0 +1,180 @@
+//! A description's file and the local files that it refers to. Nothing is fetched.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use percent_encoding::percent_decode_str;
+use regex::bytes::Regex;
+use serde_json::Value;
+
+use crate::base::{Error, Line, Result, files, json};
+use crate::config::yaml;
+
+const MAX_REFERRED_BYTES: usize = 256 << 20;
+const MAX_HOPS: usize = 32;
+
+pub struct Documents(Vec<Document>);
+
+struct Document {
+    path: PathBuf,
+    value: Value,
+    /// By the path that a `$ref` here gives: the index of that file, or why it cannot be read.
+    links: HashMap<String, Result<usize>>,
+}
+
+/// A value, and the file that its references start from.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    documents: &'a Documents,
+    file: usize,
+    pub value: &'a Value,
+}
+
+impl Documents {
+    /// `None` if the text is no description.
+    pub fn read(path: &Path, text: &str) -> Result<Option<Self>> {
+        static YAML_VERSION: LazyLock<Regex> =
+            LazyLock::new(|| json::byte_regex(r#"(?m-u)^[ {]*["']?(openapi|swagger)["']? *:"#));
+        let is_description = match is_json(text) {
+            true => {
+                let members = json::members(text.as_bytes()).map_err(|error| bad_json(path, &error))?;
+                members.contains_key("openapi") || members.contains_key("swagger")
+            }
+            false => YAML_VERSION.is_match(text.as_bytes()),
+        };
+        let root = is_description.then(|| parse(path, text)).transpose()?;
+        Ok(root.filter(|root| root.get("openapi").or(root.get("swagger")).is_some()).map(|root| Self::load(path, root)))
+    }
+
+    /// A file that cannot be read is an error only once a reply needs it.
+    fn load(path: &Path, value: Value) -> Self {
+        let mut documents = vec![Document { path: path.to_owned(), value, links: HashMap::new() }];
+        let mut known: HashMap<PathBuf, Result<usize>> =
+            dunce::canonicalize(path).into_iter().map(|path| (path, Ok(0))).collect();
+        let (mut next, mut bytes_left) = (0, MAX_REFERRED_BYTES);
+        while let Some(document) = documents.get(next) {
+            let folder = document.path.parent().unwrap_or(Path::new("")).to_owned();
+            let mut names = Vec::new();
+            referred_files(&document.value, &mut names);
+            for name in names {
+                let path = folder.join(&*percent_decode_str(&name).decode_utf8_lossy());
+                let link = known.entry(dunce::canonicalize(&path).unwrap_or(path.clone())).or_insert_with(|| {
+                    // To open a pipe would wait for its writer.
+                    if !path.is_file() {
+                        return Err(Error::new(format!("there is no file {}", path.display())));
+                    }
+                    let text = files::read_text(&path, bytes_left)?;
+                    bytes_left -= text.len();
+                    documents.push(Document { value: parse(&path, &text)?, path, links: HashMap::new() });
+                    Ok(documents.len() - 1)
+                });
+                documents[next].links.insert(name, link.clone());
+            }
+            next += 1;
+        }
+        Self(documents)
+    }
+
+    pub fn root(&self) -> Part<'_> {
+        Part { documents: self, file: 0, value: &self.0[0].value }
+    }
+}
+
+impl<'a> Part<'a> {
+    /// Another value of the same file.
+    pub fn beside(self, value: &'a Value) -> Self {
+        Self { value, ..self }
+    }
+
+    /// The member `key`, or null.
+    pub fn get(self, key: &str) -> Self {
+        self.beside(&self.value[key])
+    }
+
+    pub fn members(self) -> impl Iterator<Item = (&'a str, Self)> {
+        self.value.as_object().into_iter().flatten().map(move |(key, value)| (key.as_str(), self.beside(value)))
+    }
+
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        self.value.as_array().into_iter().flatten().map(move |value| self.beside(value))
+    }
+
+    pub fn reference(self) -> Option<&'a str> {
+        self.value["$ref"].as_str()
+    }
+
+    /// What its `$ref` points to. `None` if it has none, or one to a URL or an anchor.
+    pub fn target(self) -> Result<Option<Self>> {
+        let Some(reference) = self.reference().filter(|reference| !is_url(reference)) else { return Ok(None) };
+        let (name, fragment) = reference.split_once('#').unwrap_or((reference, ""));
+        if !fragment.is_empty() && !fragment.starts_with('/') {
+            return Ok(None);
+        }
+        let document = &self.documents.0[self.file];
+        let blamed =
+            |cause: &str| format!("{} refers to `{}`, {cause}", document.path.display(), json::cut(reference, 200));
+        let file = match document.links.get(name).cloned().unwrap_or(Ok(self.file)) {
+            Err(error) if error.location.is_none() => {
+                return Err(Error::new(blamed(&format!("but {}", error.message))));
+            }
+            link => link?,
+        };
+        let root = &self.documents.0[file].value;
+        match root.pointer(&percent_decode_str(fragment).decode_utf8_lossy()) {
+            Some(value) => Ok(Some(Self { file, value, ..self })),
+            None => {
+                Err(Error::new(blamed("which does not exist")).help("correct it, or see whether the file is cut short"))
+            }
+        }
+    }
+
+    /// The end of its chain of references.
+    pub fn resolved(self) -> Result<Self> {
+        (0..MAX_HOPS).try_fold(self, |part, _| Ok(part.target()?.unwrap_or(part)))
+    }
+
+    /// Fails if a reference leads nowhere, in this schema or in one that it needs. `seen` were checked before.
+    pub fn check_references(self, seen: &mut HashSet<*const Value>) -> Result<()> {
+        let mut open = vec![self];
+        while let Some(part) = open.pop() {
+            open.extend(part.target()?.filter(|target| seen.insert(target.value)));
+            open.extend(crate::schema::walk::children(part.value, "").into_iter().map(|(_, child)| part.beside(child)));
+        }
+        Ok(())
+    }
+}
+
+/// YAML can start with a brace too, but need not quote its first key.
+fn is_json(text: &str) -> bool {
+    let inside = text.trim_start().strip_prefix('{').map(str::trim_start);
+    inside.is_some_and(|inside| inside.is_empty() || inside.starts_with('"'))
+}
+
+fn is_url(reference: &str) -> bool {
+    reference.starts_with("//") || reference.starts_with(r"\\") || url::Url::parse(reference).is_ok()
+}
+
+fn parse(path: &Path, text: &str) -> Result<Value> {
+    match is_json(text) {
+        true => serde_json::from_str(text).and_then(json::to_value).map_err(|error| bad_json(path, &error)),
+        false => yaml::parse(path, text).map(|(value, _)| value),
+    }
+}
+
+fn bad_json(path: &Path, error: &serde_json::Error) -> Error {
+    let cause = if error.is_eof() { "is cut short" } else { "is not valid JSON" };
+    Error::new(format!("{} {cause}: {error}", path.display())).at(Line::new(path, error.line().max(1)))
+}
+
+fn referred_files(value: &Value, names: &mut Vec<String>) {
+    match value {
+        Value::Object(members) => {
+            let name = members.get("$ref").and_then(|reference| reference.as_str()?.split('#').next());
+            names.extend(name.filter(|name| !name.is_empty() && !is_url(name)).map(str::to_owned));
+            members.values().for_each(|member| referred_files(member, names));
+        }
+        Value::Array(items) => items.iter().for_each(|item| referred_files(item, names)),
+        _ => {}
+    }
+}
