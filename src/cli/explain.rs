@@ -8,6 +8,9 @@ pub struct Args {
     /// Print the help of every rule, as Markdown
     #[arg(long, conflicts_with = "rule")]
     all: bool,
+    /// Print what each host accepts, as a Markdown table
+    #[arg(long, conflicts_with_all = ["rule", "all"])]
+    hosts: bool,
 }
 
 impl Args {
@@ -15,6 +18,7 @@ impl Args {
         files::print(&match &self.rule {
             Some(id) => manual::section(rules::find(id)?),
             None if self.all => manual::page(),
+            None if self.hosts => rules::hosts::table(),
             None => rules::ALL
                 .iter()
                 .map(|rule| format!("{:<11} {:<8} {}\n", rule.id, rule.level.to_string(), rule.summary))

@@ -158,3 +158,13 @@ impl Reports {
         }
     }
 }
+
+/// Shows the findings on stderr, for a command that gives no verdict.
+pub fn print_findings(Collector { mut outcome, declarations, .. }: Collector, suite: &Suite) {
+    if !outcome.findings.is_empty() {
+        let repository = Repository::around(suite.path.as_deref());
+        locate::in_source(&mut outcome, suite, &declarations, &repository);
+        repository.settle(&mut outcome, suite.path.as_deref());
+        let _ = files::print_to(anstream::stderr(), &terminal::render_findings(&outcome, &repository.root));
+    }
+}

@@ -1,10 +1,12 @@
 use std::path::{Path, PathBuf};
 
+use super::reports;
 use super::target::Target;
 use crate::base::{Error, Exit, Result, files, json, secrets};
 use crate::config::{Server, Suite};
 use crate::contract::{self, Baseline, Snapshot, Tools};
-use crate::model::Failure;
+use crate::judge::Collector;
+use crate::model::{Command, Failure, Scope};
 use crate::{report, run};
 
 #[derive(clap::Args)]
@@ -22,11 +24,13 @@ pub struct Args {
 impl Args {
     pub fn run(&self) -> Result<Exit> {
         let suite = self.target.suite_or_server(self.config.as_deref())?;
+let mut collector = Collector::new(Command::Check, suite.policy.clone(), Scope::default());
 let (mut catalogs, mut exit) = (Vec::new(), Exit::Success);
 let endpoints = suite.endpoints()?;
 let listed = self.target.with_upstreams(&suite, self.config.as_deref(), |upstreams| {
-Ok(Vec::from_iter(endpoints.iter().map(|(_, server, endpoint)| (server, run::list_tools(endpoint, upstreams.of(server))))))
+Ok(Vec::from_iter(endpoints.iter().map(|(_, server, endpoint)| (server, run::list_and_judge(server, endpoint, upstreams.of(server), &mut collector)))))
 })?;
+reports::print_findings(collector, &suite);
 for (server, listed) in listed {
 match listed {
                 Ok(catalog) => catalogs.push((server.name.clone(), contract::listed(&catalog))),

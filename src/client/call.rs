@@ -28,7 +28,7 @@ impl Session {
     ) -> Exchange<'a> {
         let started = Instant::now();
         let reply = self.final_reply(tool, arguments.as_object().unwrap_or(&Map::new()), needs_task, limit).await;
-        Exchange::new(arguments, reply, started.elapsed())
+Exchange { revision: self.revision(), wrong_id: self.tap().take_wrong_id(), ..Exchange::new(arguments, reply, started.elapsed()) }
     }
 
     async fn final_reply(
@@ -64,10 +64,7 @@ impl Session {
                     pause(SHORTEST_PAUSE, deadline).await?;
                 }
                 Some(_) => {
-                    return Ok(Reply {
-                        body: malformed(text, "its `resultType` is unknown"),
-                        headers: reply.headers.clone(),
-                    });
+                    return Ok(Reply { body: malformed(text, "its `resultType` is unknown"), ..reply.clone() });
                 }
             }
         }
@@ -108,8 +105,12 @@ impl Session {
                 task.get(key).map(|raw| state.slice_ref(raw.get().as_bytes())).filter(|part| part.starts_with(b"{"))
             };
             match (json::member::<&str>(&task, "status"), part("result"), part("error")) {
-                (Some("completed"), Some(result), _) => return Ok(Reply { body: Body::Result(result), headers }),
-                (Some("failed"), _, Some(error)) => return Ok(Reply { body: Body::Error(error), headers }),
+                (Some("completed"), Some(result), _) => {
+                    return Ok(Reply { body: Body::Result(result), headers, is_inside_task: true });
+                }
+                (Some("failed"), _, Some(error)) => {
+                    return Ok(Reply { body: Body::Error(error), headers, is_inside_task: true });
+                }
                 (Some("cancelled"), ..) => {
                     return Err(Failure::new(FailureKind::Protocol, "the server cancelled the task"));
                 }

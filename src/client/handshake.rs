@@ -83,6 +83,7 @@ async fn over_stdio(
     if let Some(version) = wanted {
         return Ok(shake(pipe, version, wire).await?);
     }
+    wire.tap.probing();
     pipe.send_raw(&probe()).await;
     let tap = wire.tap.clone();
     let _ = timeout(probe_wait(endpoint), wire.watch(tap.probe_answered())).await;

@@ -11,7 +11,7 @@ use super::Session;
 use super::wire::Deadline;
 use crate::base::json;
 use crate::base::json::start_of;
-use crate::model::{Body, Failure, FailureKind, Tool, Unreachable};
+use crate::model::{Body, Failure, FailureKind, ListRemainder, Tool, Unreachable};
 
 const MAX_PAGES: usize = 10_000;
 const MAX_TOOLS: usize = 50_000;
@@ -20,24 +20,34 @@ const MAX_TOOLS: usize = 50_000;
 pub struct Listing {
     pub tools: IndexMap<String, Tool>,
     pub unreachable: Vec<Unreachable>,
+    pub remainder: ListRemainder,
     entries: usize,
 }
 
 impl Listing {
     /// `kept` has the names that rmcp has let through, where it looks at them.
-    fn add(&mut self, entry: &RawValue, object_root: bool, kept: Option<&HashSet<&str>>) {
+    fn add(&mut self, entry: &RawValue, kept: Option<&HashSet<&str>>) {
         self.entries += 1;
         let text = entry.get().as_bytes();
-        let unreachable = match Tool::from_listing(entry, object_root) {
-            None => Unreachable::Nameless(start_of(text, 200)),
-            Some(tool) if kept.is_some_and(|kept| !kept.contains(tool.name.as_str())) => {
-                Unreachable::Dropped(tool.name)
+        let remainder = &mut self.remainder;
+        let unreachable = match Tool::from_listing(entry, remainder.revision) {
+            None => {
+                remainder.nameless.push(start_of(text, 200));
+                Unreachable::Nameless(start_of(text, 200))
             }
-            Some(tool) => match self.tools.get(&tool.name) {
-                None => return drop(self.tools.insert(tool.name.clone(), tool)),
-                Some(first) if first.declaration == tool.declaration => return,
-                Some(_) => Unreachable::Shadowed(tool.name),
-            },
+            Some(tool) if kept.is_some_and(|kept| !kept.contains(tool.name.as_str())) => {
+                Unreachable::Dropped(remainder.left_out.push_mut(tool).name.clone())
+            }
+            Some(tool) => {
+                let Some(first) = self.tools.get(&tool.name) else {
+                    return drop(self.tools.insert(tool.name.clone(), tool));
+                };
+                remainder.repeated.push(tool.name.clone());
+                if first.declaration == tool.declaration {
+                    return;
+                }
+                Unreachable::Shadowed(remainder.left_out.push_mut(tool).name.clone())
+            }
         };
         let is_typed = json::members(text)
             .is_ok_and(|members| members.get("outputSchema").is_some_and(|schema| schema.get() != "null"));
@@ -48,7 +58,12 @@ impl Listing {
 impl Session {
     pub async fn list_tools(&mut self, limit: Duration) -> Result<Listing, Failure> {
         self.listen().await;
-        self.list_pages(Deadline::after(limit)).await.map_err(|failure| failure.during("listing the tools"))
+        let deadline = Deadline::after(limit);
+        let mut listed = self.list_pages(deadline).await;
+        if listed.is_err() && self.tap().is_in_doubt() {
+            listed = self.list_pages(deadline).await;
+        }
+        listed.map_err(|failure| failure.during("listing the tools"))
     }
 
     /// Whether the server still answers at all. Not a ping, which 2026-07-28 lacks.
@@ -57,12 +72,14 @@ impl Session {
     }
 
     async fn list_pages(&mut self, deadline: Deadline) -> Result<Listing, Failure> {
-        let object_root = self.version.has_initialize();
-        if !object_root && !self.is_stdio() {
+        if !self.version.has_initialize() && !self.is_stdio() {
             self.tap().list_inputs();
         }
         let (mut listing, mut cursors, mut cursor, mut bytes) = (Listing::default(), HashSet::<String>::new(), None, 0);
+        listing.remainder.revision = self.revision();
         loop {
+            // Some servers write an empty cursor for none, and take it for the first page again.
+            let may_be_first_again = cursor.as_deref() == Some("");
             let (reply, stand_in) = self.request(page_request(cursor), deadline).await?;
             let unusable =
                 |message: &str, text: &[u8]| Failure::new(FailureKind::Protocol, message).detail(&start_of(text, 400));
@@ -86,7 +103,12 @@ impl Session {
                 }
                 _ => None,
             };
-            entries.into_iter().flatten().for_each(|entry| listing.add(entry, object_root, kept.as_ref()));
+            let repeats = listing.remainder.repeated.len();
+            entries.into_iter().flatten().for_each(|entry| listing.add(entry, kept.as_ref()));
+            if may_be_first_again {
+                listing.remainder.repeated.truncate(repeats);
+            }
+            listing.remainder.pages.push(json::outline(&page, &["tools"]));
             bytes += text.len();
             let next = page.get("nextCursor").map_or("null", |next| next.get());
             cursor = serde_json::from_str(next)
@@ -100,7 +122,6 @@ impl Session {
                 }
                 Some(_) if cursors.len() >= MAX_PAGES => return endless(format!("it has more than {MAX_PAGES} pages")),
                 Some(next) if cursors.insert(next.clone()) => {}
-                // Some servers write an empty cursor for none, and take it for the first page again.
                 Some(next) if next.is_empty() => return Ok(listing),
                 Some(_) => return endless("a cursor came twice".into()),
             }

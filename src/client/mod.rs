@@ -3,6 +3,7 @@
 mod call;
 mod handshake;
 mod http;
+mod ledger;
 mod lines;
 mod listing;
 mod pipe;

@@ -14,7 +14,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use super::handshake::{self, Connected, Service};
 use super::tap::{Subscription, Tap};
 use super::wire::{Deadline, Wire};
-use crate::model::{Endpoint, Failure, FailureKind, Noise, Reply};
+use crate::model::{Endpoint, Failure, FailureKind, Noise, Reply, Revision, Stray};
 
 /// Time for the HTTP request that ends a session.
 const GOODBYE: Duration = Duration::from_secs(1);
@@ -99,6 +99,15 @@ impl Session {
     /// The first text on stdout that was not protocol.
     pub fn noise(&self) -> Option<Noise> {
         self.wire.tap.noise().filter(|_| self.wire.is_stdio)
+    }
+
+    /// The replies that belonged to no request, or to one that was no call.
+    pub fn strays(&self) -> Vec<Stray> {
+        self.wire.tap.strays()
+    }
+
+    pub(super) fn revision(&self) -> Revision {
+        Revision::of(self.version.as_str())
     }
 
     /// Whether the server has said, since the last look, that its tools have changed.

@@ -15,12 +15,12 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
+use super::ledger::{self, Ledger, Method, Open, Reading};
 use crate::base::json::{self, Members, start_of};
-use crate::model::{Body, Broken, Failure, Noise, Reply};
+use crate::model::{Body, Broken, Failure, FailureKind, Noise, Reply, Stray, StrayKind};
 
 /// The id of our own `server/discover`, far from those that rmcp counts up from zero.
 pub const PROBE_ID: i64 = 1_000_000_000;
-const PARSE_ERROR: i64 = -32700;
 
 #[derive(Clone, Default)]
 pub struct Tap(Arc<Shared>);
@@ -41,8 +41,7 @@ struct State {
     /// The rate limit that the open request has met.
     held_up: Option<Failure>,
     subscription: Subscription,
-    /// Some request was given up, so a reply with no readable id may be a late one.
-    abandoned: bool,
+    ledger: Ledger,
     /// Why no further reply can come.
     lost: Option<Failure>,
     probe: Option<Body>,
@@ -62,25 +61,13 @@ pub enum Subscription {
     Refused,
 }
 
-#[derive(Clone, Copy)]
-struct Open {
-    id: i64,
-    method: Method,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Method {
-    Initialize,
-    Discover,
-    List,
-    Other,
-}
-
 /// Where a message came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
     /// A stream that all requests share.
     Shared,
+    /// Such a stream that can be resumed, and may then repeat itself.
+    Resumable,
     /// The whole HTTP response to the request with this id.
     ResponseTo(i64),
     /// One of the events in such a response.
@@ -110,12 +97,16 @@ impl Tap {
 
     /// Notes a message on its way out. Returns its id if it is a request.
     pub fn sending(&self, message: &ClientJsonRpcMessage) -> Option<i64> {
+        if let ClientJsonRpcMessage::Notification(_) = message {
+            self.state().ledger.notified();
+        }
         let ClientJsonRpcMessage::Request(request) = message else { return None };
         let RequestId::Number(id) = request.id else { return None };
         let mut state = self.state();
         let method = match request.request {
             ClientRequest::SubscriptionsListenRequest(_) => {
                 state.subscription = Subscription::Asked(id);
+                state.ledger.excuse(id);
                 return Some(id);
             }
             ClientRequest::InitializeRequest(_) => Method::Initialize,
@@ -130,13 +121,15 @@ impl Tap {
     /// Takes the outcome of the open request. From here on, a reply to it is late.
     pub fn take(&self) -> Option<Result<Reply, Failure>> {
         let mut state = self.state();
-        state.abandoned |= state.open.take().is_some();
+        if let Some(open) = state.open.take() {
+            state.ledger.abandon(open);
+        }
         let headers = std::mem::take(&mut state.headers);
         state
             .outcome
             .take()
             .or_else(|| state.lost.clone().map(Err))
-            .map(|outcome| outcome.map(|body| Reply { body, headers }))
+            .map(|outcome| outcome.map(|body| Reply { body, headers, is_inside_task: false }))
     }
 
     /// Resolves when the open request can get no reply any more.
@@ -153,6 +146,7 @@ impl Tap {
         self.change(|state| {
             state.end_subscription(Some(id));
             if state.open.take_if(|open| open.id == id).is_some() {
+                state.ledger.excuse(id);
                 state.outcome = Some(Err(failure));
             }
         });
@@ -201,6 +195,10 @@ impl Tap {
         self.state().lists_inputs = true;
     }
 
+    pub fn probing(&self) {
+        self.state().ledger.is_probing = true;
+    }
+
     pub async fn probe_answered(&self) {
         self.wait(|state| (state.probe.is_some() || state.lost.is_some()).then_some(())).await;
     }
@@ -211,6 +209,26 @@ impl Tap {
 
     pub fn noise(&self) -> Option<Noise> {
         self.state().noise.clone()
+    }
+
+    pub fn strays(&self) -> Vec<Stray> {
+        self.state().ledger.strays.clone()
+    }
+
+    pub fn take_wrong_id(&self) -> Option<Stray> {
+        self.state().ledger.wrong_id.take()
+    }
+
+    /// Whether the last `tools/list` was broken off, to learn what an error without an id was about.
+    pub fn is_in_doubt(&self) -> bool {
+        self.state().ledger.is_in_doubt()
+    }
+
+    /// Reads what came in the HTTP response to a notification.
+    pub fn notification_answered(&self, text: &[u8]) {
+        if let Some(message) = json::members(text).ok().filter(ledger::is_reply) {
+            self.state().ledger.note(StrayKind::ToNotification, &message);
+        }
     }
 
     pub fn take_tools_changed(&self) -> bool {
@@ -249,29 +267,42 @@ impl State {
             let id = json::member::<RequestId>(message, "id")?;
             return serde_json::from_value(json!({"jsonrpc": "2.0", "id": id, "method": method})).ok();
         }
-        let id = message.get("id").and_then(|id| id.get().trim_matches('"').parse::<i64>().ok());
+        let id = ledger::number(message);
         if self.end_subscription(id) {
             return None;
         }
         let body = || body(text, message, is_protocol);
         let is_reply = message.contains_key("jsonrpc") || (id.is_some() && message.contains_key("result"));
-        let is_anonymous_refusal = |open: Open| {
-            let code = json::member::<Value>(message, "error").and_then(|error| error["code"].as_i64());
-            // Any other error without an id may be about a notification.
-            id.is_none()
-                && is_protocol
-                && code.is_some_and(|code| code == PARSE_ERROR || open.method == Method::Discover)
-        };
         match self.open {
-            _ if is_reply && id == Some(PROBE_ID) => self.probe = Some(body()),
-            Some(open) if is_reply && id == Some(open.id) || is_anonymous_refusal(open) => return self.settle(body()),
-            Some(open) if source == Source::ResponseTo(open.id) => {
+            _ if is_reply && id == Some(PROBE_ID) => (self.probe, self.ledger.is_probing) = (Some(body()), false),
+            Some(open) if is_reply && id == Some(open.id) => {
+                self.ledger.check_id(message, open);
+                return self.settle(body());
+            }
+            Some(open)
+                if source == Source::ResponseTo(open.id)
+                    || (source == Source::StreamOf(open.id) && is_protocol && ledger::is_reply(message)) =>
+            {
                 let is_refusal = id.is_none() && message.contains_key("error");
-                return self.settle(if is_refusal {
-                    body()
-                } else {
-                    malformed(text, "it does not have the id of the request")
-                });
+                if !(is_refusal || is_protocol && ledger::is_reply(message)) {
+                    return self.settle(malformed(text, "it does not have the id of the request"));
+                }
+                // An HTTP error may be about the request as a whole, before its id was read.
+                if is_protocol && self.status.is_some_and(|status| status.is_success()) {
+                    self.ledger.check_id(message, open);
+                }
+                return self.settle(body());
+            }
+            _ if is_protocol && ledger::is_reply(message) && matches!(source, Source::Shared | Source::Resumable) => {
+                match self.ledger.read(message, self.open, source == Source::Resumable) {
+                    Reading::Answer => return self.settle(body()),
+                    Reading::Probe => self.probe = Some(body()),
+                    Reading::Doubt => {
+                        self.ledger.excuse(self.open.take()?.id);
+                        self.outcome = Some(Err(Failure::new(FailureKind::Protocol, "an error came without an id")));
+                    }
+                    Reading::Ignore => {}
+                }
             }
             _ if is_protocol => {}
             _ => self.overhear(text, source),
@@ -310,7 +341,9 @@ impl State {
         let is_ours = |open: Open| match source {
             Source::ResponseTo(id) => id == open.id,
             Source::StreamOf(id) => id == open.id && looks_like_reply(text).is_some(),
-            Source::Shared => looks_like_reply(text).is_some_and(|id| id.map_or(!self.abandoned, |id| id == open.id)),
+            Source::Shared | Source::Resumable => {
+                looks_like_reply(text).is_some_and(|id| id.map_or(!self.ledger.has_abandoned, |id| id == open.id))
+            }
         };
         if !self.open.is_some_and(is_ours) {
             self.overhear(text, source);
@@ -333,6 +366,7 @@ impl State {
 
     fn settle(&mut self, body: Body) -> Option<ServerJsonRpcMessage> {
         let open = self.open.take()?;
+        self.ledger.answered(open);
         let id = RequestId::Number(open.id);
         let stand_in = match self.stand_in(open.method, &body) {
             Ok(result) => ServerJsonRpcMessage::response(result, id),

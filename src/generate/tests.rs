@@ -7,7 +7,7 @@ use crate::schema::arbitrary;
 
 fn tool(name: &str, is_read_only: bool, input: &Value) -> Tool {
     let entry = json!({"name": name, "inputSchema": input, "annotations": {"readOnlyHint": is_read_only}});
-    Tool::from_listing(&serde_json::value::to_raw_value(&entry).unwrap(), true).unwrap()
+    Tool::from_listing(&serde_json::value::to_raw_value(&entry).unwrap(), crate::model::Revision::V2025_11_25).unwrap()
 }
 
 proptest! {

@@ -87,6 +87,8 @@ impl Terms<'_> {
             tool: tool.map(Arc::as_ref),
             arguments: exchange.arguments,
             expectation: self.expectation,
+            revision: exchange.revision,
+            is_inside_task: exchange.reply.as_ref().is_ok_and(|reply| reply.is_inside_task),
             answer: Answer::Nothing,
             text: &[],
             violations: &[],
@@ -107,6 +109,7 @@ impl Terms<'_> {
             is_described,
         });
         let mut judged = Judged { usage, duration: exchange.duration, ..Judged::default() };
+        exchange.wrong_id.iter().for_each(|stray| rules::judge(Subject::Stray(stray), &mut intake));
         let reply = exchange.reply.as_ref().map_err(Failure::clone);
         if let Err(failure) = reply.and_then(|reply| self.judge_reply(call, reply, &mut judged, &mut intake, inspect)) {
             if let Some(finding) = doubt::endless(&call, &failure) {

@@ -34,13 +34,17 @@ pub fn merge(mut shards: Vec<(String, Outcome)>) -> Result<Collector> {
             .for_each(|(entry, theirs)| entry.matched += theirs.matched);
         whole.tests.extend(shard.tests);
         for finding in shard.findings {
-            // Each shard that starts a server hears its noise, or sees it fail to start.
+            // Each shard that starts a server hears its noise and its stray replies, or sees it fail to start.
+            let is_stray =
+                [rules::wrong_id::RULE.id, rules::reply_to_notification::RULE.id].contains(&finding.rule.as_str());
             let is_of_server = finding.about.test.is_none()
-                && [rules::stdout_noise::RULE.id, rules::no_reply::RULE.id].contains(&finding.rule.as_str());
+                && (is_stray
+                    || [rules::stdout_noise::RULE.id, rules::no_reply::RULE.id].contains(&finding.rule.as_str()));
             if !is_of_server
                 || !whole.findings.iter().any(|known| {
                     known.about.test.is_none()
                         && (&known.rule, &known.about.server) == (&finding.rule, &finding.about.server)
+                        && (!is_stray || known.kind == finding.kind)
                 })
             {
                 whole.findings.push(finding);

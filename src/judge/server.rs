@@ -11,7 +11,8 @@ use crate::base::{Data, Line};
 use crate::config::Server;
 use crate::contract::Baseline;
 use crate::model::{
-    Catalog, Declaration, HeldTo, Noise, Obstacle, ServerRecord, Tool, ToolRecord, Unchecked, Unreachable,
+    Catalog, Declaration, HeldTo, ListRemainder, Noise, Obstacle, ServerRecord, Stray, Tool, ToolRecord, Unchecked,
+    Unreachable,
 };
 use crate::rules::Subject;
 use crate::schema::coverage::Reached;
@@ -25,7 +26,10 @@ pub struct Visit {
     /// Every declaration that it made, in order. A tool that changed is here twice.
     pub declared: Vec<Arc<Tool>>,
     pub unreachable: Vec<Unreachable>,
+    pub remainder: ListRemainder,
     pub noise: Option<Noise>,
+    /// One of each kind, in the order of the kinds.
+    strays: Vec<Stray>,
 }
 
 impl Visit {
@@ -40,11 +44,18 @@ impl Visit {
             .collect();
         self.declared.extend(new);
         if self.first_listed.is_none() {
-            self.unreachable = other.unreachable;
+            (self.unreachable, self.remainder) = (other.unreachable, other.remainder);
         }
         self.version = self.version.take().or(other.version);
         self.first_listed = self.first_listed.take().or(other.first_listed);
         self.noise = self.noise.take().or(other.noise);
+        self.add_strays(other.strays);
+    }
+
+    pub fn add_strays(&mut self, strays: Vec<Stray>) {
+        self.strays.extend(strays);
+        self.strays.sort_by_key(|stray| stray.kind);
+        self.strays.dedup_by_key(|stray| stray.kind);
     }
 }
 
@@ -91,6 +102,13 @@ impl Collector {
         for entry in visit.unreachable.iter().filter(|_| account.is_ours) {
             self.judge(of_server, Subject::Unreachable(entry));
         }
+        if account.is_ours {
+            self.judge(of_server, Subject::List(&visit.remainder));
+            for tool in &visit.remainder.left_out {
+                self.judge(Origin { tool: Some(&tool.name), ..of_server }, Subject::LeftOut(tool));
+            }
+        }
+        visit.strays.iter().for_each(|stray| self.judge(of_server, Subject::Stray(stray)));
         visit.noise.iter().for_each(|noise| self.judge(of_server, Subject::Noise(noise)));
         self.outcome.servers.push(ServerRecord {
             name: (&server.name).into(),

@@ -7,12 +7,16 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::failure::{Broken, Failure};
+use super::revision::Revision;
 use super::upstream::{Change, Served};
 
 pub struct Exchange<'a> {
     pub arguments: &'a Value,
     pub reply: Result<Reply, Failure>,
     pub duration: Duration,
+    pub revision: Revision,
+    /// The reply was taken for this call's, though its id says otherwise.
+    pub wrong_id: Option<Stray>,
     /// The requests that the server made of the stand-in meanwhile.
     pub served: Vec<Served>,
     pub recorded: Recorded,
@@ -22,7 +26,7 @@ pub struct Exchange<'a> {
 
 impl<'a> Exchange<'a> {
     pub fn new(arguments: &'a Value, reply: Result<Reply, Failure>, duration: Duration) -> Self {
-        Self { arguments, reply, duration, served: Vec::new(), recorded: Recorded::default(), changes: Vec::new() }
+        Self { arguments, reply, duration, revision: Revision::default(), wrong_id: None, served: Vec::new(), recorded: Recorded::default(), changes: Vec::new() }
     }
 }
 
@@ -40,6 +44,8 @@ pub struct Recorded {
 pub struct Reply {
     pub body: Body,
     pub headers: HeaderMap,
+    /// The body is a part of a task's state, not a reply of its own.
+    pub is_inside_task: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -54,3 +60,23 @@ pub enum Body {
 /// The first line on stdout that was not protocol.
 #[derive(Clone, Debug)]
 pub struct Noise(pub String);
+
+/// A reply that does not bear the id of an open request.
+#[derive(Clone, Debug)]
+pub struct Stray {
+    pub kind: StrayKind,
+    /// The start of its `error`, if it has one.
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StrayKind {
+    /// The request's number came back as a string.
+    RetypedId,
+    /// Null or absent.
+    NoId,
+    OtherId,
+    /// The request of that id has had its reply.
+    SecondReply,
+    ToNotification,
+}

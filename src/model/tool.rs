@@ -8,8 +8,9 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::finding::Side;
+use super::revision::Revision;
 use crate::base::json;
-use crate::schema::{Fault, FaultKind, Formats, Schema};
+use crate::schema::{Fault, FaultKind, Formats, Schema, walk};
 
 /// The part of a tool's listing that callers rely on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -71,13 +72,17 @@ pub struct Tool {
     pub needs_task: bool,
     /// Up to 2025-11-25, the output schema and the structured content must be objects.
     pub object_root: bool,
-    input: OnceLock<Option<Schema>>,
+    /// The one in which it was listed.
+    pub revision: Revision,
+    /// Its entry in the list, with its schemas left empty. Null if it comes from no list.
+    pub outline: Value,
+    input: OnceLock<Option<Result<Schema, Fault>>>,
     output: OnceLock<Option<Result<Schema, Fault>>>,
 }
 
 impl Tool {
     /// Reads one entry of `tools/list`, however odd. `None` if it has no name to call it by.
-    pub fn from_listing(entry: &RawValue, object_root: bool) -> Option<Self> {
+    pub fn from_listing(entry: &RawValue, revision: Revision) -> Option<Self> {
         let members = json::members(entry.get().as_bytes()).ok()?;
         let read = |key: &str| members.get(key).map(|raw| json::to_value(raw));
         let member = |key| read(key)?.ok().filter(|value| !value.is_null());
@@ -101,7 +106,9 @@ impl Tool {
                 output_schema: member("outputSchema"),
             },
             needs_task: member("execution").is_some_and(|execution| execution["taskSupport"] == "required"),
-            object_root,
+            object_root: revision < Revision::V2026_07_28,
+            revision,
+            outline: json::outline(&members, &["inputSchema", "outputSchema"]),
             input: OnceLock::new(),
             output: too_deep.map_or_else(OnceLock::new, |fault| Some(Err(fault)).into()),
         })
@@ -119,6 +126,8 @@ impl Tool {
             held_to,
             needs_task: false,
             object_root: false,
+            revision: Revision::default(),
+            outline: Value::Null,
             input,
             output,
         }
@@ -132,8 +141,32 @@ impl Tool {
 
     /// The input schema, unless it is absent or unusable.
     pub fn input(&self) -> Option<&Schema> {
-        let compile = || Schema::compile(self.declaration.input_schema.as_ref()?, Formats::Annotate).ok();
-        self.input.get_or_init(compile).as_ref()
+        self.declared_input()?.as_ref().ok()
+    }
+
+    /// The input schema, or what is wrong with it.
+    pub fn declared_input(&self) -> Option<&Result<Schema, Fault>> {
+        self.input
+            .get_or_init(|| self.declaration.input_schema.as_ref().map(|document| self.compile_input(document)))
+            .as_ref()
+    }
+
+    /// Each subschema that the input schema uses, with its pointer. Of an invalid one, each that it has.
+    pub fn input_subschemas(&self) -> Vec<(String, &Map<String, Value>)> {
+        let as_written = || self.declaration.input_schema.as_ref().map(walk::subschemas).unwrap_or_default();
+        self.input().map_or_else(as_written, Schema::subschemas_in_use)
+    }
+
+    fn compile_input(&self, document: &Value) -> Result<Schema, Fault> {
+        Schema::compile(document, Formats::Annotate).or_else(|fault| {
+            // Before 2025-11-25 the protocol names no default dialect, and is itself written in draft-07.
+            let may_be_draft_7 = self.revision < Revision::V2025_11_25 && document.get("$schema").is_none();
+            let Some(mut keywords) = document.as_object().filter(|_| may_be_draft_7).cloned() else {
+                return Err(fault);
+            };
+            keywords.insert("$schema".into(), "http://json-schema.org/draft-07/schema#".into());
+            Schema::compile(&keywords.into(), Formats::Annotate)
+        })
     }
 
     /// The output schema, or what is wrong with it. `None` for an untyped tool.

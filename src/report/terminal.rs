@@ -12,6 +12,7 @@ use crate::base::{Error, Exit, Line, secrets};
 use crate::model::{Finding, Level, Location, Outcome, Role, Status};
 
 const BOLD: Style = Style::new().bold();
+const SHORT_LIST: usize = 8;
 /// Source lines are cut short already.
 const RENDERER: Renderer = Renderer::styled().term_width(400);
 
@@ -26,7 +27,7 @@ pub enum Verbosity {
 
 /// `root` is the folder that the outcome's paths are relative to.
 pub fn render(outcome: &Outcome, root: &Path, verbosity: Verbosity) -> String {
-    let limit = if verbosity == Verbosity::Verbose { usize::MAX } else { 8 };
+    let limit = if verbosity == Verbosity::Verbose { usize::MAX } else { SHORT_LIST };
     let is_shown =
         |problem: &&Vec<&Finding>| verbosity != Verbosity::Quiet || outcome.policy.fail_on.fails_test(problem[0].level);
     // The gravest come last, where a reader of a long log looks.
@@ -42,6 +43,13 @@ pub fn render(outcome: &Outcome, root: &Path, verbosity: Verbosity) -> String {
     sections.push(format!("{colour}{}{colour:#}: {}\n", wording::verdict(outcome), wording::tally(outcome).join("\n")));
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
+}
+
+/// The findings alone, the gravest last.
+pub fn render_findings(outcome: &Outcome, root: &Path) -> String {
+    let mut problems = wording::problems(outcome);
+    problems.sort_by_key(|problem| problem[0].level);
+    problems.iter().map(|problem| diagnostic(problem, root, SHORT_LIST) + "\n\n").collect()
 }
 
 /// The tests whose status no finding explains.

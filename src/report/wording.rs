@@ -126,6 +126,10 @@ pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
             // A change of a component that many replies share is one problem, whichever tools it breaks.
             Some(place) if finding.rule == rules::made_up_reply::RULE.id => {
                 (Identity { tool: None, place, message: Text::default(), ..identity }, None)
+}
+            fault if rules::spans_tools(&finding.rule) => {
+                let message = fault.unwrap_or(identity.message);
+                (Identity { tool: None, place: Text::default(), message, ..identity }, None)
             }
             Some(place) => (Identity { place, message: Text::default(), ..identity }, None),
             // A server that cannot start is one problem, whichever tools it costs.
@@ -147,7 +151,8 @@ pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
         let is_undeclared = advice.cause.as_deref() == Some(rules::output_schema::causes::EXTRA_PROPERTY.name);
         let tells_apart = |at: &&Location| !rules::is_in_source(first) || (at.role != Role::Suite && !is_undeclared);
         let line = first.location().filter(tells_apart).map(|at| &at.line);
-        let field = about.pointer.as_ref().map(|at| pointer::last(at.raw()));
+        let field =
+            about.pointer.as_ref().filter(|_| !rules::spans_tools(&first.rule)).map(|at| pointer::last(at.raw()));
         let of_field = field
             .map(|field| (&first.rule, &about.server, field, line, &first.message, &evidence.declared, &advice.cause));
         merged.entry(of_field.ok_or(key)).or_default().extend(group);

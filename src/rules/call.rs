@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::output_schema::rejection;
 use crate::base::json::{self, Node};
 use crate::expect::{Expectation, Unmet};
-use crate::model::{AnsweredBy, Broken, Change, Finding, HeldTo, Recorded, Served, Tool};
+use crate::model::{AnsweredBy, Broken, Change, Finding, HeldTo, Recorded, Revision, Served, Tool};
 use crate::schema::{Schema, Violation};
 
 const ERROR_EXCERPT: usize = 600;
@@ -22,6 +22,9 @@ pub struct Call<'a> {
     pub arguments: &'a Value,
     /// `None` for a generated call.
     pub expectation: Option<&'a Expectation>,
+    pub revision: Revision,
+    /// The answer came as a part of a task's state.
+    pub is_inside_task: bool,
     pub answer: Answer<'a>,
     /// The bytes of the result.
     pub text: &'a [u8],

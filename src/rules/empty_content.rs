@@ -1,3 +1,5 @@
+use jsonschema::JsonType;
+
 use crate::model::{Cause, Level, Sink};
 use super::{Call, Check, Rule};
 use crate::model::Language::{Go, Python, TypeScript};
@@ -32,8 +34,12 @@ const CAUSE: Cause = Cause {
 fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     let is_blank = |block: Node<'_>| {
         block.text("type").is_some_and(|kind| kind == "text")
-            && block.text("text").is_none_or(|text| text.trim().is_empty())
+            && block.text("text").is_some_and(|text| text.trim().is_empty())
     };
+    // Without a list of blocks the result is malformed, which is an error of its own.
+    if call.result().and_then(|result| result.get("content")).is_none_or(|content| content.kind() != JsonType::Array) {
+        return;
+    }
     let Some((_, value)) = call.checked().filter(|_| call.content().all(is_blank)) else { return };
     // The text of an empty file is blank in both places, and the client loses nothing.
     let is_blank_itself = value.count() > 0

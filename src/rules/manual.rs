@@ -1,17 +1,18 @@
 //! The rules as text: the one source of `explain`, `docs/rules.md` and the help in SARIF.
 
-use super::{ALL, Rule};
+use super::{ALL, Rule, hosts};
 use crate::model::Cause;
 
 /// The help as Markdown, with the fix of each cause.
 pub fn help(rule: &Rule) -> String {
     let fix_of = |cause: &&Cause| format!("- `{}`: {}\n", cause.name, cause.fix);
+    let help = format!("{}\n\n{}", rule.help, hosts::list(rule.id));
+    let help = help.trim_end();
     match rule.causes {
-        [] => format!("{}\n", rule.help),
-        [only] => format!("{}\n\nFix: {}\n", rule.help, only.fix),
+        [] => format!("{help}\n"),
+        [only] => format!("{help}\n\nFix: {}\n", only.fix),
         several => format!(
-            "{}\n\nThe causes and their fixes, which a report words for the server's language:\n\n{}",
-            rule.help,
+            "{help}\n\nThe causes and their fixes, which a report words for the server's language:\n\n{}",
             several.iter().map(fix_of).collect::<String>()
         ),
     }
@@ -29,7 +30,7 @@ pub fn page() -> String {
     format!(
         "# Rules\n\n\
          An error is a breach of the protocol or of the suite. What is legal but breaks a known client is a warning \
-         or a note, and the PORT rules look only at tools that declare an `outputSchema`. A suite can change a level \
+         or a note: the PORT rules are about the official clients and the HOST rules about [hosts](hosts.md). A suite can change a level \
          under `rules`, or accept a finding under `ignore`. `mcpvouch explain RULE` prints one section of this page, \
          and `mcpvouch explain --all` writes all of it.\n\n\
          | Rule | Level | Reports |\n| --- | --- | --- |\n{}\n{}",

@@ -4,13 +4,15 @@
 
 mod call;
 pub mod environment;
+pub mod hosts;
 pub mod manual;
+mod shapes;
 
 use std::sync::Arc;
 
 use crate::base::{Error, Result};
 use crate::contract::{Change, ChangeKind};
-use crate::model::{Catalog, Cause, Failure, Finding, HeldTo, Level, Noise, Outcome, Served, Sink, Tool, Unreachable};
+use crate::model::{Catalog, Cause, Failure, Finding, HeldTo, Level, ListRemainder, Noise, Outcome, Served, Side, Sink, Stray, Tool, Unreachable};
 
 pub use call::{Answer, Call};
 
@@ -24,7 +26,11 @@ macro_rules! rules {
 
 rules! {
     output_schema expectation blind_assertion call_failed no_reply failed_validation input_schema
-    unreadable_reply stdout_noise unreachable_tool format_violation dialect regex_dialect
+    invalid_input_schema
+    unreadable_reply stdout_noise unreachable_tool malformed_list malformed_result wrong_id reply_to_notification
+    tool_name_too_long tool_name_characters duplicate_tool_name array_without_items root_combinator
+    property_name_characters empty_description enum_values older_dialect image_type missing_properties
+    format_violation dialect regex_dialect
     shared_id boolean_subschema tuple_keywords nullable_without_type error_with_payload big_integer
     empty_content leftover_tag refused_keyword tool_removed output_field_lost output_widened input_narrowed
     no_longer_read_only undecided_change snapshot_out_of_date stopped_working guidance_changed made_up_reply stale_recording
@@ -59,6 +65,9 @@ pub enum Check {
     /// A call with a request that no upstream file answers. No other check sees such a call.
     Unanswered(fn(&Call<'_>, &Served, &mut dyn Sink)),
     Failure(fn(&Failure, &mut dyn Sink)),
+    /// What the tool list holds beside its tools.
+    List(fn(&ListRemainder, &mut dyn Sink)),
+    Stray(fn(&Stray, &mut dyn Sink)),
     Noise(fn(&Noise, &mut dyn Sink)),
     Unreachable(fn(&Unreachable, &mut dyn Sink)),
     /// It reports these kinds of difference from a snapshot.
@@ -76,6 +85,10 @@ pub enum Subject<'a> {
     Unlisted(&'a str, &'a Catalog, Option<&'a str>),
     Call(&'a Call<'a>),
     Failure(&'a Failure),
+    /// A tool that is listed, but cannot be called.
+    LeftOut(&'a Tool),
+    List(&'a ListRemainder),
+    Stray(&'a Stray),
     Noise(&'a Noise),
     Unreachable(&'a Unreachable),
     /// A change, and how to accept it.
@@ -87,7 +100,7 @@ pub enum Subject<'a> {
 pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
     for (rule, check) in ALL.iter().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check))) {
         match (check, subject) {
-            (Check::Listing(check), Subject::Declaration(tool, _)) => check(tool, sink),
+            (Check::Listing(check), Subject::Declaration(tool, _) | Subject::LeftOut(tool)) => check(tool, sink),
             (_, Subject::Declaration(Tool { held_to: HeldTo::Nothing, .. }, _)) => {}
             (Check::Declaration(check), Subject::Declaration(tool, _)) => check(tool, sink),
             (Check::Neighbours(check), Subject::Declaration(tool, earlier)) => check(tool, earlier, sink),
@@ -99,6 +112,8 @@ pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
                 call.unanswered().into_iter().for_each(|missed| check(call, missed, sink))
             }
             (Check::Failure(check), Subject::Failure(failure)) => check(failure, sink),
+            (Check::List(check), Subject::List(list)) => check(list, sink),
+            (Check::Stray(check), Subject::Stray(stray)) => check(stray, sink),
             (Check::Noise(check), Subject::Noise(noise)) => check(noise, sink),
             (Check::Unreachable(check), Subject::Unreachable(entry)) => check(entry, sink),
             (Check::Changes(kinds), Subject::Change(change, accept)) if kinds.contains(&change.kind) => {
@@ -121,6 +136,12 @@ pub fn find(id: &str) -> Result<&'static Rule> {
 pub fn is_in_source(finding: &Finding) -> bool {
     let names_a_field = finding.rule == call_failed::RULE.id && finding.about.pointer.is_some();
     names_a_field || ALL.iter().any(|rule| rule.in_source && rule.id == finding.rule)
+}
+
+/// Whether the rule's findings with one message, or one `problem`, are one fault in however many tools.
+pub fn spans_tools(id: &str) -> bool {
+    let of_protocol = [&invalid_input_schema::RULE, &malformed_list::RULE, &malformed_result::RULE, &wrong_id::RULE];
+    id.starts_with("HOST-") || of_protocol.iter().any(|rule| rule.id == id)
 }
 
 /// The ID of a rule that a suite may ignore or give a level.
@@ -175,5 +196,14 @@ impl Rule {
             .side(change.side)
             .at(change.pointer.clone())
             .in_schema(new_name)
+    }
+}
+
+impl Finding {
+    /// Puts it at the place `at` in the tool's input schema, and at the argument that this is about.
+    fn in_input(self, tool: &Tool, at: &str) -> Self {
+        let declared = tool.declaration.input_schema.as_ref().and_then(|schema| schema.pointer(at));
+        let argument = tool.input().and_then(|schema| schema.graph().value_pointer(at)).filter(|at| !at.is_empty());
+        self.side(Side::Input).at(argument).in_schema(at.to_owned()).declared(declared.map(crate::base::json::brief))
     }
 }

@@ -1,8 +1,9 @@
 use jsonschema::JsonType;
 
-use crate::model::{Advice, Broken, Failure, Finding, Level, Sink};
+use crate::model::{Broken, Failure, Finding, Level, Sink};
 use crate::base::json::start_of;
 use super::output_schema::causes::{NON_FINITE_NUMBER};
+use super::malformed_result::MALFORMED_CONTENT;
 use super::{Answer, Call, Check, Rule};
 
 pub const RULE: Rule = Rule {
@@ -14,7 +15,7 @@ pub const RULE: Rule = Rule {
         clients 1.32.3 and 2.6.0 drop such a reply and wait until they time out (reproduced). The kind `malformed` is \
         JSON that lacks `jsonrpc`, has both or neither of `result` and `error`, or has a result that is not an object, an \
         `isError` that is not a boolean, or a `content` that is not a list.",
-    causes: &[&NON_FINITE_NUMBER],
+    causes: &[&NON_FINITE_NUMBER, &MALFORMED_CONTENT],
     in_source: true,
     checks: &[Check::Call(reply), Check::Call(members), Check::Failure(tool_list)],
 };
@@ -36,13 +37,13 @@ fn members(call: &Call<'_>, sink: &mut dyn Sink) {
         let found = call.result().and_then(|result| result.get(key));
         if let Some(found) = found.filter(|found| !found.is_null() && found.kind() != wanted) {
             let message = format!("the result's `{key}` is malformed: expected {wanted}, got {}", found.kind());
-            sink.push(without_cause(message, "malformed", USE_AN_SDK).actual(found.brief()));
+            sink.push(RULE.finding(message).kind("malformed").caused_by(&MALFORMED_CONTENT).actual(found.brief()));
         }
     }
 }
 
 fn without_cause(message: String, kind: &str, fix: &str) -> Finding {
-    Finding { advice: Advice::default(), ..RULE.finding(message) }.kind(kind).fix(fix)
+    RULE.finding(message).kind(kind).fix(fix)
 }
 
 fn unreadable(broken: &Broken) -> Finding {
@@ -57,7 +58,7 @@ fn unreadable(broken: &Broken) -> Finding {
         _ if !broken.not_json => {
             without_cause(format!("the reply is not valid JSON-RPC: {}", broken.reason), "malformed", USE_AN_SDK)
         }
-        Some(_) => RULE.finding("the reply is not JSON: it holds a bare NaN or Infinity").kind("not-json"),
+        Some(_) => RULE.finding("the reply is not JSON: it holds a bare NaN or Infinity").kind("not-json").caused_by(&NON_FINITE_NUMBER),
         None => without_cause(
             format!("the reply is not JSON: {}", broken.reason),
             "not-json",

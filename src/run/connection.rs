@@ -100,7 +100,7 @@ impl<'a> Connection<'a> {
             });
             self.catalog.insert(name, tool);
         }
-        self.visit.unreachable = listed.unreachable;
+        (self.visit.unreachable, self.visit.remainder) = (listed.unreachable, listed.remainder);
         self.visit.first_listed.get_or_insert_with(|| self.catalog.clone());
         Ok(())
     }
@@ -184,6 +184,7 @@ impl<'a> Connection<'a> {
     pub async fn disconnect(&mut self, gently: bool) {
         if let Some(session) = self.session.take() {
             self.visit.noise = self.visit.noise.take().or(session.noise());
+            self.visit.add_strays(session.strays());
             Box::pin(session.close(gently)).await;
         }
     }

@@ -75,6 +75,15 @@ pub fn list_tools(endpoint: &Endpoint, upstream: Option<&Arc<Upstream>>) -> Resu
     failure.map_or_else(|| Ok(visit.first_listed.unwrap_or_default()), Err)
 }
 
+/// [`list_tools`], with the findings about the list.
+pub fn list_and_judge(server: &Server, endpoint: &Endpoint, upstream: Option<&Arc<Upstream>>, collector: &mut Collector) -> Result<Catalog, Failure> {
+    let (visit, failure) = leaving_no_process(|| block_on(connection::visit(endpoint, upstream)));
+    let (usages, callers, unchecked) = Default::default();
+    let account = Account { server, visit, usages, callers, is_ours: true, unchecked };
+    collector.enter(&account, None, 1);
+    failure.map_or_else(|| Ok(account.visit.first_listed.unwrap_or_default()), Err)
+}
+
 /// Runs `work` on a runtime of this thread's own.
 fn block_on<T>(work: impl Future<Output = T>) -> T {
     let runtime =

@@ -34,6 +34,20 @@ pub fn holds_schemas(keyword: &str) -> bool {
     DIRECT.contains(&keyword) || NAMED.contains(&keyword)
 }
 
+/// Whether the way to the subschema at `at` leads through one of `keywords`. A property of that name is none.
+pub fn is_under(at: &str, keywords: &[String]) -> bool {
+    let mut segments = pointer::segments(at);
+    while let Some(keyword) = segments.next() {
+        if keywords.iter().any(|wanted| *wanted == keyword) {
+            return true;
+        }
+        if NAMED.contains(&&*keyword) {
+            segments.next();
+        }
+    }
+    false
+}
+
 /// The subschemas directly inside `schema`, which is at the pointer `at`.
 pub fn children<'a>(schema: &'a Value, at: &str) -> Vec<(String, &'a Value)> {
     let mut found = Vec::new();

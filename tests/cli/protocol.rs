@@ -68,7 +68,7 @@ fn a_ping_is_answered_and_a_batch_is_read() {
 #[test]
 fn a_changed_list_is_read_again() {
     let changed = r#"{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}"#;
-    let list = |kind: &str| json!({"result": {"tools": [{"name": "t", "outputSchema": object(json!({"n": {"type": kind}}))}]}});
+    let list = |kind: &str| json!({"result": {"tools": [{"name": "t", "inputSchema": object(json!({})), "outputSchema": object(json!({"n": {"type": kind}}))}]}});
     let script = json!({"methods": {"tools/list": {"sequence": [list("integer"), list("string")]}}, "tools": [with(sound("t"), json!({"before": changed}))]});
     Project::new(script)
         .suite("tools: [{name: a, tool: t}, {name: b, tool: t}]")
@@ -109,11 +109,13 @@ fn a_tool_that_requires_a_task_is_called_as_one() {
 fn a_typed_entry_that_no_call_can_reach_is_reported_and_costs_no_other() {
     let other = tool("t", object(json!({"m": {}})), json!({}));
     let tools = json!([sound("t"), sound("t"), other, {"outputSchema": {"type": "object"}}, {"title": "untyped"}]);
-    Project::new(json!({"tools": tools}))
-        .suite(&calls(&["t"]))
-        .run("run")
-        .exits(0)
-        .finds(&["WIRE-003 shadowed unreachable-tool", "WIRE-003 nameless unreachable-tool"]);
+    Project::new(json!({"tools": tools})).suite(&calls(&["t"])).run("run").has_statuses("passed").finds(&[
+        "WIRE-003 shadowed unreachable-tool",
+        "WIRE-003 nameless unreachable-tool",
+        "WIRE-004 missing-member malformed-list",
+        "WIRE-004 missing-member malformed-list",
+        "HOST-003 duplicate-tool-name",
+    ]);
 }
 
 #[test]
@@ -131,5 +133,5 @@ fn a_result_s_own_members_must_have_their_types() {
         |more: Value| run_tools(json!([with(sound("t"), json!({"result": with(result(json!({"n": 1})), more)}))]));
     replying(json!({"isError": "true"})).exits(1).says("`isError` is malformed: expected boolean, got string");
     replying(json!({"content": "hi"})).exits(1).says("`content` is malformed: expected array, got string");
-    replying(json!({"isError": null})).exits(0);
+    replying(json!({"isError": null})).exits(1).says("`isError` is null, not a boolean");
 }

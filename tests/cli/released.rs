@@ -16,6 +16,8 @@ fn project() -> Project {
     for entry in std::fs::read_dir(STORED).unwrap().map(Result::unwrap) {
         project.write(entry.file_name().to_str().unwrap(), &std::fs::read_to_string(entry.path()).unwrap());
     }
+    // The server lists what it did then.
+    project.write("script.json", &project.read("script.json").replacen('{', r#"{"bare_inputs": true,"#, 1));
     project.write(".git/HEAD", "");
     project.write(".gitignore", "*.json\n");
     project

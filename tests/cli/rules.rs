@@ -26,6 +26,10 @@ fn case(rule: &str, fires: bool) -> Run {
         Project::new(json!({"tools": [tool]})).har(entries).run("check --upstream api.har -- FIXTURE")
     };
     let integer = json!({"type": "integer"});
+    let listed = |tools: Value| Project::new(json!({"tools": tools})).run("check -- FIXTURE");
+    let input = |schema: Value| listed(json!([with(sound("t"), json!({"inputSchema": schema}))]));
+    let parameter = |schema: Value| input(object(json!({"p": schema})));
+    let block = |block: Value| one(json!({"result": with(result(json!({"n": 1})), json!({"content": [block]}))}));
     match rule {
         "SCHEMA-006" => field(integer, pick(json!(1.5), json!(1.0))),
         "EXPECT-001" => suite(
@@ -59,6 +63,33 @@ fn case(rule: &str, fires: bool) -> Run {
             Project::new(json!({"tools": [sound("t"), with(sound("t"), pick(output(json!({})), json!({})))]}))
                 .run("check -- FIXTURE")
         }
+        "INPUT-002" => parameter(json!({"type": text("int", "integer")})),
+        "WIRE-004" => one(json!({"description": pick(Value::Null, json!("Counts."))})),
+        "WIRE-005" => block(json!({"type": "text", "text": pick(json!(1), json!("1"))})),
+        "WIRE-006" => {
+            Project::calling(json!({"reply_id": text("\"@ID@\"", "@ID@.0"), "tools": [sound("t")]})).run("run")
+        }
+        "WIRE-007" => {
+            let method = text("notifications/initialized", "notifications/unsent");
+            Project::calling(
+                json!({"methods": {method: {"result": {}}}, "tools": [with(sound("t"), json!({"delay_ms": 300}))]}),
+            )
+            .run("run")
+        }
+        "HOST-001" => listed(json!([sound(&"t".repeat(64 + usize::from(fires)))])),
+        "HOST-002" => listed(json!([sound(text("a.b", "a-b"))])),
+        "HOST-003" => listed(json!([sound("t"), sound(text("t", "T"))])),
+        "HOST-004" => parameter(pick(json!({"type": "array"}), json!({"type": "array", "items": {}}))),
+        "HOST-005" => input(with(object(json!({"anyOf": {}})), pick(json!({"anyOf": [{}]}), json!({})))),
+        "HOST-006" => input(object(json!({text("$top", "top"): object(json!({"$inner": {}}))}))),
+        "HOST-007" => one(pick(json!({"description": ""}), json!({}))),
+        "HOST-008" => parameter(json!({"enum": pick(json!([]), json!(["a"]))})),
+        "HOST-009" => {
+            let items = json!({"p": {"items": pick(json!([{}]), json!({}))}});
+            input(with(object(items), json!({"$schema": "http://json-schema.org/draft-07/schema#"})))
+        }
+        "HOST-010" => block(json!({"type": "image", "data": "/9j/4AAQ", "mimeType": text("image/jpg", "image/jpeg")})),
+        "HOST-011" => input(json!({"type": "object", "additionalProperties": fires})),
         "PORT-001" => field(json!({"format": "date-time"}), json!(text("2026-04-02T09:15:30", "2026-04-02T09:15:30Z"))),
         "PORT-002" => {
             let dialect = format!("http://json-schema.org/draft-0{}/schema#", text("4", "7"));

@@ -65,6 +65,25 @@ pub fn to_value(raw: &RawValue) -> Result<Value, serde_json::Error> {
     Ok(Document::of_well_formed(raw.get().as_bytes(), &mut Vec::new())?.root().to_value())
 }
 
+/// The object with nothing inside the members `emptied`, nor inside those that are nested too deeply.
+pub fn outline(members: &Members<'_>, emptied: &[&str]) -> Value {
+    let read = |key: &str, raw: &RawValue| {
+        let empty = match raw.get().as_bytes()[0] {
+            b'{' => Value::Object(serde_json::Map::new()),
+            b'[' => Value::Array(Vec::new()),
+            _ => return to_value(raw).unwrap_or_default(),
+        };
+        // In a list, so that it is known to fit one level further down.
+        let whole = || Some(format!("[{raw}]")).filter(|_| !emptied.contains(&key));
+        whole()
+            .and_then(|text| {
+                Some(Document::of_well_formed(text.as_bytes(), &mut Vec::new()).ok()?.root().items().next()?.to_value())
+            })
+            .unwrap_or(empty)
+    };
+    members.iter().map(|(key, raw)| (key.as_str(), read(key, raw))).collect()
+}
+
 /// The value with the keys of all its objects in order.
 pub fn sorted(mut value: Value) -> Value {
     value.sort_all_objects();

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
+use bytes::Bytes;
 use futures::stream::{self, BoxStream, StreamExt as _};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Response, StatusCode};
@@ -23,6 +25,8 @@ const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 const LAST_EVENT: HeaderName = HeaderName::from_static("last-event-id");
 /// Only the revisions without a handshake send it, and they cannot resume a stream.
 const METHOD: HeaderName = HeaderName::from_static("mcp-method");
+/// How long the response to a notification, which should be empty, is read.
+const UNASKED_BODY: Duration = Duration::from_millis(500);
 
 type Headers = HashMap<HeaderName, HeaderValue>;
 type Events = BoxStream<'static, Result<Sse, SseError>>;
@@ -49,6 +53,7 @@ impl Tapped {
     async fn post(
         &self,
         id: Option<i64>,
+        is_notification: bool,
         body: Vec<u8>,
         headers: HeaderMap,
     ) -> Result<StreamableHttpPostResponse, Failure> {
@@ -58,7 +63,14 @@ impl Tapped {
         };
         let mut response = self.http.send(Some(&self.tap), request).await?;
         // Nothing waits on a notification or an answer, and the next request will show any fault.
-        let Some(id) = id else { return Ok(StreamableHttpPostResponse::Accepted) };
+        let Some(id) = id else {
+            // With an error status, the protocol lets a server say why it refuses a notification.
+            if is_notification && response.status().is_success() {
+                let text = tokio::time::timeout(UNASKED_BODY, self.first_message(response)).await;
+                self.tap.notification_answered(&text.ok().flatten().unwrap_or_default());
+            }
+            return Ok(StreamableHttpPostResponse::Accepted);
+        };
         let status = response.status();
         let session = response.headers().get(SESSION).and_then(|session| session.to_str().ok()).map(str::to_owned);
         self.tap.responded(id, status, response.headers());
@@ -88,6 +100,17 @@ impl Tapped {
         }
     }
 
+    async fn first_message(&self, mut response: Response) -> Option<Bytes> {
+        if !is_event_stream(&response) {
+            return self.http.body(&mut response).await.ok();
+        }
+        let messages = self
+            .http
+            .events(response)
+            .filter_map(async |event| event.ok()?.into_message().filter(|text| !text.is_empty()));
+        Box::pin(messages).next().await
+    }
+
     /// The events with stand-ins for their data. `id` is the request that the stream is to answer.
     fn tapped(&self, response: Response, id: Option<i64>, may_resume: bool) -> Events {
         let tap = self.tap.clone();
@@ -101,7 +124,7 @@ impl Tapped {
                     let retry = event.retry.and_then(|retry| retry.as_millis().try_into().ok());
                     let resumption = Sse { id: event.id.take(), retry, ..Sse::default() };
                     let data = event.into_message().unwrap_or_default();
-                    let source = id.map_or(Source::Shared, Source::StreamOf);
+                    let source = id.map_or(Source::Resumable, Source::StreamOf);
                     let messages = tap.received(&data, source).into_iter();
                     let data =
                         messages.map(|message| Sse { data: serde_json::to_string(&message).ok(), ..Sse::default() });
@@ -130,7 +153,10 @@ impl StreamableHttpClient for Tapped {
         headers: Headers,
     ) -> Outcome<StreamableHttpPostResponse> {
         let id = self.tap.sending(&message);
-        let posted = self.post(id, serde_json::to_vec(&message)?, header_map(headers, session.as_deref(), None)).await;
+        let is_notification = matches!(message, ClientJsonRpcMessage::Notification(_));
+        let posted = self
+            .post(id, is_notification, serde_json::to_vec(&message)?, header_map(headers, session.as_deref(), None))
+            .await;
         posted.map_err(|failure| {
             id.into_iter().for_each(|id| self.tap.fail(id, failure.clone()));
             StreamableHttpError::Client(failure)

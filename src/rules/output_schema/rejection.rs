@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
+use serde_json::Value;
 
 use crate::base::json::{self, pointer};
 use crate::model::Tool;
@@ -10,6 +11,8 @@ use crate::schema::Schema;
 use crate::schema::coverage::Reached;
 use crate::schema::graph::ROOT;
 use crate::schema::shape::Shape;
+
+const MAX_ENVELOPE: usize = 100_000;
 
 /// Each starts the text: a tool that merely quotes such a message has not drifted.
 const FORMS: &[&str] = &[
@@ -29,6 +32,8 @@ const FORMS: &[&str] = &[
     r"Tool \([^)]*\) output validation failed: ",
     r"Response missing structured content which is expected",
     r"Validation failed: structuredContent does not match tool outputSchema",
+    // A server's own check
+    r"(?i:(error: )?(tool \S+ )?(structured )?output (schema )?validation (failed|error))",
 ];
 
 pub fn is_about_output(text: &str, tool: &Tool) -> bool {
@@ -40,7 +45,21 @@ let is_wrapper = |model: &[u8]| match tool.declaration.output_schema.as_ref().an
 Some(title) => (title.ends_with("Output") && model == title.as_bytes()) || (title.ends_with("DictOutput") && model == b"DictModel"),
 None => model.strip_suffix(b"Output") == Some(tool.name.as_bytes()),
 };
-FORM.is_match(text.as_bytes()) || MODEL.captures(text.as_bytes()).is_some_and(|found| is_wrapper(&found[1]))
+// A server may wrap each of its errors in JSON of its own.
+let is_enveloped = || {
+let envelope = Some(text).filter(|text| text.trim_start().starts_with('{') && text.len() < MAX_ENVELOPE);
+envelope.and_then(|text| serde_json::from_str(text).ok()).is_some_and(|envelope| has_message(&envelope, &FORM))
+};
+FORM.is_match(text.as_bytes()) || is_enveloped() || MODEL.captures(text.as_bytes()).is_some_and(|found| is_wrapper(&found[1]))
+}
+
+/// Lists are passed over: they hold records, such as the lines of a log.
+fn has_message(envelope: &Value, form: &Regex) -> bool {
+    match envelope {
+        Value::String(text) => form.is_match(text.as_bytes()),
+        Value::Object(members) => members.values().any(|member| has_message(member, form)),
+        _ => false,
+    }
 }
 
 /// The first place in the value that the message names, if the schema declares it.

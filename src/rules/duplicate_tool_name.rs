@@ -1,0 +1,30 @@
+use indexmap::IndexSet;
+
+use super::hosts::Demand;
+use super::{Check, Rule};
+use crate::model::{Cause, Level, Sink, ListRemainder};
+
+pub const RULE: Rule = Rule {
+    id: "HOST-003",
+    name: "duplicate-tool-name",
+    level: Level::Warning,
+    summary: "The list has two tools of one name.",
+    help: "A model API refuses the whole request, even if both are declared alike. mcpvouch calls the first.",
+    causes: &[&CAUSE],
+    in_source: true,
+    checks: &[Check::List(check)],
+};
+
+const CAUSE: Cause = Cause {
+    name: "duplicate-tool-name",
+    fix: "Register each tool once, under a name of its own. If the list has pages, see that they do not overlap.",
+    worded: &[],
+};
+
+fn check(list: &ListRemainder, sink: &mut dyn Sink) {
+    for name in list.repeated.iter().collect::<IndexSet<_>>() {
+        if let Some(finding) = RULE.rejected("the name is listed more than once", |demand| matches!(demand, Demand::UniqueNames)) {
+            sink.push(finding.of(None, Some(name.into())));
+        }
+    }
+}
