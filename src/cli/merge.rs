@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use super::reports::Reports;
-use crate::base::{Exit, Result, flags};
+use crate::base::{Error, Exit, Result, flags};
 use crate::config::Suite;
 use crate::judge;
 use crate::report::json;
@@ -20,6 +20,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Exit> {
+        if self.reports.changed_since.is_some() {
+            return Err(Error::new("`merge` keeps the lines that the shards found")
+                .help("give `--changed-since` to each shard"));
+        }
         let read = |path: &PathBuf| Ok((path.display().to_string(), json::read(path)?));
         let mut merged = judge::merge(self.shards.iter().map(read).collect::<Result<_>>()?)?;
         let outcome = &mut merged.outcome;
@@ -27,6 +31,6 @@ impl Args {
         self.reports.apply(&mut outcome.policy)?;
         // A finding about the whole run lands on the suite, as it would in a single run.
         let path = outcome.servers.iter().find_map(|server| Some(PathBuf::from(&server.location.as_ref()?.file)));
-        self.reports.publish(merged, &Suite { path, ..Suite::default() })
+        self.reports.publish(merged, &Suite { path, ..Suite::default() }, None)
     }
 }

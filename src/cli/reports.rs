@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use crate::base::{Data, Error, Exit, Result, files};
 use crate::config::Suite;
 use crate::judge::Collector;
-use crate::locate::{self, Repository};
+use crate::locate::{self, Diff, Repository};
 use crate::model::{FailOn, Outcome, Policy};
 use crate::report::terminal::{self, Verbosity};
 use crate::report::{annotations, json, junit, markdown, sarif, summary};
@@ -35,6 +35,9 @@ pub struct Reports {
     /// With `hide`, reports hold types and pointers, but no data of a call
     #[arg(long, default_value = "show", value_name = "WHETHER")]
     values: Values,
+    /// Put each finding on the line that most likely made it, among those changed since this git commit
+    #[arg(long, value_name = "REF")]
+    pub changed_since: Option<String>,
     /// Give each JUnit case its file and line, which GitLab reads and Jenkins' schema forbids
     #[arg(long)]
     junit_locations: bool,
@@ -112,10 +115,15 @@ impl Reports {
         Ok(())
     }
 
-    pub fn publish(&self, collector: Collector, suite: &Suite) -> Result<Exit> {
+    /// It is read before the run, so that a wrong ref costs no time and the server's own writes do not count.
+    pub fn diff(&self, suite: Option<&Path>) -> Result<Option<Diff>> {
+        self.changed_since.as_ref().map(|reference| Diff::since(reference, &Repository::around(suite).root)).transpose()
+    }
+
+    pub fn publish(&self, collector: Collector, suite: &Suite, diff: Option<&Diff>) -> Result<Exit> {
         let repository = Repository::around(suite.path.as_deref());
         let (mut outcome, declarations) = collector.conclude();
-        locate::in_source(&mut outcome, suite, &declarations, &repository);
+        locate::in_source(&mut outcome, suite, &declarations, &repository, diff);
         repository.settle(&mut outcome, suite.path.as_deref());
         if self.values == Values::Hide {
             Data::hide_all();

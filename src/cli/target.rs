@@ -112,6 +112,7 @@ impl Job<'_> {
     /// `total` is the number of tests, if it is known.
     pub fn run(mut self, total: Option<usize>, work: impl FnOnce(&Plan<'_>) -> Result<Collector>) -> Result<Exit> {
         self.reports.apply(&mut self.suite.policy)?;
+        let diff = self.reports.diff(self.suite.path.as_deref())?;
         self.suite.policy.coverage.schema = self.checks.min_coverage.or(self.suite.policy.coverage.schema);
         let baseline = self
             .checks
@@ -133,6 +134,6 @@ impl Job<'_> {
         })?;
         // The tests are done with, and a long suite's take more memory than its reports.
         self.suite.tests = Vec::new();
-        self.reports.publish(collector, &self.suite)
+        self.reports.publish(collector, &self.suite, diff.as_ref())
     }
 }

@@ -1,5 +1,6 @@
 //! From a finding's symbolic place to a line: in the server's source, or else in the suite.
 
+mod diff;
 mod language;
 mod repository;
 pub mod source;
@@ -10,15 +11,22 @@ use crate::base::json::pointer;
 use crate::base::{Line, Text};
 use crate::config::{Server, Suite};
 use crate::contract::ChangeKind;
-use crate::model::{Declarations, Finding, Outcome, Role, Side};
-use crate::rules;
+use crate::model::{Declarations, Finding, Location, Outcome, Role, Side};
+use crate::rules::{self, Check};
 use crate::schema::{Formats, Schema};
-use source::{Query, Step};
+use source::{Context, Fault, Found, Query, Step};
 
+pub use diff::Diff;
 pub use repository::Repository;
 
 /// Moves findings to the server's source where that is certain, and words each fix for its language.
-pub fn in_source(outcome: &mut Outcome, suite: &Suite, declarations: &Declarations, repository: &Repository) {
+pub fn in_source(
+    outcome: &mut Outcome,
+    suite: &Suite,
+    declarations: &Declarations,
+    repository: &Repository,
+    diff: Option<&Diff>,
+) {
     let mut names: Vec<Option<Text>> = outcome.findings.iter().map(|finding| finding.about.server.clone()).collect();
     names.sort_unstable();
     names.dedup();
@@ -28,8 +36,10 @@ pub fn in_source(outcome: &mut Outcome, suite: &Suite, declarations: &Declaratio
             outcome.findings.iter_mut().filter(|finding| finding.about.server == name).collect();
         let mut compiled = Compiled::new();
         let places: Vec<Option<Place<'_>>> =
-            findings.iter().map(|finding| Place::of(finding, declarations, &mut compiled)).collect();
-        let found = search(&places, &roots(server, repository));
+            findings.iter().map(|finding| Place::of(finding, declarations, diff, &mut compiled)).collect();
+        let own = declarations.keys().filter(|(server, _)| Some(server.as_str()) == name.as_ref().map(Text::raw));
+        let tools: Vec<&str> = own.map(|(_, tool)| tool.as_str()).collect();
+        let found = search(&places, &roots(server, repository), Context { tools: &tools, diff });
         let launch = server.and_then(|server| server.endpoint.as_ref().ok()?.launch.as_ref());
         let of_command = launch.and_then(|launch| language::of_command(&launch.command));
         let of_source = found.iter().flatten().find_map(|found| language::of_file(&found.file));
@@ -41,16 +51,28 @@ pub fn in_source(outcome: &mut Outcome, suite: &Suite, declarations: &Declaratio
                 finding.advice.fix = Some((*fix).into());
             }
             if let Some(found) = found {
-                finding.locations.insert(0, Role::Declaration.at(Line::new(&found.file, found.line)));
+                relocate(finding, found);
             }
         }
     }
 }
 
+/// The changed line comes first, or else the declaration. A failed assertion leaves the suite only for a changed line.
+fn relocate(finding: &mut Finding, found: Found) {
+    let declared = Line::new(&found.file, found.line);
+    if found.changed.is_none() && finding.rule == rules::expectation::RULE.id {
+        return;
+    }
+    let changed = found.changed.filter(|line| *line != declared);
+    let handler = found.handler.filter(|line| *line != declared && changed.is_none());
+    let lines = [(Role::Change, changed), (Role::Declaration, Some(declared)), (Role::Handler, handler)];
+    finding.locations.splice(0..0, lines.into_iter().filter_map(|(role, line)| Some(role.at(line?))));
+}
+
 /// Where to search, narrowest first.
 fn roots(server: Option<&Server>, repository: &Repository) -> Vec<Vec<PathBuf>> {
     if let Some(server) = server.filter(|server| !server.source.is_empty()) {
-        return vec![server.source.clone()];
+        return vec![server.source.iter().filter_map(|source| dunce::canonicalize(source).ok()).collect()];
     }
     let cwd = server.and_then(|server| server.endpoint.as_ref().ok()?.launch.as_ref()?.cwd.as_deref());
     let cwd = dunce::canonicalize(cwd.unwrap_or(Path::new(".")))
@@ -59,14 +81,16 @@ fn roots(server: Option<&Server>, repository: &Repository) -> Vec<Vec<PathBuf>> 
     cwd.into_iter().chain([repository.root.clone()]).map(|root| vec![root]).collect()
 }
 
-fn search(places: &[Option<Place<'_>>], roots: &[Vec<PathBuf>]) -> Vec<Option<source::Found>> {
+fn search(places: &[Option<Place<'_>>], roots: &[Vec<PathBuf>], context: Context<'_>) -> Vec<Option<Found>> {
     let mut found = vec![None; places.len()];
     for roots in roots {
         let open: Vec<(usize, &Place<'_>)> =
             places.iter().enumerate().filter_map(|(index, place)| Some((index, place.as_ref()?))).collect();
         let queries: Vec<Query<'_>> = open.iter().map(|(_, place)| place.query()).collect();
         if !queries.is_empty() {
-            open.iter().zip(source::find(roots, &queries)).for_each(|((index, _), answer)| found[*index] = answer);
+            open.iter()
+                .zip(source::find(roots, &queries, context))
+                .for_each(|((index, _), answer)| found[*index] = answer);
         }
         // Once one tool is found the server is, and a namesake elsewhere is another server's.
         if found.iter().any(Option::is_some) {
@@ -84,11 +108,21 @@ struct Place<'a> {
     side: Side,
     path: Vec<Step>,
     schema: Option<&'a serde_json::Value>,
+    fault: Fault,
 }
 
 impl<'a> Place<'a> {
-    fn of(finding: &Finding, declarations: &'a Declarations, compiled: &mut Compiled) -> Option<Self> {
-        rules::is_in_source(finding).then_some(())?;
+    fn of(
+        finding: &Finding,
+        declarations: &'a Declarations,
+        diff: Option<&Diff>,
+        compiled: &mut Compiled,
+    ) -> Option<Self> {
+        let is_old = |at: &Location| diff.is_some_and(|diff| !diff.has(Path::new(&at.line.file), at.line.line));
+        let is_old_assertion = finding.rule == rules::expectation::RULE.id
+            && finding.about.pointer.is_some()
+            && finding.location().is_some_and(is_old);
+        let rule = rules::find(&finding.rule).ok().filter(|rule| rule.in_source || is_old_assertion)?;
         let raw = |text: &Option<Text>| text.as_ref().map(|text| text.raw().to_owned());
         let (about, side) = (&finding.about, finding.about.side);
         let ((_, tool), declaration) = declarations.get_key_value(&(raw(&about.server)?, raw(&about.tool)?))?;
@@ -105,11 +139,20 @@ impl<'a> Place<'a> {
                 Step::Key(segment.into_owned())
             }
         };
-        Some(Self { tool, side, path: pointer::segments(&at).map(step).collect(), schema })
+        let reads_declarations = rule
+            .checks
+            .iter()
+            .any(|check| matches!(check, Check::Declaration(_) | Check::Neighbours(..) | Check::Changes(_)));
+        let fault = match finding.kind.as_deref() {
+            _ if about.test.is_none() && reads_declarations => Fault::Declaration,
+            Some("server-rejected") if at.is_empty() => Fault::Somewhere,
+            _ => Fault::Result,
+        };
+        Some(Self { tool, side, path: pointer::segments(&at).map(step).collect(), schema, fault })
     }
 
     fn query(&self) -> Query<'_> {
-        Query { tool: self.tool, side: self.side, path: &self.path, schema: self.schema }
+        Query { tool: self.tool, side: self.side, path: &self.path, schema: self.schema, fault: self.fault }
     }
 }
 

@@ -1,8 +1,13 @@
 //! The repository that reports' paths are relative to.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::Regex;
+
+use crate::base::json::pointer;
 use crate::base::{Line, json, secrets};
 use crate::model::{Outcome, Role};
 
@@ -43,11 +48,14 @@ impl Repository {
                     .locations
                     .push(line.map_or_else(|| Role::Fallback.at(last_resort.clone()), |line| Role::Suite.at(line)));
             }
+            let keys = finding.about.pointer.iter().flat_map(|at| pointer::segments(at.raw()));
+            let key = keys.filter(|key| !pointer::is_index(key) && key != pointer::EACH).last().map(String::from);
             // A relative path is from a shard's report, whose secrets this process does not know.
             for location in finding.locations.iter_mut().filter(|at| Path::new(&at.line.file).is_absolute()) {
                 let lines = texts.entry(location.line.file.clone()).or_insert_with_key(|file| read_lines(file));
                 let text = lines.get(location.line.line.wrapping_sub(1)).map(|text| secrets::mask(text));
-                location.span = text.map(|text| (text.len() - text.trim_start().len()..text.len(), text));
+                let key = key.as_deref().filter(|_| location.role.is_in_source());
+                location.span = text.map(|text| (underlined(&text, key), text));
             }
         }
         let of_findings = outcome.findings.iter_mut().flat_map(|finding| &mut finding.locations).map(|at| &mut at.line);
@@ -79,6 +87,16 @@ impl Repository {
             .min_by_key(|name| (name.len(), name.clone()));
         Line::new(&self.root.join(readme.unwrap_or_else(|| "README.md".into())), 1)
     }
+}
+
+/// The key, as it is or in another convention of names, or else the whole line.
+fn underlined(text: &str, key: Option<&str>) -> Range<usize> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\w$]+(-[\w$]+)*").expect("a constant"));
+    let word = |is_key: &dyn Fn(&str, &str) -> bool| {
+        WORD.find_iter(text).find(|word| key.is_some_and(|key| is_key(word.as_str(), key)))
+    };
+    let found = word(&|word, key| word == key).or_else(|| word(&super::source::alike));
+    found.map_or(text.len() - text.trim_start().len()..text.len(), |word| word.range())
 }
 
 fn read_lines(file: &str) -> Vec<String> {

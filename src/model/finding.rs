@@ -125,10 +125,15 @@ pub struct Location {
     pub span: Option<(Range<usize>, String)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Role {
+    /// The changed line that most likely made the fault.
+    Change,
     /// Where the server's source declares the field or the tool.
     Declaration,
+    /// Where the tool's code gives the key its value.
+    Handler,
     /// The test, the server or the entry in a suite.
     Suite,
     Snapshot,
@@ -137,6 +142,10 @@ pub enum Role {
 }
 
 impl Role {
+    pub fn is_in_source(self) -> bool {
+        matches!(self, Self::Change | Self::Declaration | Self::Handler)
+    }
+
     pub fn at(self, line: Line) -> Location {
         Location { role: self, line, span: None }
     }
@@ -220,6 +229,11 @@ impl Finding {
     /// The line to edit, if one is known.
     pub fn location(&self) -> Option<&Location> {
         self.locations.first().filter(|location| location.role != Role::Fallback)
+    }
+
+    /// The line of the suite or the snapshot, if the finding has moved from there to the source.
+    pub fn origin(&self) -> Option<&Location> {
+        self.locations.iter().skip(1).find(|location| !location.role.is_in_source())
     }
 
     pub fn identity(&self) -> Identity {

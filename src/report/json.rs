@@ -91,8 +91,10 @@ stored! {
         test: Option<Text>, side: Option<Side>, pointer: Option<Text>, schema_pointer: Option<Text>, message: Text,
         declared: Option<Text>, previous: Option<Text>, witness: Option<Witness>, actual: Option<String>, arguments: Option<String>,
         detail: Option<String>, reproduce: Option<String>, fix: Option<Text>, problem: Option<Text>,
-        upstream: Option<model::Upstream>, omitted: Option<usize>, location: Option<Line>, related: Option<Line>
+        upstream: Option<model::Upstream>, omitted: Option<usize>, location: Option<Line>, related: Option<Line>,
+        #[serde(default)] locations: Vec<Location>
     }
+    Location => { role: Role, file: String, line: usize }
     Witness => { value: Value, allowed_by: Version }
 
     Server = model::ServerRecord => { name: Text, protocol: Option<Text>, location: Option<Line> }
@@ -114,9 +116,13 @@ stored! {
 
 impl From<model::Finding> for Finding {
     fn from(finding: model::Finding) -> Self {
+        let [location, related] = [finding.locations.first(), finding.origin()].map(|at| at.map(|at| at.line.clone()));
         let model::Finding { rule, level, kind, message, about, evidence, advice, locations, problem, omitted } =
             finding;
-        let mut locations = locations.into_iter().map(|location| location.line);
+        let locations = locations
+            .into_iter()
+            .map(|model::Location { role, line: Line { file, line }, .. }| Location { role, file, line })
+            .collect();
         let [arguments, actual, detail, reproduce] =
             [&evidence.arguments, &evidence.actual, &evidence.detail, &evidence.reproduce].map(Data::shown);
         let witness =
@@ -146,8 +152,9 @@ impl From<model::Finding> for Finding {
             problem,
             upstream: evidence.upstream,
             omitted,
-            location: locations.next(),
-            related: locations.next(),
+            location,
+            related,
+            locations,
         }
     }
 }
@@ -157,9 +164,13 @@ impl From<Finding> for model::Finding {
         let Finding { rule, level, kind, message, problem, omitted, cause, fix, declared, previous, .. } = stored;
         let Finding { server, tool, test, side, pointer, schema_pointer, .. } = stored;
         let first = if stored.related.is_some() { Role::Declaration } else { Role::Suite };
-        let locations = [(stored.location, first), (stored.related, Role::Suite)]
-            .into_iter()
-            .filter_map(|(line, role)| Some(role.at(line?)));
+        let mut locations: Vec<_> =
+            stored.locations.into_iter().map(|Location { role, file, line }| role.at(Line { file, line })).collect();
+        // A report of the first release has no roles.
+        if locations.is_empty() {
+            let lines = [(stored.location, first), (stored.related, Role::Suite)];
+            locations.extend(lines.into_iter().filter_map(|(line, role)| Some(role.at(line?))));
+        }
         let witness = stored
             .witness
             .map(|Witness { value, allowed_by }| model::Witness { value: value.to_string().into(), allowed_by });
@@ -168,7 +179,7 @@ impl From<Finding> for model::Finding {
         let about = About { server, tool, test, side: side.unwrap_or_default(), pointer, schema_pointer };
         let evidence = Evidence { declared, previous, witness, actual, arguments, detail, reproduce, upstream: stored.upstream };
         let advice = Advice { cause, fix, worded: &[] };
-        Self { rule, level, kind, message, about, evidence, advice, locations: locations.collect(), problem, omitted }
+        Self { rule, level, kind, message, about, evidence, advice, locations, problem, omitted }
     }
 }
 

@@ -55,7 +55,8 @@ fn section(problem: &[&Finding]) -> String {
             }
         });
         let omitted = finding.omitted.map(|omitted| format!("and {omitted} more like it"));
-        [own, line, test, omitted].into_iter().flatten().collect::<Vec<_>>().join(" ")
+        let others = wording::other_lines(finding).map(|(role, line)| Some(format!("({role} at {})", code(&line))));
+        [own, line].into_iter().chain(others).chain([test, omitted]).flatten().collect::<Vec<_>>().join(" ")
     };
     let places = some_of(problem.iter().map(place).filter(|place| !place.is_empty()), PLACES_PER_PROBLEM, "\n- ");
     text.extend((!places.is_empty()).then(|| format!("- {places}\n")));

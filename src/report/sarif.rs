@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_sarif::sarif;
 
 use super::wording::{self, inline, some_of};
-use crate::model::{Finding, Identity, Level, Location, Outcome};
+use crate::model::{Finding, Identity, Level, Location, Outcome, Role};
 use crate::rules::{self, Rule, manual};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -97,17 +97,21 @@ fn result(finding: &Finding, neighbours: Option<&String>) -> sarif::Result {
         .properties(sarif::PropertyBag::builder().additional_properties(properties.collect::<BTreeMap<_, _>>()).build())
         .build();
     result.rule_index = rules::ALL.iter().position(|rule| rule.id == finding.rule).map(|index| index as i64);
-    let label = sarif::Message::builder()
-        .text(if finding.about.test.is_some() {
-            "The test that showed it."
-        } else {
-            "Where it is declared or recorded."
-        })
-        .build();
-    result.related_locations = finding
-        .locations
-        .get(1)
-        .map(|related| vec![sarif::Location { id: Some(1), message: Some(label), ..location(related) }]);
+    let related = finding.locations.iter().zip(0..).skip(1).map(|(related, id)| {
+        let label = match related.role {
+            Role::Change => "The change that most likely made it.",
+            Role::Declaration => "Where it is declared.",
+            Role::Handler => "Where it gets its value.",
+            _ if finding.about.test.is_some() => "The test that showed it.",
+            _ => "Where it is declared or recorded.",
+        };
+        sarif::Location {
+            id: Some(id),
+            message: Some(sarif::Message::builder().text(label).build()),
+            ..location(related)
+        }
+    });
+    result.related_locations = Some(related.collect::<Vec<_>>()).filter(|related| !related.is_empty());
     result
 }
 

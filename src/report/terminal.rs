@@ -109,12 +109,12 @@ fn diagnostic(problem: &[&Finding], root: &Path, limit: usize) -> String {
         Level::Note => annotate_snippets::Level::NOTE,
     };
     let mut group = Group::with_title(level.primary_title(inline(&wording::headline(first))).id(inline(&first.rule)));
-    group = group.elements(first.location().map(|location| snippet(location, root)));
+    let in_source = first.locations.iter().skip(1).filter(|location| location.role.is_in_source());
+    let places: Vec<&Location> = first.location().into_iter().chain(in_source).collect();
+    let label = |at: &Location| wording::role(at.role).filter(|_| places.len() > 1);
+    group = group.elements(places.iter().enumerate().map(|(index, at)| snippet(at, root, index == 0, label(at))));
     let tests = problem.iter().filter_map(|finding| {
-        let line = finding
-            .locations
-            .get(1)
-            .map(|Location { line, .. }| format!(" ({}:{})", shown_path(line, root), line.line));
+        let line = finding.origin().map(|Location { line, .. }| format!(" ({}:{})", shown_path(line, root), line.line));
         Some(wording::own_test(finding)? + &line.unwrap_or_default())
     });
     let tests = Some(some_of(tests, limit / 2, ", ")).filter(|tests| !tests.is_empty());
@@ -132,13 +132,19 @@ fn note(label: &'static str, text: &str) -> Element<'static> {
     annotate_snippets::Level::NOTE.with_name(label).message(inert(text)).into()
 }
 
-fn snippet(Location { line, span, .. }: &Location, root: &Path) -> Element<'static> {
+fn snippet(
+    Location { line, span, .. }: &Location,
+    root: &Path,
+    is_first: bool,
+    label: Option<&'static str>,
+) -> Element<'static> {
     let path = inline(&shown_path(line, root));
     let Some((span, text)) = span.as_ref().filter(|(span, _)| !span.is_empty()) else {
         return Origin::path(path).line(line.line).into();
     };
     let span = inline(&text[..span.start]).len()..inline(&text[..span.end]).len();
-    Snippet::source(inline(text)).line_start(line.line).path(path).annotation(AnnotationKind::Primary.span(span)).into()
+    let kind = if is_first { AnnotationKind::Primary } else { AnnotationKind::Context };
+    Snippet::source(inline(text)).line_start(line.line).path(path).annotation(kind.span(span).label(label)).into()
 }
 
 /// Relative to the working directory, so that a terminal can open it.
@@ -150,7 +156,7 @@ fn shown_path(location: &Line, root: &Path) -> String {
 /// The line is named but not quoted: in a suite that did not load, its secrets are not known.
 pub fn render_error(error: &Error) -> String {
     let title = annotate_snippets::Level::ERROR.primary_title(inert(&secrets::mask(&error.message)));
-    let place = error.location.iter().map(|line| snippet(&Role::Suite.at(line.clone()), Path::new("")));
+    let place = error.location.iter().map(|line| snippet(&Role::Suite.at(line.clone()), Path::new(""), true, None));
     RENDERER.render(&[Group::with_title(title)
         .elements(place)
         .elements(error.help.iter().map(|help| note("help", &secrets::mask(help))))])

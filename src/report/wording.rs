@@ -104,6 +104,21 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
     facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
 
+/// What a line of the server's source has to do with a finding.
+pub fn role(role: Role) -> Option<&'static str> {
+    match role {
+        Role::Change => Some("changed"),
+        Role::Declaration => Some("declared"),
+        Role::Handler => Some("produced"),
+        Role::Suite | Role::Snapshot | Role::Fallback => None,
+    }
+}
+
+/// The finding's other lines in the source, as `declared at FILE:LINE`.
+pub fn other_lines(finding: &Finding) -> impl Iterator<Item = (&'static str, String)> {
+    finding.locations.iter().skip(1).filter_map(|at| Some((role(at.role)?, at.line.to_string())))
+}
+
 /// A whole finding as plain text.
 pub fn description(finding: &Finding) -> String {
     let omitted = finding.omitted.map(|omitted| ("omitted", format!("{omitted} more like this")));
@@ -113,7 +128,8 @@ pub fn description(finding: &Finding) -> String {
         .chain(test)
         .chain(omitted)
         .map(|(label, text)| format!("\n{label}: {}", text.replace('\n', "\n    ")));
-    inert(&(inline(&headline(finding)) + &lines.collect::<String>()))
+    let places = other_lines(finding).map(|(role, line)| format!("\n{role} at: {}", inline(&line)));
+    inert(&(inline(&headline(finding)) + &lines.chain(places).collect::<String>()))
 }
 
 /// The findings that are one problem to the reader, the gravest problems first. No group is empty.

@@ -71,7 +71,7 @@ pub fn anchors(project: &Project, tool: &str) -> Vec<Anchor> {
         .collect()
 }
 
-fn files_naming(project: &Project, tool: &str) -> Vec<usize> {
+pub fn files_naming(project: &Project, tool: &str) -> Vec<usize> {
     let roles = [Role::Registered, Role::Quoted, Role::Defined].map(|role| project.files(tool, role));
     let about_tools = project.files(TOOL, Role::Registered);
     let mut files: Vec<_> = project.files(tool, Role::Mentioned).iter().collect();

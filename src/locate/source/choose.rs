@@ -65,11 +65,18 @@ impl<'a> Tool<'a> {
 
     /// The place that names the tool.
     pub fn name(&self, query: &Query<'_>) -> Option<Place> {
-        let site = match self.sites.len() {
-            1 if !self.is_guess => 0,
-            _ => self.site(query.side, &[listed::outermost(query.schema?)?])?.0,
-        };
-        Some(self.sites[site].0.place)
+        Some(self.sites[self.own_site(query)?].0.place)
+    }
+
+    pub fn own_site(&self, query: &Query<'_>) -> Option<usize> {
+        match self.sites.len() {
+            1 if !self.is_guess => Some(0),
+            _ => Some(self.site(query.side, &[listed::outermost(query.schema?)?])?.0),
+        }
+    }
+
+    pub fn anchors(&self) -> Vec<&Anchor> {
+        self.sites.iter().map(|(anchor, _)| anchor).collect()
     }
 
     /// The place that declares the last level.
@@ -100,7 +107,7 @@ impl<'a> Tool<'a> {
             .filter(|(_, choice)| !self.is_guess || choice.agreement >= GUESS)
     }
 
-    fn reach(&self, site: usize, side: Side) -> &Reach {
+    pub fn reach(&self, site: usize, side: Side) -> &Reach {
         let (anchor, reaches) = &self.sites[site];
         reaches[side as usize].get_or_init(|| reach(self.project, &anchor.seeds, Some(side)))
     }

@@ -22,6 +22,8 @@ pub enum Role {
     Defined,
     /// Close to the word "tool" or "name", as a registration would use it.
     Registered,
+    /// As the name of a method that no keyword introduces.
+    Method,
 }
 
 /// Every file that speaks of tools is listed under this word.
@@ -160,6 +162,7 @@ fn add_defined(bytes: &[u8], terms: &mut Vec<u32>) {
     let mut start = if bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
     for end in memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]) {
         terms.extend(defined_name(&bytes[start..end]).map(|name| term(words::hash(name), Role::Defined)));
+        terms.extend(method_name(&bytes[start..end]).map(|name| term(words::hash(name), Role::Method)));
         start = end + 1;
     }
 }
@@ -199,6 +202,15 @@ fn defined_name(line: &[u8]) -> Option<&[u8]> {
             }
         }
     }
+}
+
+/// The word before the bracket in `name(…) {`, or in a signature that goes on in the next line.
+fn method_name(line: &[u8]) -> Option<&[u8]> {
+    if !matches!(line.trim_ascii_end().last(), Some(b'{' | b'(')) {
+        return None;
+    }
+    let head = &line[..memchr::memchr(b'(', line)?];
+    head.rsplit(|&byte| !words::is_word(byte)).next().filter(|_| memchr::memchr2(b'.', b'=', head).is_none())
 }
 
 fn is_modifier(word: &[u8]) -> bool {

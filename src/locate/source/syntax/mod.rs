@@ -99,6 +99,8 @@ pub struct Syntax {
     tokens: Vec<Token>,
     /// Outer entries come before inner ones. The first is the whole file.
     entries: Vec<Entry>,
+    /// The byte of each line feed.
+    line_ends: Vec<usize>,
 }
 
 impl Syntax {
@@ -110,7 +112,8 @@ impl Syntax {
             _ => lexer::lex(&text, 0..text.len(), language, &mut builder),
         }
         let (tokens, entries) = builder.finish(&text);
-        Self { language, text, tokens, entries }
+        let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+        Self { language, text, tokens, entries, line_ends }
     }
 
     pub fn all(&self) -> Span {
@@ -137,8 +140,18 @@ impl Syntax {
     }
 
     pub fn line(&self, at: usize) -> usize {
-        let before = &self.text.as_bytes()[..self.tokens[at].bytes.start as usize];
-        memchr::memchr_iter(b'\n', before).count() + 1
+        self.line_of(&self.tokens[at])
+    }
+
+    fn line_of(&self, token: &Token) -> usize {
+        self.line_ends.partition_point(|&end| end < token.bytes.start as usize) + 1
+    }
+
+    /// The tokens that start on these lines.
+    pub fn tokens_on(&self, lines: &Range<usize>) -> Span {
+        let first =
+            |line| self.tokens.partition_point(|token| self.line_of(token) < line).clamp(1, self.tokens.len() - 1);
+        first(lines.start)..first(lines.end)
     }
 
     /// The source of an entry, with the comments that lead up to it.

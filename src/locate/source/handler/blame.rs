@@ -1,0 +1,294 @@
+//! Ranks the changed lines of a tool's code by how likely each is to have made a fault.
+
+use std::collections::BTreeSet;
+
+use super::super::project::{Place, Project, Region};
+use super::super::reach::Reach;
+use super::super::shapes::Form;
+use super::super::syntax::{Kind, Span, Syntax, alike, fold};
+use super::super::{Fault, Query, Step};
+use super::code::Code;
+use super::entrances::Entrance;
+use super::flow::Flow;
+use super::statements::{is_logged, production, returned};
+use crate::locate::diff::{Diff, Hunk};
+
+/// What stands for the key in a fault of a whole result, or of a whole declaration.
+const OF_RESULT: [&str; 2] = ["structuredContent", "isError"];
+const OF_DECLARATION: [&str; 4] = ["outputSchema", "readOnlyHint", "destructiveHint", "$schema"];
+/// What closes an object to other keys.
+const CLOSING: [&str; 4] = ["strict", "strictObject", "additionalProperties", "forbid"];
+
+/// Why a changed line may be the cause, the likeliest reason first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reason {
+    DeclaresKey,
+    ProducesKey,
+    Returns,
+    FeedsKey,
+    NamesKey,
+    ShapesSchema,
+    FeedsResult,
+}
+
+pub struct Blame<'a> {
+    project: &'a Project,
+    code: &'a Code,
+    query: &'a Query<'a>,
+    /// The shapes that this side of the tool uses.
+    shapes: &'a Reach,
+    /// The name of the nearest declared field, and whether it is the key's own.
+    field: Option<(Place, bool)>,
+    /// The ways that the source may spell the key. None for a fault of the whole.
+    names: Vec<String>,
+    /// The code that gives the key a value, by the key's token.
+    productions: Vec<(Place, Span)>,
+    /// What the result comes from, along the path.
+    result: BTreeSet<Place>,
+}
+
+impl<'a> Blame<'a> {
+    /// `spellings` has the name in the source of each declared field on the path.
+    pub fn new(
+        project: &'a Project,
+        code: &'a Code,
+        query: &'a Query<'a>,
+        shapes: &'a Reach,
+        field: Option<(Place, bool)>,
+        spellings: Vec<String>,
+    ) -> Self {
+        let key = |step: &Step| if let Step::Key(key) = step { Some(key.clone()) } else { None };
+        let mut path: Vec<String> = query.path.iter().filter_map(key).collect();
+        let own = spellings.last().filter(|_| field.is_some_and(|(_, is_own)| is_own));
+        let names = path.last().into_iter().chain(own).cloned().collect();
+        let mut blame =
+            Self { project, code, query, shapes, field, names, productions: Vec::new(), result: BTreeSet::new() };
+        if query.fault != Fault::Declaration {
+            path.extend(spellings);
+            let keys = (query.fault == Fault::Result).then_some(path.as_slice());
+            blame.result = Flow::new(project, code, keys).of_result().tokens;
+            let running = code.tokens.iter().filter(|(_, way)| way.runs).map(|(&place, _)| place);
+            let named = running.filter(|&place| blame.names_key(place) && blame.declaring(place).is_none());
+            blame.productions =
+                named.filter_map(|place| Some((place, production(blame.syntax(place), place.token)?))).collect();
+        }
+        blame
+    }
+
+    /// Where the key gets its value: on the way to the result, or else in the one place that gives it any.
+    pub fn producer(&self) -> Option<Place> {
+        let places = self.productions.iter().map(|(place, _)| *place);
+        let flowing = places.clone().filter(|place| self.flows(*place));
+        flowing
+            .min_by_key(|place| self.code.tokens[place].calls)
+            .or(places.take(1).find(|_| self.productions.len() == 1))
+    }
+
+    /// The file and the line.
+    pub fn changed(&self, diff: &Diff) -> Option<(usize, usize)> {
+        let mut feeds = Flow::new(self.project, self.code, None);
+        for (place, span) in self
+            .productions
+            .iter()
+            .filter(|(place, _)| self.flows(*place) || self.producer().is_none_or(|at| !self.flows(at)))
+        {
+            feeds.follow(Region { file: place.file, span: span.clone() }, 0);
+        }
+        let declared = self.declared();
+        let files: BTreeSet<_> =
+            self.code.tokens.keys().chain(declared.tokens.keys()).map(|place| place.file).collect();
+        let mut candidates = Vec::new();
+        for file in files {
+            let syntax = &self.project.file(file).syntax;
+            for hunk in diff.hunks(self.project.path(file)) {
+                let tokens = syntax.tokens_on(&hunk.lines);
+                let places = tokens.clone().map(|token| Place { file, token });
+                let written = places.filter(|place| !matches!(syntax.kind(place.token), Kind::Separator | Kind::Close));
+                let reasons = written.filter_map(|place| {
+                    Some((self.reason(place, &feeds.tokens, &declared)?, place, syntax.line(place.token)))
+                });
+                for (reason, place, line) in reasons.chain(self.removal(file, hunk, tokens)) {
+                    let calls = self.code.tokens.get(&place).map_or(0, |way| way.calls);
+                    candidates.push((reason, !self.flows(place), self.doubt(place), calls, file, line));
+                }
+            }
+        }
+        candidates.into_iter().min().map(|(.., file, line)| (file, line))
+    }
+
+    fn reason(&self, place: Place, feeds: &BTreeSet<Place>, declared: &Code) -> Option<Reason> {
+        let (syntax, at) = (self.syntax(place), place.token);
+        let declaring = self.declaring(place);
+        match self.field {
+            Some((field, true)) if declaring == Some(field) => return Some(Reason::DeclaresKey),
+            Some((field, false)) if declaring == Some(field) => return Some(Reason::ShapesSchema),
+            Some((_, true)) if declaring.is_none() && declared.has(place) => return Some(Reason::FeedsKey),
+            _ if !self.is_eligible(place) => return None,
+            _ => {}
+        }
+        let is_whole = self.names.is_empty();
+        let holds = |(key, span): &(Place, Span)| key.file == place.file && span.contains(&at);
+        let is_closing =
+            self.field.is_none_or(|(_, is_own)| !is_own) && !is_whole && CLOSING.contains(&syntax.text(at));
+        let is_schema =
+            self.project.file(place.file).sides.get(&at) == Some(&self.query.side) && !self.code.tokens[&place].runs;
+        Some(match declaring {
+            _ if is_whole && self.is_marker(syntax.text(at)) && self.returning(place).is_none() => Reason::Returns,
+            Some(name) if self.names_key(name) => Reason::ProducesKey,
+            Some(_) if self.query.fault == Fault::Somewhere => Reason::ShapesSchema,
+            _ if is_closing || (is_schema && declaring.is_none() && syntax.kind(at) == Kind::Word) => {
+                Reason::ShapesSchema
+            }
+            Some(_) => return None,
+            None if self.query.fault == Fault::Declaration => return self.names_key(place).then_some(Reason::NamesKey),
+            None if self.productions.iter().any(holds) && (self.names_key(place) || feeds.contains(&place)) => {
+                Reason::ProducesKey
+            }
+            None if is_whole
+                && self
+                    .returning(place)
+                    .is_some_and(|span| !is_failure(syntax, &span) || alike(syntax.text(at), OF_RESULT[0])) =>
+            {
+                Reason::Returns
+            }
+            None if feeds.contains(&place) => Reason::FeedsKey,
+            None if self.names_key(place) => Reason::NamesKey,
+            None if self.flows(place) && self.may_carry_key(place) => Reason::FeedsResult,
+            None => return None,
+        })
+    }
+
+    /// A hunk that named the key and no longer does. A deletion gets the line that follows it.
+    fn removal(&self, file: usize, hunk: &Hunk, tokens: Span) -> Option<(Reason, Place, usize)> {
+        let syntax = &self.project.file(file).syntax;
+        let is_key = |word: &str| if self.names.is_empty() { self.is_marker(word) } else { self.is_name(word) };
+        let removed = Syntax::parse(&hunk.removed, syntax.language);
+        let was_named = removed.all().any(|at| is_key(removed.text(at)) && !is_logged(&removed, at));
+        let [before, place] = [tokens.start.checked_sub(1)?, tokens.start].map(|token| Place { file, token });
+        if !was_named || tokens.clone().any(|at| is_key(syntax.text(at))) || !self.is_eligible(place) {
+            return None;
+        }
+        // What was deleted between two definitions belonged to neither.
+        let group = syntax.entry(place.token).group;
+        let is_inside = self.code.has(before)
+            && (syntax.kind(place.token) == Kind::Close || self.code.has(Place { file, token: group }));
+        let line = if tokens.is_empty() { hunk.lines.start } else { syntax.line(place.token) };
+        let reason = if self.names.is_empty() { Reason::Returns } else { Reason::ProducesKey };
+        (!tokens.is_empty() || is_inside).then_some((reason, place, line))
+    }
+
+    /// Whether it is this tool's code, on the side of the fault, and does more than log.
+    fn is_eligible(&self, place: Place) -> bool {
+        let Some(way) = self.code.tokens.get(&place) else { return false };
+        let outline = self.project.file(place.file);
+        let syntax = &outline.syntax;
+        if let Some(shape) = self.shape_around(place) {
+            return self.shapes.contains_key(&shape) && outline.shapes[&shape.token].form != Form::Erased;
+        }
+        let mut around = [place.token].into_iter().chain(syntax.ancestors(place.token));
+        match way.runs {
+            true => self.query.fault != Fault::Declaration && !is_logged(syntax, place.token),
+            false => around.find_map(|at| outline.sides.get(&at)).is_none_or(|side| *side == self.query.side),
+        }
+    }
+
+    /// The innermost list of fields around a token or closed by it, unless a function lies between.
+    fn shape_around(&self, Place { file, token }: Place) -> Option<Place> {
+        let outline = self.project.file(file);
+        let closed = Some(outline.syntax.partner(token)).filter(|&opening| opening < token);
+        let mut groups = closed
+            .into_iter()
+            .chain(outline.syntax.ancestors(token))
+            .take_while(|group| !outline.bodies.contains(group));
+        let holds = |group: &usize| {
+            // A builder's call holds fields among other things.
+            let is_call = outline.syntax.kind(*group) == Kind::Open(b'(');
+            outline.shapes.get(group).is_some_and(|shape| {
+                !is_call || shape.form != Form::Schema || shape.fields.iter().any(|field| field.span.contains(&token))
+            })
+        };
+        groups.find(holds).map(|token| Place { file, token })
+    }
+
+    /// The name of the field whose declaration holds the token.
+    fn declaring(&self, place: Place) -> Option<Place> {
+        let shape = self.shape_around(place)?;
+        let fields = &self.project.file(place.file).shapes[&shape.token].fields;
+        let field = fields.iter().find(|field| field.span.contains(&place.token))?;
+        Some(Place { token: field.name, ..place })
+    }
+
+    /// The field's declaration and what it names, such as an enum.
+    fn declared(&self) -> Code {
+        let Some((Place { file, token }, _)) = self.field else { return Code::default() };
+        let region = Region { file, span: self.project.file(file).syntax.entry(token).span.clone() };
+        Code::reached(self.project, &[Entrance { region, runs: false, is_shared: false }], &[])
+    }
+
+    /// The innermost `return` around a token.
+    fn returning(&self, place: Place) -> Option<Span> {
+        let outline = self.project.file(place.file);
+        let syntax = &outline.syntax;
+        let levels = [place.token]
+            .into_iter()
+            .chain(syntax.ancestors(place.token))
+            .take_while(|at| !outline.bodies.contains(at));
+        let mut starts = levels.flat_map(|at| syntax.spine(&(syntax.entry(at).span.start..at + 1)));
+        starts.find_map(|at| returned(outline, at)).filter(|_| self.code.tokens.get(&place).is_some_and(|way| way.runs))
+    }
+
+    /// A `return` that sets the structured content, or a line deep inside one, is less likely to lose it.
+    fn doubt(&self, place: Place) -> (bool, bool) {
+        let syntax = self.syntax(place);
+        match self.returning(place).filter(|_| self.names.is_empty() && self.query.fault == Fault::Result) {
+            Some(span) => {
+                (span.start != place.token, span.into_iter().any(|at| fold(syntax.text(at)).contains("structured")))
+            }
+            None => (false, false),
+        }
+    }
+
+    /// A line that reports a failure or holds prose does not make a key's value.
+    fn may_carry_key(&self, place: Place) -> bool {
+        let syntax = self.syntax(place);
+        let line = syntax.line(place.token);
+        let tokens = syntax.tokens_on(&(line..line + 1));
+        let is_prose = |at: usize| syntax.kind(at) == Kind::Text && syntax.text(at).contains(' ');
+        let is_value = matches!(syntax.kind(place.token), Kind::Word | Kind::Spread);
+        is_value && !tokens.clone().any(is_prose) && !is_failure(syntax, &self.returning(place).unwrap_or(tokens))
+    }
+
+    fn flows(&self, place: Place) -> bool {
+        self.result.contains(&place)
+    }
+
+    fn names_key(&self, place: Place) -> bool {
+        let syntax = self.syntax(place);
+        matches!(syntax.kind(place.token), Kind::Word | Kind::Text) && self.is_name(syntax.text(place.token))
+    }
+
+    fn is_name(&self, word: &str) -> bool {
+        // A Go tag names the key too.
+        let tagged = word.strip_prefix("json:\"").and_then(|tag| tag.split([',', '"']).next());
+        !word.is_empty() && self.names.iter().any(|name| alike(name, tagged.unwrap_or(word)))
+    }
+
+    fn is_marker(&self, word: &str) -> bool {
+        let markers = if self.query.fault == Fault::Declaration { &OF_DECLARATION[..] } else { &OF_RESULT[..] };
+        !word.contains(' ') && markers.iter().any(|marker| fold(word).contains(&fold(marker)))
+    }
+
+    fn syntax(&self, place: Place) -> &'a Syntax {
+        &self.project.file(place.file).syntax
+    }
+}
+
+/// Whether the code makes a result that is marked as an error.
+fn is_failure(syntax: &Syntax, span: &Span) -> bool {
+    span.clone().any(|at| match fold(syntax.text(at)).as_str() {
+        "iserror" => alike(syntax.word(at + 2), "true"),
+        word => {
+            syntax.kind(at) == Kind::Word && (word.contains("resulterror") || matches!(word, "errorf" | "errorresult"))
+        }
+    })
+}
