@@ -41,7 +41,7 @@ impl Diff {
         Ok(diff)
     }
 
-    fn parse(patch: &str, root: &Path) -> Self {
+    pub(super) fn parse(patch: &str, root: &Path) -> Self {
         let mut files: Vec<(PathBuf, Vec<Hunk>)> = Vec::new();
         for line in patch.lines() {
             if let Some(name) = line.strip_prefix("+++ ").map(|name| name.trim_end_matches('\t')) {

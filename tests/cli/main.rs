@@ -2,6 +2,7 @@
 
 mod api;
 mod causes;
+mod changed_lines;
 mod check;
 mod connecting;
 mod contract;

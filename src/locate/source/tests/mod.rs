@@ -1,5 +1,6 @@
 //! Small repositories, searched through `find`.
 
+mod changes;
 mod data;
 mod files;
 mod go;

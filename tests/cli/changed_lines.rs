@@ -1,0 +1,160 @@
+//! `--changed-since` against real repositories, and a finding's other lines in each report.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const SOUND: &str = r#"server.registerTool("list_bases", {
+  outputSchema: {
+    bases: z.array(z.string()),
+    count: z.number(),
+  },
+}, async () => {
+  const bases = await load();
+  return json({ bases, count: bases.length });
+});
+"#;
+const DECLARED: &str = "server.ts:4";
+const CHANGED: &str = "server.ts:8";
+
+fn faulty() -> String {
+    SOUND.replace("bases.length", "bases.length || null")
+}
+
+fn uncommitted(count: Value) -> Project {
+    let schema = object(json!({"bases": {"type": "array"}, "count": {"type": "number"}}));
+    let project =
+        Project::calling(json!({"tools": [tool("list_bases", schema, json!({"bases": [], "count": count}))]}));
+    // The script is a declaration of the tool too, and is no part of the server's source.
+    project.write(".gitignore", "*.json\n*.log\n");
+    project.write("server.ts", SOUND);
+    project
+}
+
+/// With the sound source on `main`. None on a machine without git.
+fn committed(count: Value) -> Option<Project> {
+    Command::new("git").arg("--version").output().inspect_err(|_| eprintln!("skipped: no git")).ok()?;
+    let project = uncommitted(count);
+    git(&project, "init --initial-branch main; add .; commit -m Sound");
+    Some(project)
+}
+
+fn git(project: &Project, commands: &str) {
+    for words in commands.split("; ") {
+        let mut command = Command::new("git");
+        command.args(["-c", "user.name=Ada", "-c", "user.email=ada@example.com", "-c", "commit.gpgSign=false"]);
+        let output = command.args(words.split(' ')).current_dir(project.path("")).output().unwrap();
+        assert!(output.status.success(), "git {words}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+}
+
+fn roles(run: &Run) -> Vec<String> {
+    let brief = |at: &Value| format!("{} {}:{}", at["role"], at["file"], at["line"]).replace('"', "");
+    run.findings()[0]["locations"].as_array().unwrap().iter().map(brief).collect()
+}
+
+#[test]
+fn without_the_flag_the_handler_is_a_related_location() {
+    let run = uncommitted(Value::Null).run("run");
+    assert_eq!(roles(&run), ["declaration server.ts:4", "handler server.ts:8", "suite mcpvouch.yml:5"]);
+    run.says("count: z.number(),\n  |     ^^^^^ declared").says("----- produced");
+}
+
+#[test]
+fn every_report_has_the_changed_line_first_and_the_declaration_beside_it() {
+    let Some(project) = committed(Value::Null) else { return };
+    project.write("server.ts", &faulty());
+    let run = project.run("run --changed-since main --sarif out.sarif --markdown out.md --annotations always");
+    assert_eq!(roles(run.exits(1)), ["change server.ts:8", "declaration server.ts:4", "suite mcpvouch.yml:5"]);
+    assert_eq!(run.findings()[0]["related"], json!({"file": "mcpvouch.yml", "line": 5}));
+    run.says("^^^^^ changed").says("----- declared").says("file=server.ts,line=8,").says("declared at: server.ts:4");
+    assert!(project.read("out.md").contains("declared at `server.ts:4`"));
+
+    let result = |file| serde_json::from_str::<Value>(&project.read(file)).unwrap()["runs"][0]["results"][0].clone();
+    let line = |at: &Value| at["physicalLocation"]["region"]["startLine"].clone();
+    let moved = result("out.sarif");
+    assert_eq!(line(&moved["locations"][0]), 8);
+    assert_eq!(moved["relatedLocations"].as_array().unwrap().iter().map(line).collect::<Vec<_>>(), [4, 5]);
+    // An alert is the same one after the merge, when no line is changed any more.
+    project.run("run --sarif plain.sarif");
+    assert!(moved["partialFingerprints"].is_object());
+    assert_eq!(moved["partialFingerprints"], result("plain.sarif")["partialFingerprints"]);
+}
+
+#[test]
+fn commits_the_index_and_the_working_tree_all_count() {
+    let Some(project) = committed(Value::Null) else { return };
+    assert_eq!(project.run("run --changed-since main").lines(), [DECLARED]);
+    project.write("server.ts", &faulty());
+    for step in ["switch -c topic", "add .", "commit -m Fault"] {
+        git(&project, step);
+        assert_eq!(project.run("run --changed-since main").lines(), [CHANGED], "{step}");
+    }
+    assert_eq!(project.run("check --changed-since main -- FIXTURE").lines(), [CHANGED]);
+}
+
+#[test]
+fn what_the_base_changed_after_the_branch_left_it_does_not_count() {
+    let Some(project) = committed(Value::Null) else { return };
+    project.write("server.ts", &SOUND.replace("z.number()", "z.int()"));
+    git(&project, "branch topic; commit -am Later; switch topic");
+    project.write("server.ts", &faulty());
+    assert_eq!(project.run("run --changed-since main").lines(), [CHANGED]);
+}
+
+#[test]
+fn a_moved_file_new_line_ends_and_the_user_s_git_settings_change_nothing() {
+    let Some(project) = committed(Value::Null) else { return };
+    let name = "caf\u{e9} one.ts";
+    std::fs::remove_file(project.path("server.ts")).unwrap();
+    project.write(name, &faulty().replace("    count", "\tcount").replace('\n', "\r\n"));
+    git(&project, "add .; config color.ui always; config diff.external false; config diff.mnemonicPrefix true");
+    git(&project, "config diff.interHunkContext 9; config diff.renames false; config diff.context 9");
+    assert_eq!(project.run("run --changed-since main").lines(), [format!("{name}:8")]);
+}
+
+#[test]
+fn a_file_that_git_does_not_know_yet_is_changed_throughout() {
+    let Some(project) = committed(Value::Null) else { return };
+    let source = SOUND.replace("json({ bases, count: bases.length })", "page(bases)");
+    project.write("server.ts", &format!("import {{ page }} from './page.js';\n{source}"));
+    project.write("page.ts", "export function page(bases) {\n  return json({ bases, count: null });\n}\n");
+    assert_eq!(project.run("run --changed-since main").lines(), ["page.ts:2"]);
+}
+
+#[test]
+fn a_failed_assertion_moves_to_the_change_unless_it_is_new_itself() {
+    let Some(project) = committed(json!(7)) else { return };
+    let test = "tools:\n  - name: t\n    tool: list_bases\n    expect:\n      - {target: result.structuredContent.count, matcher: {exact: 0}}\n";
+    let project = project.suite(test);
+    project.write("server.ts", &faulty());
+    assert_eq!(project.run("run --changed-since main").lines(), ["mcpvouch.yml:8"]);
+    git(&project, "commit -m Test mcpvouch.yml");
+    assert_eq!(project.run("run --changed-since main").lines(), [CHANGED]);
+    git(&project, "checkout server.ts");
+    assert_eq!(project.run("run --changed-since main").lines(), ["mcpvouch.yml:8"]);
+}
+
+#[test]
+fn merge_keeps_the_lines_of_its_shards() {
+    let Some(project) = committed(Value::Null) else { return };
+    project.write("server.ts", &faulty());
+    project.run("run --changed-since main --shard 1/1 --json shard.json").exits(1);
+    assert_eq!(roles(&project.run("merge shard.json"))[..2], ["change server.ts:8", "declaration server.ts:4"]);
+    project.run("merge shard.json --changed-since main").exits(2).says("give `--changed-since` to each shard");
+}
+
+#[test]
+fn a_ref_that_cannot_be_read_exits_2_before_the_server_starts() {
+    let project = uncommitted(Value::Null).env("PATH", "");
+    project.run("run --changed-since main").exits(2).says("git did not start");
+    let Some(project) = committed(Value::Null) else { return };
+    for reference in ["mian", "--output=out", "main:server.ts", ""] {
+        project.run(&format!("run --changed-since={reference}")).exits(2).says("has no such commit");
+    }
+    std::fs::rename(project.path(".git"), project.path("history")).unwrap();
+    project.run("run --changed-since main").exits(2).says("cannot compare with `main`");
+    assert_eq!(project.starts(), 0);
+}
