@@ -13,6 +13,9 @@ inputs:
     description: The suite. With no `command` or `url`, the default is mcpvouch.yml.
   mode:
     description: "`run`, `check` or `merge`. The default is `check` with `command` or `url`, and `run` without."
+  explore:
+    description: "`true` adds the calls of `check` to a run of the suite, in one report."
+    default: "false"
   baseline:
     description: A snapshot to compare the server's declarations with.
   working-directory:
@@ -127,15 +130,31 @@ runs:
         path: ${{ steps.install.outputs.build-root }}
         key: ${{ steps.install.outputs.build-key }}
 
+    # A step of its own, so that the server under test does not inherit the token.
+    - name: Fetch the pull request's base
+      id: base
+      if: github.event.pull_request.base.sha && inputs.mode != 'merge' && !contains(inputs.args, '--changed-since')
+      shell: bash
+      env:
+        BASE_COMMIT: ${{ github.event.pull_request.base.sha }}
+        HEAD_COMMIT: ${{ github.event.pull_request.head.sha }}
+        INPUT_BINARY: ${{ steps.install.outputs.binary }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        TOKEN: ${{ github.token }}
+      run: bash "$GITHUB_ACTION_PATH/action/base.sh"
+
     - name: Run mcpvouch
       id: run
       shell: bash
       env:
+        CHANGED_SINCE: ${{ steps.base.outputs.commit }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_BINARY: ${{ steps.install.outputs.binary }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_EXPLORE: ${{ inputs.explore }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_JUNIT_FILE: ${{ inputs.junit-file }}
         INPUT_MODE: ${{ inputs.mode }}

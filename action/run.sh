@@ -33,6 +33,11 @@ case $mode in
   run | merge) [[ -z $server ]] || refuse "The inputs 'command' and 'url' belong to the mode check, not $mode." ;;
   *) refuse "The input 'mode' is '$mode'. Use run, check or merge." ;;
 esac
+case $INPUT_EXPLORE in
+  false | '') ;;
+  true) [[ $mode == run ]] || refuse "The input 'explore' belongs to the mode run, not $mode." ;;
+  *) refuse "The input 'explore' is '$INPUT_EXPLORE'. Use true or false." ;;
+esac
 case $INPUT_UPLOAD_SARIF in
   auto | true | false) ;;
   *) refuse "The input 'upload-sarif' is '$INPUT_UPLOAD_SARIF'. Use auto, true or false." ;;
@@ -61,6 +66,8 @@ option --url "$INPUT_URL"
 option --baseline "$INPUT_BASELINE"
 option --fail-on "$INPUT_FAIL_ON"
 option --values "$INPUT_VALUES"
+option --changed-since "$CHANGED_SINCE"
+if [[ $INPUT_EXPLORE == true ]]; then argv+=(--explore); fi
 # Last, since its words may include `--`.
 if [[ -n $INPUT_ARGS ]]; then argv+=(--more-args "$INPUT_ARGS"); fi
 

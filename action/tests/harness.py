@@ -1,8 +1,10 @@
 """Runs one job that uses the action under act, with GitHub played by a server on loopback."""
 
+import base64
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -17,6 +19,7 @@ ROOT = STAND_INS.parents[2]
 MCPVOUCH = os.environ["MCPVOUCH"]
 RELEASED = "OWNER/mcpvouch@v1"
 TOKEN = "not-a-real-token"
+GIT_AUTHORIZATION = "Basic " + base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
 ANALYSES = "/repos/OWNER/server/code-scanning/analyses?per_page=1"
 
 RECORD_STEP = """
@@ -29,10 +32,12 @@ done
 
 
 class GitHub(HTTPServer):
-    """Answers a path in `pages` with its status and body, and any other with 404."""
+    """Serves `pages`, and the private git repositories in a folder. Any other path is a 404."""
 
-    def __init__(self) -> None:
+    def __init__(self, repositories: Path) -> None:
         super().__init__(("127.0.0.1", 0), Page)
+        self.address = f"http://127.0.0.1:{self.server_port}"
+        self.repositories = repositories
         self.pages: dict[str, tuple[int, bytes]] = {}
         self.authorization: dict[str, str | None] = {}
 
@@ -42,8 +47,35 @@ class Page(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         self.server.authorization[self.path] = self.headers["Authorization"]
-        status, body = self.server.pages.get(self.path, (404, b""))
+        if ".git/" in self.path:
+            self.do_POST()
+        else:
+            self.reply(*self.server.pages.get(self.path, (404, b"")))
+
+    def do_POST(self) -> None:
+        request = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        if self.headers.get_all("Authorization") != [GIT_AUTHORIZATION]:
+            self.reply(401, b"")
+            return
+        path, _, query = self.path.partition("?")
+        variables = {
+            "PATH": os.environ["PATH"],
+            "GIT_PROJECT_ROOT": str(self.server.repositories),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "GIT_PROTOCOL": self.headers["Git-Protocol"] or "",
+            "REQUEST_METHOD": self.command,
+            "CONTENT_TYPE": self.headers["Content-Type"] or "",
+            "PATH_INFO": path,
+            "QUERY_STRING": query,
+        }
+        answer = subprocess.check_output(["git", "http-backend"], input=request, env=variables)
+        head, _, body = answer.partition(b"\r\n\r\n")
+        self.reply(200, body, *head.decode().splitlines())
+
+    def reply(self, status: int, body: bytes, *headers: str) -> None:
         self.send_response(status)
+        for header in headers:
+            self.send_header(*header.split(": ", 1))
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -86,16 +118,19 @@ class ActionTest(unittest.TestCase):
             self.write(f"examples/{name}.yml", example.read_text())
         self.write("src/demo/mod.rs", (ROOT / "src/demo/mod.rs").read_text())
         self.write("README.md", "A server.\n")
-        for command in (
-            "init --quiet --initial-branch main",
-            "remote add origin https://github.com/OWNER/server",
-            "-c user.name=ci -c user.email=ci@example.invalid commit --quiet --allow-empty -m One",
-        ):
-            subprocess.run(["git", *command.split()], cwd=self.repository, check=True)
+        self.git("init --quiet --initial-branch main")
+        self.git("remote add origin https://github.com/OWNER/server")
+        self.git("commit --quiet --allow-empty -m One")
+        self.event: tuple[str, object] = ("push", {})
 
-        self.github = self.enterContext(GitHub())
+        self.github = self.enterContext(GitHub(self.home / "github"))
         threading.Thread(target=self.github.serve_forever, args=[0.05]).start()
         self.addCleanup(self.github.shutdown)
+
+    def git(self, words: str) -> str:
+        author = ("-c", "user.name=ci", "-c", "user.email=ci@example.invalid")
+        command = ["git", *author, *shlex.split(words)]
+        return subprocess.check_output(command, cwd=self.repository, text=True).strip()
 
     def write(self, name: str, text: str) -> None:
         path = self.repository / name
@@ -137,7 +172,7 @@ class ActionTest(unittest.TestCase):
         ]
         job_env = {"RECORD": str(record), "CACHE": str(self.cache), **(env or {})}
         jobs = {"job": {"runs-on": "ubuntu-latest", "env": job_env, "steps": steps}}
-        self.write(".github/workflows/test.yml", json.dumps({"on": "push", "jobs": jobs}))
+        self.write(".github/workflows/test.yml", json.dumps({"on": self.event[0], "jobs": jobs}))
 
         events = self.act()
         log = "\n".join(event["msg"].rstrip("\n") for event in events)
@@ -159,11 +194,14 @@ class ActionTest(unittest.TestCase):
 
     def act(self) -> list[dict[str, str]]:
         """Runs the repository's workflow, and returns the entries of act's log."""
-        address = f"http://127.0.0.1:{self.github.server_port}"
+        address, (event, payload) = self.github.address, self.event
+        (self.home / "event.json").write_text(json.dumps(payload))
         pins = re.findall(r"uses: ([\w-]+)/([\w-]+)\S*@(\w{40})", (ROOT / "action.yml").read_text())
         done = subprocess.run(
             [
                 os.environ["ACT"],
+                event,
+                f"--eventpath={self.home / 'event.json'}",
                 "--json",
                 "--platform=ubuntu-latest=-self-hosted",
                 "--container-daemon-socket=-",

@@ -168,6 +168,14 @@ class Inputs(ActionTest):
         self.assertRegex(passing.upload_attempts[0], r"^mcpvouch/check/[0-9a-f]{8}$")
         self.assertNotEqual(passing.upload_attempts, drifting.upload_attempts)
 
+    def test_explore_also_calls_the_tools_that_the_suite_leaves_out(self) -> None:
+        self.write("mcpvouch.yml", suite("count"))
+        self.job({}, outcome="success")
+        job = self.job({"explore": "true", "args": "--allow hostile"}, outcome="failure")
+        self.assertGreater(job.said("error", "SCHEMA-006"), 0, job.log)
+        job = self.job({"explore": "true", "command": DEMO}, outcome="failure")
+        self.assertEqual(job.said("error", "The input 'explore' belongs to the mode run"), 1)
+
     def test_url_reaches_a_server_that_command_starts(self) -> None:
         inputs = {"url": "http://127.0.0.1:8080/mcp", "args": "--allow count"}
         job = self.job({**inputs, "command": "python3 server.py 8080"}, outcome="success")
@@ -195,7 +203,7 @@ class Inputs(ActionTest):
         self.assertEqual(job.upload_attempts, ["mcpvouch/merge"])
 
     def test_a_wrong_input_is_named(self) -> None:
-        for name in ("mode", "upload-sarif", "working-directory", "binary"):
+        for name in ("mode", "explore", "upload-sarif", "working-directory", "binary"):
             with self.subTest(name):
                 job = self.job({**PASS, name: "nonsense"}, outcome="failure")
                 self.assertEqual(job.said("error", f"The input '{name}' is 'nonsense'"), 1)
