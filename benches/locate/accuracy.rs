@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use mcpvouch::locate::source::{Precision, Query, Side, Step, find};
+use mcpvouch::locate::source::{Context, Fault, Precision, Query, Side, Step, find};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Verdict {
@@ -64,10 +64,16 @@ fn judge(root: &Path, labels: &[Value]) -> Result<Vec<Verdict>, Box<dyn Error>> 
     let mut queries = Vec::new();
     for (label, path) in labels.iter().zip(&paths) {
         let side = if label["side"] == "input" { Side::Input } else { Side::Output };
-        queries.push(Query { tool: text(label, "tool")?, side, path, schema: label.get("schema") });
+        queries.push(Query {
+            fault: Fault::Result,
+            tool: text(label, "tool")?,
+            side,
+            path,
+            schema: label.get("schema"),
+        });
     }
     let start = Instant::now();
-    let answers = find(&[root.to_owned()], &queries);
+    let answers = find(&[root.to_owned()], &queries, Context::default());
     eprintln!("{}: {:.2?}", root.display(), start.elapsed());
     let mut verdicts = Vec::new();
     for (label, answer) in labels.iter().zip(answers) {

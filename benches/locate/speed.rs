@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde_json::{Map, Value, json};
 
-use mcpvouch::locate::source::{Precision, Query, Side, Step, find};
+use mcpvouch::locate::source::{Context, Fault, Precision, Query, Side, Step, find};
 
 const FILES: usize = 50_000;
 const FILES_PER_FOLDER: usize = 50;
@@ -28,13 +28,21 @@ pub fn measure() -> Result<(), Box<dyn Error>> {
     let paths = ["id", "tags"].map(|key| [Step::Key(key.to_owned())]);
     let queries: Vec<_> = tools
         .iter()
-        .flat_map(|tool| paths.iter().map(|path| Query { tool, side: Side::Output, path, schema: Some(&schema) }))
+        .flat_map(|tool| {
+            paths.iter().map(|path| Query {
+                fault: Fault::Result,
+                tool,
+                side: Side::Output,
+                path,
+                schema: Some(&schema),
+            })
+        })
         .collect();
     for queries in [&queries[..1], &queries] {
         let mut times = Vec::new();
         for _ in 0..RUNS {
             let start = Instant::now();
-            let answers = find(&[folder.path().to_owned()], queries);
+            let answers = find(&[folder.path().to_owned()], queries, Context::default());
             times.push(start.elapsed());
             if !answers.iter().all(|answer| answer.as_ref().is_some_and(|found| found.precision == Precision::Field)) {
                 return Err("a field was not found".into());

@@ -1,6 +1,6 @@
 # In this folder:
 #
-#   npm install
+#   npm ci
 #   mcpvouch run --tag sound    # passes
 #   mcpvouch run                # fails on purpose, until `patch -p1 <fix.patch`
 servers:

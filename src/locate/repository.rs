@@ -49,7 +49,9 @@ impl Repository {
                     .push(line.map_or_else(|| Role::Fallback.at(last_resort.clone()), |line| Role::Suite.at(line)));
             }
             let keys = finding.about.pointer.iter().flat_map(|at| pointer::segments(at.raw()));
-            let key = keys.filter(|key| !pointer::is_index(key) && key != pointer::EACH).last().map(String::from);
+            let key = keys
+                .map(String::from)
+                .reduce(|last, key| if pointer::is_index(&key) || key == pointer::EACH { last } else { key });
             // A relative path is from a shard's report, whose secrets this process does not know.
             for location in finding.locations.iter_mut().filter(|at| Path::new(&at.line.file).is_absolute()) {
                 let lines = texts.entry(location.line.file.clone()).or_insert_with_key(|file| read_lines(file));
