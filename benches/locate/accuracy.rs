@@ -66,6 +66,7 @@ fn judge(root: &Path, labels: &[Value]) -> Result<Vec<Verdict>, Box<dyn Error>> 
         let side = if label["side"] == "input" { Side::Input } else { Side::Output };
         queries.push(Query {
             fault: Fault::Result,
+            said: "",
             tool: text(label, "tool")?,
             side,
             path,

@@ -31,6 +31,7 @@ pub fn measure() -> Result<(), Box<dyn Error>> {
         .flat_map(|tool| {
             paths.iter().map(|path| Query {
                 fault: Fault::Result,
+                said: "",
                 tool,
                 side: Side::Output,
                 path,

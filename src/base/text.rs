@@ -65,7 +65,7 @@ impl Data {
 }
 
 /// A line of a file. The path is absolute until `locate` makes it relative to the repository.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Line {
     pub file: String,
     pub line: usize,

@@ -62,8 +62,8 @@ impl Diff {
         self.0.get(file).map_or(&[], Vec::as_slice)
     }
 
-    pub fn has(&self, file: &Path, line: usize) -> bool {
-        self.hunks(file).iter().any(|hunk| hunk.lines.contains(&line))
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.0.keys().map(PathBuf::as_path)
     }
 }
 

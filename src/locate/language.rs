@@ -1,13 +1,94 @@
-//! The language of a server, from its source file, its command or the style of its schemas.
+//! The language and the SDK of a server, from its source, its command or the style of what it sends.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
 use serde_json::Value;
 
-use crate::model::Language::{self, CSharp, Go, Java, Python, Rust, TypeScript};
+use super::source::read;
+use crate::base::json;
+use crate::model::Language::{self, CSharp, FastMcp, Go, GoSdk, Java, McpGo, Python, Rust, TypeScript};
+use crate::model::Launch;
 use crate::schema::walk;
 
-pub fn of_file(file: &Path) -> Option<Language> {
+const MANIFESTS: [&str; 3] = ["go.mod", "pyproject.toml", "requirements.txt"];
+
+/// How a file imports or requires each SDK. `Python` is the official one.
+static IMPORTS: LazyLock<[(Language, Regex); 4]> = LazyLock::new(|| {
+    [
+        (McpGo, r#"github\.com/mark3labs/mcp-go(/[\w/]+"| v\S+\s*$)"#),
+        (GoSdk, r#"github\.com/modelcontextprotocol/go-sdk(/[\w/]+"| v\S+\s*$)"#),
+        (FastMcp, r#"^\s*((from|import) )?fastmcp\b|["']fastmcp[\[<>=~ "']"#),
+        (Python, r"^from mcp\.server\S* import .*\b(FastMCP|MCPServer|Server)\b"),
+    ]
+    .map(|(sdk, pattern)| (sdk, json::byte_regex(&format!("(?m-u){pattern}"))))
+});
+
+/// What is known of one server as a whole.
+pub struct Clues<'a> {
+    language: Option<Language>,
+    /// Its source, or else the script that starts it, or else a name in its folder.
+    file: PathBuf,
+    is_run_by_fastmcp: bool,
+    root: &'a Path,
+    sdks: HashMap<PathBuf, Option<Language>>,
+}
+
+impl<'a> Clues<'a> {
+    pub fn new<'b>(launch: Option<&Launch>, mut found: impl Iterator<Item = &'b Path>, root: &'a Path) -> Self {
+        let command = launch.map_or(&[][..], |launch| &launch.command);
+        let cwd = launch.and_then(|launch| launch.cwd.as_deref()).unwrap_or(Path::new("."));
+        let cwd = dunce::canonicalize(cwd).unwrap_or_default();
+        let script = || command.iter().map(|word| cwd.join(word)).find(|file| of_file(file).is_some());
+        let source = found.find(|file| of_file(file).is_some());
+        Self {
+            language: source.and_then(of_file).or_else(|| of_command(command)),
+            file: source.map(Path::to_owned).or_else(script).unwrap_or_else(|| cwd.join(MANIFESTS[0])),
+            is_run_by_fastmcp: command.windows(2).any(|words| words[0].ends_with("fastmcp") && words[1] == "run"),
+            root,
+            sdks: HashMap::new(),
+        }
+    }
+
+    /// For one finding, with its source file, its tool's schema and what the server said.
+    pub fn language(&mut self, file: Option<&Path>, schema: Option<&Value>, said: Option<String>) -> Option<Language> {
+        if schema.is_some_and(|schema| schema.get("x-fastmcp-wrap-result").is_some()) {
+            return Some(FastMcp);
+        }
+        if said.is_some_and(|said| said.starts_with("validating tool output: ")) {
+            return Some(GoSdk);
+        }
+        let file = file.filter(|file| of_file(file).is_some());
+        let language = file.and_then(of_file).or(self.language).or_else(|| of_schema(schema?))?;
+        let file = file.unwrap_or(&self.file);
+        let sdk = self.sdks.entry(file.to_owned()).or_insert_with(|| sdk(file, language, self.root));
+        Some(
+            sdk.or(self.is_run_by_fastmcp.then_some(FastMcp))
+                .filter(|sdk| sdk.without_sdk() == language)
+                .unwrap_or(language),
+        )
+    }
+}
+
+/// The one that the file imports, or else that the nearest manifest requires. Two at once tell nothing.
+fn sdk(file: &Path, language: Language, root: &Path) -> Option<Language> {
+    let folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
+    let manifests = folders.flat_map(|folder| MANIFESTS.map(|name| folder.join(name)));
+    let named = |text: Vec<u8>| {
+        let own = IMPORTS.iter().filter(|(sdk, import)| sdk.without_sdk() == language && import.is_match(&text));
+        own.map(|(sdk, _)| *sdk).collect::<Vec<_>>()
+    };
+    let texts =
+        [file.to_owned()].into_iter().chain(manifests).filter(|file| file.is_file()).filter_map(|file| read(&file));
+    match texts.map(named).find(|sdks| !sdks.is_empty())?[..] {
+        [sdk] => Some(sdk),
+        _ => None,
+    }
+}
+
+fn of_file(file: &Path) -> Option<Language> {
     match file.extension()?.to_str()? {
         "go" => Some(Go),
         "ts" | "mts" | "cts" | "tsx" | "js" | "mjs" | "cjs" => Some(TypeScript),
@@ -19,7 +100,7 @@ pub fn of_file(file: &Path) -> Option<Language> {
     }
 }
 
-pub fn of_command(command: &[String]) -> Option<Language> {
+fn of_command(command: &[String]) -> Option<Language> {
     let program = Path::new(command.first()?).file_stem()?.to_str()?;
     match program.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.') {
         "go" => Some(Go),
@@ -33,7 +114,7 @@ pub fn of_command(command: &[String]) -> Option<Language> {
 }
 
 /// Only marks that one generator alone leaves.
-pub fn of_schema(schema: &Value) -> Option<Language> {
+fn of_schema(schema: &Value) -> Option<Language> {
     let of_subschema = |(at, keywords): (String, &serde_json::Map<String, Value>)| {
         let text = |keyword| keywords.get(keyword).and_then(Value::as_str).unwrap_or_default();
         let key = crate::base::json::pointer::last(&at);

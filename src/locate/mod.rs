@@ -2,19 +2,18 @@
 
 mod diff;
 mod language;
+mod place;
 mod repository;
 pub mod source;
 
 use std::path::{Path, PathBuf};
 
-use crate::base::json::pointer;
 use crate::base::{Line, Text};
 use crate::config::{Server, Suite};
-use crate::contract::ChangeKind;
-use crate::model::{Declarations, Finding, Location, Outcome, Role, Side};
-use crate::rules::{self, Check};
-use crate::schema::{Formats, Schema};
-use source::{Context, Fault, Found, Query, Step};
+use crate::model::{Declarations, Finding, Outcome, Role};
+use language::Clues;
+use place::{Changes, Compiled, Place};
+use source::{Context, Fault, Found, Query};
 
 pub use diff::Diff;
 pub use repository::Repository;
@@ -30,37 +29,44 @@ pub fn in_source(
     let mut names: Vec<Option<Text>> = outcome.findings.iter().map(|finding| finding.about.server.clone()).collect();
     names.sort_unstable();
     names.dedup();
+    let mut tests: Vec<Line> =
+        outcome.tests.iter().filter(|_| diff.is_some()).filter_map(|test| test.location.clone()).collect();
+    tests.sort_unstable();
+    let changes = diff.map(|diff| Changes { diff, tests: &tests });
     for name in names {
         let server = suite.servers.iter().find(|server| Some(server.name.as_str()) == name.as_ref().map(Text::raw));
         let mut findings: Vec<&mut Finding> =
             outcome.findings.iter_mut().filter(|finding| finding.about.server == name).collect();
         let mut compiled = Compiled::new();
         let places: Vec<Option<Place<'_>>> =
-            findings.iter().map(|finding| Place::of(finding, declarations, diff, &mut compiled)).collect();
+            findings.iter().map(|finding| Place::of(finding, declarations, changes, &mut compiled)).collect();
         let own = declarations.keys().filter(|(server, _)| Some(server.as_str()) == name.as_ref().map(Text::raw));
         let tools: Vec<&str> = own.map(|(_, tool)| tool.as_str()).collect();
         let found = search(&places, &roots(server, repository), Context { tools: &tools, diff });
         let launch = server.and_then(|server| server.endpoint.as_ref().ok()?.launch.as_ref());
-        let of_command = launch.and_then(|launch| language::of_command(&launch.command));
-        let of_source = found.iter().flatten().find_map(|found| language::of_file(&found.file));
+        let mut clues = Clues::new(launch, found.iter().flatten().map(|found| found.file.as_path()), &repository.root);
         for ((finding, found), place) in findings.iter_mut().zip(found).zip(&places) {
-            let of_file = found.as_ref().and_then(|found| language::of_file(&found.file));
-            let language =
-                of_file.or(of_source).or(of_command).or_else(|| language::of_schema(place.as_ref()?.schema?));
-            if let Some((_, fix)) = finding.advice.worded.iter().find(|(worded, _)| Some(*worded) == language) {
-                finding.advice.fix = Some((*fix).into());
+            if !finding.advice.worded.is_empty() {
+                let (file, schema) =
+                    (found.as_ref().map(|found| found.file.as_path()), place.as_ref().and_then(|place| place.schema));
+                if let Some(language) = clues.language(file, schema, finding.evidence.detail.shown()) {
+                    finding.advice.word_for(language);
+                }
             }
-            if let Some(found) = found {
-                relocate(finding, found);
+            if let Some((found, place)) = found.zip(place.as_ref()) {
+                relocate(finding, found, place);
             }
         }
     }
 }
 
-/// The changed line comes first, or else the declaration. A failed assertion leaves the suite only for a changed line.
-fn relocate(finding: &mut Finding, found: Found) {
+/// The changed line comes first, or else the declaration.
+fn relocate(finding: &mut Finding, found: Found, place: &Place<'_>) {
     let declared = Line::new(&found.file, found.line);
-    if found.changed.is_none() && finding.rule == rules::expectation::RULE.id {
+    if place.fault == Fault::Gone {
+        return finding.locations.insert(0, Role::Change.at(declared));
+    }
+    if place.needs_change && found.changed.is_none() {
         return;
     }
     let changed = found.changed.filter(|line| *line != declared);
@@ -98,77 +104,4 @@ fn search(places: &[Option<Place<'_>>], roots: &[Vec<PathBuf>], context: Context
         }
     }
     found
-}
-
-/// By the address of its document, since one schema may have a thousand findings.
-type Compiled = std::collections::HashMap<*const serde_json::Value, Option<Schema>>;
-
-struct Place<'a> {
-    tool: &'a str,
-    side: Side,
-    path: Vec<Step>,
-    schema: Option<&'a serde_json::Value>,
-    fault: Fault,
-}
-
-impl<'a> Place<'a> {
-    fn of(
-        finding: &Finding,
-        declarations: &'a Declarations,
-        diff: Option<&Diff>,
-        compiled: &mut Compiled,
-    ) -> Option<Self> {
-        let is_old = |at: &Location| diff.is_some_and(|diff| !diff.has(Path::new(&at.line.file), at.line.line));
-        let is_old_assertion = finding.rule == rules::expectation::RULE.id
-            && finding.about.pointer.is_some()
-            && finding.location().is_some_and(is_old);
-        let rule = rules::find(&finding.rule).ok().filter(|rule| rule.in_source || is_old_assertion)?;
-        let raw = |text: &Option<Text>| text.as_ref().map(|text| text.raw().to_owned());
-        let (about, side) = (&finding.about, finding.about.side);
-        let ((_, tool), declaration) = declarations.get_key_value(&(raw(&about.server)?, raw(&about.tool)?))?;
-        let schema = declaration.schema(side);
-        let mut declared_at = || value_pointer(schema?, about.schema_pointer.as_ref()?.raw(), compiled);
-        // Only its new name is in the source of a renamed field.
-        let renamed_to =
-            (finding.kind.as_deref() == Some(ChangeKind::FieldRenamed.name())).then(&mut declared_at).flatten();
-        let at = renamed_to.or(raw(&about.pointer)).or_else(declared_at).unwrap_or_default();
-        let step = |segment: std::borrow::Cow<'_, str>| {
-            if pointer::is_index(&segment) || segment == pointer::EACH {
-                Step::Item
-            } else {
-                Step::Key(segment.into_owned())
-            }
-        };
-        let reads_declarations = rule
-            .checks
-            .iter()
-            .any(|check| matches!(check, Check::Declaration(_) | Check::Neighbours(..) | Check::Changes(_)));
-        let fault = match finding.kind.as_deref() {
-            _ if about.test.is_none() && reads_declarations => Fault::Declaration,
-            Some("server-rejected") if at.is_empty() => Fault::Somewhere,
-            _ => Fault::Result,
-        };
-        Some(Self { tool, side, path: pointer::segments(&at).map(step).collect(), schema, fault })
-    }
-
-    fn query(&self) -> Query<'_> {
-        Query { tool: self.tool, side: self.side, path: &self.path, schema: self.schema, fault: self.fault }
-    }
-}
-
-/// The place in a value that a place in a schema is about. An invalid schema is read without its references.
-fn value_pointer(schema: &serde_json::Value, schema_pointer: &str, compiled: &mut Compiled) -> Option<String> {
-    if let Some(schema) = compiled.entry(schema).or_insert_with(|| Schema::compile(schema, Formats::Annotate).ok()) {
-        return schema.graph().value_pointer(schema_pointer);
-    }
-    let (mut at, mut segments) = (String::new(), pointer::segments(schema_pointer));
-    while let Some(keyword) = segments.next() {
-        match keyword.as_ref() {
-            "properties" => at = pointer::join(&at, &segments.next()?),
-            "items" => at = pointer::join(&at, pointer::EACH),
-            "$defs" | "definitions" => return None,
-            _ => {}
-        }
-    }
-    Some(at)
 }

@@ -33,6 +33,7 @@ pub enum Side {
     Input,
 }
 
+/// A language, or one SDK of a language that has several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Go,
@@ -41,6 +42,22 @@ pub enum Language {
     Java,
     Rust,
     CSharp,
+    /// mark3labs/mcp-go.
+    McpGo,
+    /// modelcontextprotocol/go-sdk.
+    GoSdk,
+    /// The `fastmcp` package for Python, not the class of that name in the official SDK.
+    FastMcp,
+}
+
+impl Language {
+    pub fn without_sdk(self) -> Self {
+        match self {
+            Self::McpGo | Self::GoSdk => Self::Go,
+            Self::FastMcp => Self::Python,
+            _ => self,
+        }
+    }
 }
 
 /// A root cause, with its fix in neutral words and in those of each language that has its own.
@@ -100,6 +117,16 @@ pub struct Advice {
     pub cause: Option<String>,
     pub fix: Option<Text>,
     pub worded: &'static [(Language, &'static str)],
+}
+
+impl Advice {
+    /// Takes the SDK's own wording, or else its language's, or else keeps the neutral one.
+    pub fn word_for(&mut self, language: Language) {
+        let worded = |wanted| self.worded.iter().find(|(language, _)| *language == wanted);
+        if let Some((_, fix)) = worded(language).or_else(|| worded(language.without_sdk())) {
+            self.fix = Some((*fix).into());
+        }
+    }
 }
 
 /// A value that one version of a schema allows and the other refuses.

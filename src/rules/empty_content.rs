@@ -2,7 +2,7 @@ use jsonschema::JsonType;
 
 use crate::model::{Cause, Level, Sink};
 use super::{Call, Check, Rule};
-use crate::model::Language::{Go, Python, TypeScript};
+use crate::model::Language::{FastMcp, GoSdk, McpGo, Python, TypeScript};
 use crate::base::json::{Node};
 
 pub const RULE: Rule = Rule {
@@ -21,7 +21,10 @@ const CAUSE: Cause = Cause {
     name: "empty-content",
     fix: "Add the JSON, or a summary of it, as a text block.",
     worded: &[
-        (Go, "Pass a fall-back text to `NewToolResultStructured`, or use `NewToolResultStructuredOnly`."),
+(GoSdk, "Add a `&mcp.TextContent{...}` to `Content`, or register with `mcp.AddTool`, which fills in a nil `Content`."),
+(FastMcp, "FastMCP writes no block for an empty list or `None`. Return a model that holds the value, or a `ToolResult` with `content`."),
+
+        (McpGo, "Pass a fall-back text to `NewToolResultStructured`, or use `NewToolResultStructuredOnly`."),
         (TypeScript, "Add `content: [{ type: \"text\", text: JSON.stringify(value) }]`."),
         (
             Python,

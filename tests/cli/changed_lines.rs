@@ -70,7 +70,7 @@ fn every_report_has_the_changed_line_first_and_the_declaration_beside_it() {
     assert_eq!(roles(run.exits(1)), ["change server.ts:8", "declaration server.ts:4", "suite mcpvouch.yml:5"]);
     assert_eq!(run.findings()[0]["related"], json!({"file": "mcpvouch.yml", "line": 5}));
     run.says("^^^^^ changed").says("----- declared").says("file=server.ts,line=8,").says("declared at: server.ts:4");
-    assert!(project.read("out.md").contains("declared at `server.ts:4`"));
+    assert!(project.read("out.md").contains("declared at <code>server.ts:4</code>"));
 
     let result = |file| serde_json::from_str::<Value>(&project.read(file)).unwrap()["runs"][0]["results"][0].clone();
     let line = |at: &Value| at["physicalLocation"]["region"]["startLine"].clone();
@@ -135,6 +135,27 @@ fn a_failed_assertion_moves_to_the_change_unless_it_is_new_itself() {
     assert_eq!(project.run("run --changed-since main").lines(), [CHANGED]);
     git(&project, "checkout server.ts");
     assert_eq!(project.run("run --changed-since main").lines(), ["mcpvouch.yml:8"]);
+}
+
+#[test]
+fn a_call_that_now_fails_moves_to_the_change_unless_its_test_is_edited() {
+    let Some(project) = committed(json!(0)) else { return };
+    project.script(json!({"tools": [{"name": "list_bases", "result": error_result("fetchAll is not defined")}]}));
+    project.write("server.ts", &SOUND.replace("load()", "fetchAll()"));
+    assert_eq!(project.run("run --changed-since main").lines()[0], "server.ts:7");
+    let project = project.suite("tools:\n  - {name: list_bases, tool: list_bases, args: {}}\n");
+    assert_eq!(project.run("run --changed-since main").lines()[0], "mcpvouch.yml:5");
+}
+
+#[test]
+fn a_tool_that_is_gone_is_reported_where_its_name_was() {
+    let Some(project) = committed(json!(0)) else { return };
+    project.run("snapshot --output tools.json").exits(0);
+    project.write("script.json", &project.read("script.json").replace("list_bases", "get_bases"));
+    project.write("server.ts", &format!("// Bases.\n{}", SOUND.replace("list_bases", "get_bases")));
+    let run = project.run("run --baseline tools.json --changed-since main");
+    let errors = run.findings().iter().zip(run.lines()).filter(|(finding, _)| finding["level"] == "error");
+    assert_eq!(errors.map(|(_, line)| line).collect::<Vec<_>>(), ["server.ts:2", "server.ts:2"], "{}", run.text);
 }
 
 #[test]

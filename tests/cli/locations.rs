@@ -94,3 +94,31 @@ fn the_schema_s_style_tells_the_language_where_nothing_else_does() {
     run_value(object(json!({"user_name": {"title": "User Name", "type": "string"}})), json!({"user_name": null}))
         .says("`T | None`");
 }
+
+#[test]
+fn a_fix_names_only_the_functions_of_the_server_s_own_sdk() {
+    let (mcp_go, official) = ("github.com/mark3labs/mcp-go", "github.com/modelcontextprotocol/go-sdk");
+    let python = "@mcp.tool\ndef list_rooms(): ...\n";
+    for (source, import, manifest, wanted) in [
+        ("main.go", format!("import \"{official}/mcp\""), format!("require {mcp_go} v1.0.0"), "With `mcp.AddTool`"),
+        (
+            "cmd/main.go",
+            String::new(),
+            format!("{official} v1.0.0\r\n{mcp_go} v1.0.0 // indirect"),
+            "With `mcp.AddTool`",
+        ),
+        ("main.go", format!("import \"{mcp_go}/mcp\""), String::new(), "`NewToolResultStructured`"),
+        ("main.go", String::new(), format!("{official} v1.0.0\n{mcp_go} v1.0.0"), "fix: Set `structuredContent` on"),
+        ("app.py", "from fastmcp import FastMCP".into(), String::new(), "`ToolError`"),
+        ("app/tools.py", String::new(), r#"dependencies = ["fastmcp>=2"]"#.into(), "`ToolError`"),
+        ("app.py", "from mcp.server.fastmcp import FastMCP".into(), r#"dev = ["fastmcp"]"#.into(), "`CallToolResult`"),
+    ] {
+        let project = without_script(hotel(json!({"content": []})));
+        let (code, name) = if source.ends_with(".go") { (GO, "go.mod") } else { (python, "pyproject.toml") };
+        project.write(source, &format!("{import}\n{code}"));
+        project.write(name, &manifest);
+        project.run("run").says(wanted);
+    }
+    let wrapped = with(object(json!({"result": {"type": "string"}})), json!({"x-fastmcp-wrap-result": true}));
+    run_value(wrapped, json!({"result": 1})).says("FastMCP does not check");
+}

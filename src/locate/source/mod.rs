@@ -38,6 +38,7 @@ use self::handler::entrances::{Entrance, entrances};
 use self::listed::Level;
 use self::project::{Place, Project};
 pub(super) use self::syntax::alike;
+pub(super) use self::walk::read;
 use super::diff::Diff;
 use crate::base::Line;
 pub use crate::model::Side;
@@ -52,6 +53,8 @@ pub struct Query<'a> {
     /// The schema of that side, as the server lists it.
     pub schema: Option<&'a serde_json::Value>,
     pub fault: Fault,
+    /// The server's error message, for a fault whose place is not known.
+    pub said: &'a str,
 }
 
 /// What is wrong at the end of the path.
@@ -61,6 +64,23 @@ pub enum Fault {
     Result,
     /// A part of the result, but which is not known.
     Somewhere,
+    /// The tool answered with an error.
+    Error,
+    /// The tool's annotations.
+    Hints,
+    /// The server no longer lists the tool.
+    Gone,
+}
+
+impl Fault {
+    /// Whether nothing says which part of the code to look at.
+    pub fn is_vague(self) -> bool {
+        matches!(self, Self::Somewhere | Self::Error)
+    }
+
+    fn is_in_call(self) -> bool {
+        self == Self::Result || self.is_vague()
+    }
 }
 
 /// What is known of the server beside the queries.
@@ -114,7 +134,7 @@ pub fn find(roots: &[PathBuf], queries: &[Query<'_>], context: Context<'_>) -> V
     // A fault in each of a thousand rows is one question.
     let (mut answers, mut last) = (HashMap::new(), None);
     let mut answer = |query: &Query<'_>, levels: &[Level<'_>]| {
-        let question = (query.tool.to_owned(), query.side, query.path.to_vec(), query.fault);
+        let question = (query.tool.to_owned(), query.side, query.path.to_vec(), query.fault, query.said.to_owned());
         answers.entry(question).or_insert_with(|| search.answer(query, levels, &mut last)).clone()
     };
     queries.iter().zip(&levels).map(|(query, levels)| answer(query, levels)).collect()
@@ -135,6 +155,16 @@ impl<'a> Search<'a> {
 
     /// `last` keeps the code of the latest tool, since a tool's findings come together.
     fn answer(&self, query: &Query<'_>, levels: &[Level<'_>], last: &mut Option<(Place, Code)>) -> Option<Found> {
+        if query.fault == Fault::Gone {
+            let (file, line) = handler::edit::removal_of(self.project, self.context.diff?, query.tool)?;
+            return Some(Found {
+                file: self.project.path(file).to_owned(),
+                line,
+                precision: Precision::Tool,
+                handler: None,
+                changed: None,
+            });
+        }
         let (project, tool) = (self.project, self.tool(query.tool));
         let field = tool.field(query.side, levels);
         let place = field.or_else(|| tool.name(query))?;
@@ -144,7 +174,7 @@ impl<'a> Search<'a> {
         let file = project.path(place.file).to_owned();
         let found = Found { file, line: line(place).line, precision, handler: None, changed: None };
         let has_key = query.path.iter().any(|step| *step != Step::Item);
-        let is_traced = self.context.diff.is_some() || (has_key && query.fault != Fault::Declaration);
+        let is_traced = self.context.diff.is_some() || (has_key && query.fault.is_in_call());
         let Some(site) = tool.own_site(query).filter(|_| is_traced) else { return Some(found) };
 
         let anchor = tool.anchors()[site].place;

@@ -48,6 +48,11 @@ impl Project {
         &self.index.paths[file]
     }
 
+    /// None for a file that is no part of the source.
+    pub fn file_at(&self, path: &Path) -> Option<usize> {
+        self.index.paths.binary_search_by(|known| known.as_os_str().cmp(path.as_os_str())).ok()
+    }
+
     pub fn language(&self, file: usize) -> Language {
         Language::of(self.path(file)).expect("the walk keeps known languages only")
     }

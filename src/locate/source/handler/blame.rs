@@ -8,14 +8,16 @@ use super::super::shapes::Form;
 use super::super::syntax::{Kind, Span, Syntax, alike, fold};
 use super::super::{Fault, Query, Step};
 use super::code::Code;
+use super::edit::{Edit, Extent, is_sentence, written};
 use super::entrances::Entrance;
-use super::flow::Flow;
+use super::flow::{Flow, is_function};
 use super::statements::{is_logged, production, returned};
-use crate::locate::diff::{Diff, Hunk};
+use crate::locate::diff::Diff;
 
 /// What stands for the key in a fault of a whole result, or of a whole declaration.
 const OF_RESULT: [&str; 2] = ["structuredContent", "isError"];
-const OF_DECLARATION: [&str; 4] = ["outputSchema", "readOnlyHint", "destructiveHint", "$schema"];
+const OF_DECLARATION: [&str; 3] = ["outputSchema", "structuredOutput", "$schema"];
+const OF_HINTS: [&str; 3] = ["readOnly", "destructive", "annotation"];
 /// What closes an object to other keys.
 const CLOSING: [&str; 4] = ["strict", "strictObject", "additionalProperties", "forbid"];
 
@@ -24,11 +26,28 @@ const CLOSING: [&str; 4] = ["strict", "strictObject", "additionalProperties", "f
 enum Reason {
     DeclaresKey,
     ProducesKey,
+    DropsKey,
     Returns,
     FeedsKey,
     NamesKey,
     ShapesSchema,
+    /// It gives the tool another handler.
+    Registers,
     FeedsResult,
+    /// It may have thrown.
+    Runs,
+}
+
+/// The order of candidates, the likeliest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    extent: Extent,
+    /// The server's error message has none of the line's new words.
+    is_unquoted: bool,
+    reason: Reason,
+    is_off_the_path: bool,
+    doubt: (bool, bool),
+    calls: usize,
 }
 
 pub struct Blame<'a> {
@@ -63,7 +82,7 @@ impl<'a> Blame<'a> {
         let names = path.last().into_iter().chain(own).cloned().collect();
         let mut blame =
             Self { project, code, query, shapes, field, names, productions: Vec::new(), result: BTreeSet::new() };
-        if query.fault != Fault::Declaration {
+        if query.fault.is_in_call() {
             path.extend(spellings);
             let keys = (query.fault == Fault::Result).then_some(path.as_slice());
             blame.result = Flow::new(project, code, keys).of_result().tokens;
@@ -101,22 +120,48 @@ impl<'a> Blame<'a> {
         for file in files {
             let syntax = &self.project.file(file).syntax;
             for hunk in diff.hunks(self.project.path(file)) {
-                let tokens = syntax.tokens_on(&hunk.lines);
-                let places = tokens.clone().map(|token| Place { file, token });
-                let written = places.filter(|place| !matches!(syntax.kind(place.token), Kind::Separator | Kind::Close));
-                let reasons = written.filter_map(|place| {
-                    Some((self.reason(place, &feeds.tokens, &declared)?, place, syntax.line(place.token)))
-                });
-                for (reason, place, line) in reasons.chain(self.removal(file, hunk, tokens)) {
-                    let calls = self.code.tokens.get(&place).map_or(0, |way| way.calls);
-                    candidates.push((reason, !self.flows(place), self.doubt(place), calls, file, line));
+                let edit = Edit::new(syntax, hunk);
+                for line in edit.code_lines() {
+                    let (extent, places) =
+                        (edit.extent(line), || written(syntax, line).map(|token| Place { file, token }));
+                    let is_unquoted = !places().any(|place| edit.is_new(place.token) && self.is_quoted(place));
+                    let reasons = places().filter_map(|place| {
+                        Some((self.reason(place, edit.is_new(place.token), &feeds.tokens, &declared)?, place))
+                    });
+                    let rank =
+                        reasons.map(|(reason, place)| Rank { extent, is_unquoted, ..self.rank(reason, place) }).min();
+                    candidates.extend(
+                        rank.filter(|_| extent != Extent::Nothing).map(|rank| (rank, file, line, hunk.lines.start)),
+                    );
                 }
+                candidates.extend(self.removal(file, &edit).map(|(rank, line)| (rank, file, line, hunk.lines.start)));
             }
         }
-        candidates.into_iter().min().map(|(.., file, line)| (file, line))
+        let &(best, file, line, hunk) = candidates.iter().min()?;
+        // With no key and no word of the message to go by, a choice between two edits would be a guess.
+        let is_rival = |(rank, other_file, _, other_hunk): &(Rank, usize, usize, usize)| {
+            (*other_file, *other_hunk) != (file, hunk)
+                && rank.extent == best.extent
+                && rank.reason <= Reason::FeedsResult.max(best.reason)
+        };
+        let is_guess = self.query.fault.is_vague() && best.is_unquoted && candidates.iter().any(is_rival);
+        (!is_guess).then_some((file, line))
     }
 
-    fn reason(&self, place: Place, feeds: &BTreeSet<Place>, declared: &Code) -> Option<Reason> {
+    fn rank(&self, reason: Reason, place: Place) -> Rank {
+        let calls = self.code.tokens.get(&place).map_or(0, |way| way.calls);
+        Rank {
+            extent: Extent::Code,
+            is_unquoted: true,
+            reason,
+            is_off_the_path: !self.flows(place),
+            doubt: self.doubt(place),
+            calls,
+        }
+    }
+
+    /// `is_new` says that the edit brought this word in, and did not only keep it on a changed line.
+    fn reason(&self, place: Place, is_new: bool, feeds: &BTreeSet<Place>, declared: &Code) -> Option<Reason> {
         let (syntax, at) = (self.syntax(place), place.token);
         let declaring = self.declaring(place);
         match self.field {
@@ -130,12 +175,15 @@ impl<'a> Blame<'a> {
         let holds = |(key, span): &(Place, Span)| key.file == place.file && span.contains(&at);
         let is_closing =
             self.field.is_none_or(|(_, is_own)| !is_own) && !is_whole && CLOSING.contains(&syntax.text(at));
-        let is_schema =
-            self.project.file(place.file).sides.get(&at) == Some(&self.query.side) && !self.code.tokens[&place].runs;
+        let runs = self.code.tokens[&place].runs;
+        let is_schema = is_new && self.project.file(place.file).sides.get(&at) == Some(&self.query.side) && !runs;
         Some(match declaring {
-            _ if is_whole && self.is_marker(syntax.text(at)) && self.returning(place).is_none() => Reason::Returns,
+            _ if is_whole && self.is_marker(syntax.text(at)) && (!runs || self.returning(place).is_none()) => {
+                Reason::Returns
+            }
+            _ if self.query.fault == Fault::Hints => return None,
             Some(name) if self.names_key(name) => Reason::ProducesKey,
-            Some(_) if self.query.fault == Fault::Somewhere => Reason::ShapesSchema,
+            Some(_) if is_whole && self.query.fault != Fault::Result => Reason::ShapesSchema,
             _ if is_closing || (is_schema && declaring.is_none() && syntax.kind(at) == Kind::Word) => {
                 Reason::ShapesSchema
             }
@@ -145,6 +193,7 @@ impl<'a> Blame<'a> {
                 Reason::ProducesKey
             }
             None if is_whole
+                && self.query.fault != Fault::Error
                 && self
                     .returning(place)
                     .is_some_and(|span| !is_failure(syntax, &span) || alike(syntax.text(at), OF_RESULT[0])) =>
@@ -154,27 +203,48 @@ impl<'a> Blame<'a> {
             None if feeds.contains(&place) => Reason::FeedsKey,
             None if self.names_key(place) => Reason::NamesKey,
             None if self.flows(place) && self.may_carry_key(place) => Reason::FeedsResult,
+            None if !runs && is_new && self.names_handler(place) => Reason::Registers,
+            None if runs && self.query.fault == Fault::Error => Reason::Runs,
             None => return None,
         })
     }
 
-    /// A hunk that named the key and no longer does. A deletion gets the line that follows it.
-    fn removal(&self, file: usize, hunk: &Hunk, tokens: Span) -> Option<(Reason, Place, usize)> {
+    /// An edit that takes the key out.
+    fn removal(&self, file: usize, edit: &Edit<'_>) -> Option<(Rank, usize)> {
         let syntax = &self.project.file(file).syntax;
-        let is_key = |word: &str| if self.names.is_empty() { self.is_marker(word) } else { self.is_name(word) };
-        let removed = Syntax::parse(&hunk.removed, syntax.language);
-        let was_named = removed.all().any(|at| is_key(removed.text(at)) && !is_logged(&removed, at));
-        let [before, place] = [tokens.start.checked_sub(1)?, tokens.start].map(|token| Place { file, token });
-        if !was_named || tokens.clone().any(|at| is_key(syntax.text(at))) || !self.is_eligible(place) {
-            return None;
-        }
+        let line = edit.drops(|syntax, at| {
+            if self.names.is_empty() { self.is_marker(syntax.text(at)) } else { self.is_name(syntax.text(at)) }
+        })?;
+        let own = written(syntax, line).next().filter(|at| edit.tokens.contains(at));
+        let token = own.unwrap_or(edit.tokens.start);
+        let [before, place] = [token.checked_sub(1)?, token].map(|token| Place { file, token });
         // What was deleted between two definitions belonged to neither.
-        let group = syntax.entry(place.token).group;
-        let is_inside = self.code.has(before)
-            && (syntax.kind(place.token) == Kind::Close || self.code.has(Place { file, token: group }));
-        let line = if tokens.is_empty() { hunk.lines.start } else { syntax.line(place.token) };
-        let reason = if self.names.is_empty() { Reason::Returns } else { Reason::ProducesKey };
-        (!tokens.is_empty() || is_inside).then_some((reason, place, line))
+        let group = syntax.entry(token).group;
+        let is_inside =
+            self.code.has(before) && (syntax.kind(token) == Kind::Close || self.code.has(Place { file, token: group }));
+        (self.is_eligible(place) && (own.is_some() || is_inside)).then(|| (self.rank(Reason::DropsKey, place), line))
+    }
+
+    /// Whether the server's error message has this name or sentence.
+    fn is_quoted(&self, place: Place) -> bool {
+        let (syntax, said) = (self.syntax(place), self.query.said);
+        let text = syntax.text(place.token);
+        if is_sentence(syntax, place.token) {
+            return text.split(['{', '}', '%', '$']).any(|part| part.len() > 8 && said.contains(part));
+        }
+        // Plain words of a message, such as `in` or `error`, are keywords too.
+        let is_name = |before: &str| {
+            before.ends_with(['\'', '"', '`', '\n']) || before.is_empty() || !text.chars().all(char::is_lowercase)
+        };
+        let is_whole = |after: &str| !after.starts_with(char::is_alphanumeric);
+        text.len() > 2
+            && said.match_indices(text).any(|(at, _)| is_name(&said[..at]) && is_whole(&said[at + text.len()..]))
+    }
+
+    /// Whether the word stands for a function, and does not call it.
+    fn names_handler(&self, place: Place) -> bool {
+        let is_called = self.syntax(place).kind(place.token + 1) == Kind::Open(b'(');
+        !is_called && self.code.referents.get(&place).into_iter().flatten().any(|to| is_function(self.project, to))
     }
 
     /// Whether it is this tool's code, on the side of the fault, and does more than log.
@@ -187,7 +257,7 @@ impl<'a> Blame<'a> {
         }
         let mut around = [place.token].into_iter().chain(syntax.ancestors(place.token));
         match way.runs {
-            true => self.query.fault != Fault::Declaration && !is_logged(syntax, place.token),
+            true => self.query.fault.is_in_call() && !is_logged(syntax, place.token),
             false => around.find_map(|at| outline.sides.get(&at)).is_none_or(|side| *side == self.query.side),
         }
     }
@@ -253,9 +323,11 @@ impl<'a> Blame<'a> {
         let syntax = self.syntax(place);
         let line = syntax.line(place.token);
         let tokens = syntax.tokens_on(&(line..line + 1));
-        let is_prose = |at: usize| syntax.kind(at) == Kind::Text && syntax.text(at).contains(' ');
+
         let is_value = matches!(syntax.kind(place.token), Kind::Word | Kind::Spread);
-        is_value && !tokens.clone().any(is_prose) && !is_failure(syntax, &self.returning(place).unwrap_or(tokens))
+        is_value
+            && !tokens.clone().any(|at| is_sentence(syntax, at))
+            && !is_failure(syntax, &self.returning(place).unwrap_or(tokens))
     }
 
     fn flows(&self, place: Place) -> bool {
@@ -274,7 +346,11 @@ impl<'a> Blame<'a> {
     }
 
     fn is_marker(&self, word: &str) -> bool {
-        let markers = if self.query.fault == Fault::Declaration { &OF_DECLARATION[..] } else { &OF_RESULT[..] };
+        let markers: &[&str] = match self.query.fault {
+            Fault::Declaration => &OF_DECLARATION,
+            Fault::Hints => &OF_HINTS,
+            _ => &OF_RESULT,
+        };
         !word.contains(' ') && markers.iter().any(|marker| fold(word).contains(&fold(marker)))
     }
 

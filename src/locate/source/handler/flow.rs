@@ -106,7 +106,15 @@ impl<'a> Flow<'a> {
             syntax.callee(token),
             "push" | "append" | "extend" | "update" | "concat" | "add" | "insert" | "unshift"
         );
-        !adds && (syntax.kind(receiver.token) == Kind::Close || !self.writes(receiver).is_empty())
+        // `this.db.all(query)` and `await fs.readFile(path)` bring their value from elsewhere.
+        let is_member = syntax.kind(receiver.token.saturating_sub(1)) == Kind::Mark(b'.');
+        let is_awaited =
+            syntax.word(receiver.token.saturating_sub(1)) == "await" && syntax.word(receiver.token) != "Promise";
+        !adds
+            && (is_member
+                || is_awaited
+                || syntax.kind(receiver.token) == Kind::Close
+                || !self.writes(receiver).is_empty())
     }
 
     /// Follows the results of the functions that the word names, if it names any.
@@ -199,7 +207,7 @@ impl<'a> Flow<'a> {
     }
 }
 
-fn is_function(project: &Project, region: &Region) -> bool {
+pub fn is_function(project: &Project, region: &Region) -> bool {
     let syntax = &project.file(region.file).syntax;
     definitions::signature(syntax, syntax.entry(region.span.start), definition(project, region)).is_some()
 }

@@ -7,6 +7,7 @@
 pub mod blame;
 mod callees;
 pub mod code;
+pub mod edit;
 pub mod entrances;
 mod flow;
 mod statements;

@@ -15,6 +15,8 @@ struct Server {
     tools: &'static [&'static str],
     /// None of these may take a finding of the first tool.
     harmless: &'static [Edit<'static>],
+    /// Its error message.
+    said: &'static str,
 }
 
 fn sketch() -> Value {
@@ -47,8 +49,14 @@ impl Server {
         let diff = edits.map(|_| Diff::parse(&patch, repository.0.path()));
         let step = |key: &str| if key == "0" { Step::Item } else { Step::Key(key.to_owned()) };
         let path: Vec<_> = pointer.split('/').skip(1).map(step).collect();
-        let query =
-            Query { tool: self.tools[0], side: Side::Output, path: &path, schema: Some(&schema(&sketch())), fault };
+        let query = Query {
+            tool: self.tools[0],
+            side: Side::Output,
+            path: &path,
+            schema: Some(&schema(&sketch())),
+            fault,
+            said: self.said,
+        };
         let context = Context { tools: self.tools, diff: diff.as_ref() };
         let found = find(&[repository.0.path().to_owned()], &[query], context).remove(0).expect("the tool is found");
         (repository, found)
@@ -90,6 +98,7 @@ fn text(line: Line) -> String {
 }
 
 const SCRIPT: Server = Server {
+    said: "",
     tools: &["list_tasks", "count_tasks"],
     files: &[
         (
@@ -188,11 +197,36 @@ fn a_changed_declaration_comes_before_a_changed_handler() {
 }
 
 #[test]
+fn a_reworded_declaration_comes_after_a_changed_handler() {
+    let server = Server {
+        files: &[(
+            "server.ts",
+            "server.registerTool('list_tasks', { outputSchema: {\n  tasks: z.array(Task),\n  count: z.number().describe('How many'), // all\n} }, () => json({ count: 1 }));",
+        )],
+        ..SCRIPT
+    };
+    let edits = [("How many", "The number of tasks"), ("count: 1", "count: null")];
+    assert!(server.changed("/count", Fault::Result, &edits).unwrap().contains("count: null"));
+    assert_eq!(server.changed("/count", Fault::Result, &[("// all", "// open ones")]), None);
+}
+
+#[test]
+fn an_error_goes_to_the_one_edit_that_ran_or_to_the_one_that_its_message_names() {
+    let edits = [(r#"row["name"]"#, r#"row["label"]"#), ("len(rows)", "len(list(rows))")];
+    assert!(PYTHON.changed("", Fault::Error, &edits[..1]).unwrap().contains("label"));
+    assert_eq!(PYTHON.changed("", Fault::Error, &edits), None);
+    let quoting = Server { said: "Error executing tool list_tasks: 'label'", ..PYTHON };
+    assert!(quoting.changed("", Fault::Error, &edits).unwrap().contains("label"));
+    assert_eq!(PYTHON.changed("", Fault::Error, PYTHON.harmless), None);
+}
+
+#[test]
 fn a_handler_does_not_make_a_fault_of_the_declaration() {
     assert_eq!(SCRIPT.changed("/count", Fault::Declaration, &[("count: total }", "count: 0 }")]), None);
 }
 
 const PYTHON: Server = Server {
+    said: "",
     tools: &["list_tasks", "count_tasks"],
     files: &[
         (
@@ -261,6 +295,7 @@ fn in_python() {
 }
 
 const GO: Server = Server {
+    said: "",
     tools: &["list_tasks", "count_tasks"],
     files: &[
         (
@@ -283,6 +318,8 @@ func list(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult
 	page := paging.Of(rows)
 	return mcp.NewToolResultStructuredOnly(page), nil
 }
+
+func other() {}
 
 func count(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	return mcp.NewToolResultStructuredOnly(map[string]any{"count": 1}), nil
@@ -334,12 +371,14 @@ fn in_go() {
         ("/tasks", ("Page{Tasks: []Task{}}", "Page{}"), "Page{}"),
         ("/tasks", ("tasks := make([]Task, 0)", "var tasks []Task"), "var tasks"),
         ("/count", (r#"json:"count""#, r#"json:"count,string""#), "count,string"),
+        ("/count", ("]()), list)", "]()), other)"), "other)"),
         ("/count", ("Total: len(rows)", "Total: -1"), "Total: -1"),
         ("", ("NewToolResultStructuredOnly(page)", "NewToolResultText(page.String())"), "NewToolResultText"),
     ]);
 }
 
 const DISPATCH: Server = Server {
+    said: "",
     tools: &["list_tasks", "count_tasks"],
     files: &[(
         "index.js",
@@ -376,6 +415,7 @@ fn in_a_handler_that_all_tools_share() {
 }
 
 const RUST: Server = Server {
+    said: "",
     tools: &["list_tasks", "count_tasks"],
     files: &[(
         "src/main.rs",
@@ -402,6 +442,7 @@ impl Board {
 };
 
 const JAVA: Server = Server {
+    said: "",
     tools: &["list_tasks", "count_tasks"],
     files: &[(
         "src/Board.java",

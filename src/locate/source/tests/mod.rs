@@ -51,10 +51,12 @@ impl Repository {
         };
         let path: Vec<_> = pointer.split('/').skip(1).map(step).collect();
         let roots: Vec<_> = roots.iter().map(|root| self.0.path().join(root)).collect();
-        let Some(found) =
-            find(&roots, &[Query { tool, side, path: &path, schema, fault: Fault::Result }], Context::default())
-                .remove(0)
-        else {
+        let Some(found) = find(
+            &roots,
+            &[Query { tool, side, path: &path, schema, fault: Fault::Result, said: "" }],
+            Context::default(),
+        )
+        .remove(0) else {
             return NOTHING.to_owned();
         };
         let bytes = fs::read(&found.file).unwrap();
