@@ -11,6 +11,7 @@ mod contract;
 mod demo;
 mod expect;
 mod generate;
+mod infer;
 mod judge;
 pub mod locate;
 mod model;

@@ -1,12 +1,15 @@
-// Usage: node server.js TOOLS ROWS conforming|faulty
+// Usage: node server.js TOOLS ROWS conforming|faulty|undeclared|text
 //
 // An MCP server on stdio that does as little as it can: every call gets the same ROWS rows,
-// serialised once. A faulty row has a string for its `id`.
+// serialised once. A faulty row has a string for its `id`. The last two forms declare no schema, and
+// `text` sends the JSON in a text block.
 
 import { createInterface } from "node:readline";
 
 const [tools, rows] = process.argv.slice(2, 4).map(Number);
-const faulty = process.argv[4] === "faulty";
+const form = process.argv[4];
+const faulty = form === "faulty";
+const declares = faulty || form === "conforming";
 
 /**
  * Each tool's schema has a bound of its own, so that no client can compile one for all.
@@ -15,7 +18,7 @@ const faulty = process.argv[4] === "faulty";
 const tool = (index) => ({
   name: `tool_${index}`,
   inputSchema: { type: "object" },
-  outputSchema: {
+  outputSchema: !declares ? undefined : {
     type: "object",
     required: ["rows"],
     properties: {
@@ -51,6 +54,13 @@ const row = JSON.stringify({
   tags: ["returning", "newsletter"],
 });
 
+/** @param {string} one */
+const repeated = (one) => Buffer.alloc((one.length + 1) * rows - 1, `${one},`);
+const [before, inside, after] =
+  form === "text"
+    ? ['{"content":[{"type":"text","text":"{\\"rows\\":[', JSON.stringify(row).slice(1, -1), ']}"}]}']
+    : ['{"content":[{"type":"text","text":"The rows."}],"structuredContent":{"rows":[', row, "]}}"];
+
 /** @type {Record<string, Buffer | undefined>} */
 const results = {
   initialize: Buffer.from(
@@ -61,11 +71,7 @@ const results = {
     }),
   ),
   "tools/list": Buffer.from(JSON.stringify({ tools: Array.from({ length: tools }, (_, i) => tool(i)) })),
-  "tools/call": Buffer.concat([
-    Buffer.from('{"content":[{"type":"text","text":"The rows."}],"structuredContent":{"rows":['),
-    Buffer.alloc((row.length + 1) * rows - 1, `${row},`),
-    Buffer.from("]}}"),
-  ]),
+  "tools/call": Buffer.concat([Buffer.from(before), repeated(inside), Buffer.from(after)]),
 };
 const unknown = Buffer.from('{"code":-32601,"message":"no such method"}');
 const end = Buffer.from("}\n");

@@ -72,7 +72,8 @@ impl Calls {
 
     pub fn with_settings<T>(
         &self,
-        parallel: Option<usize>, vary: Vary,
+        parallel: Option<usize>,
+        vary: Vary,
         plan: &Plan<'_>,
         work: impl FnOnce(Exploration<'_>) -> Result<(Collector, T)>,
     ) -> Result<(Collector, T)> {
@@ -88,6 +89,7 @@ impl Calls {
             max_time: self.max_time,
             after: None,
             vary,
+            is_observing: false,
         };
         let (collector, made) = work(settings)?;
 

@@ -72,7 +72,7 @@ impl Args {
             .unwrap_or_default();
         let first = FirstSuite::new(
             &folder.to_string_lossy(),
-self.target.server.written(&self.target.trailing, &self.target.variables, &folder)?,
+            self.target.server.written(&self.target.trailing, &self.target.variables, &folder)?,
             outcome,
             &self.calls.hints(),
             &collector.declarations,

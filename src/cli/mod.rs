@@ -3,9 +3,11 @@
 mod check;
 mod diff;
 mod explain;
+mod infer;
 mod init;
 mod merge;
 mod misplaced_words;
+mod observation;
 mod reports;
 mod run;
 mod snapshot;
@@ -58,7 +60,9 @@ enum Command {
     Run(run::Args),
     /// Write a suite to start from
     Init(init::Args),
-    /// Save the tools' declarations, to compare later ones with
+    /// Print an output schema for each tool that lacks one, from what it returns
+    Infer(infer::Args),
+    /// Save the tools' declarations, and with --observe what they return, to compare later ones with
     Snapshot(snapshot::Args),
     /// Compare two snapshots
     Diff(diff::Args),
@@ -119,6 +123,7 @@ impl Cli {
             Command::Check(args) => return args.run(),
             Command::Run(args) => return args.run(),
             Command::Init(args) => return args.run(),
+            Command::Infer(args) => return args.run(),
             Command::Snapshot(args) => return args.run(),
             Command::Diff(args) => return args.run(),
             Command::Merge(args) => return args.run(),

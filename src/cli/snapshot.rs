@@ -1,15 +1,22 @@
 use std::path::{Path, PathBuf};
 
+use super::observation::{Observation, Observer, lack, say, say_of_each};
 use super::reports;
 use super::target::Target;
 use crate::base::{Error, Exit, Result, files, json, secrets};
 use crate::config::{Server, Suite};
-use crate::contract::{self, Baseline, Snapshot, Tools};
+use crate::contract::{self, Baseline, Observed, Snapshot, Tools};
 use crate::judge::Collector;
 use crate::model::{Command, Failure, Scope};
+use crate::upstream::Upstreams;
 use crate::{report, run};
 
 #[derive(clap::Args)]
+#[command(
+    mut_group("Calls", |calls| calls.requires("observe")),
+    mut_arg("timeout", |flag| flag.requires("observe")),
+    mut_arg("parallel", |flag| flag.requires("observe"))
+)]
 pub struct Args {
     /// Take the servers from this suite or host's list [default: mcpvouch.yml]
     #[arg(long, short, value_name = "FILE")]
@@ -17,49 +24,115 @@ pub struct Args {
     /// The file to write [default: stdout]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Also call the tools as `check` does, and save which gave a result, and the shape of JSON that no schema describes
+    #[arg(long)]
+    observe: bool,
+    #[command(flatten)]
+    observer: Observer,
     #[command(flatten)]
     target: Target,
 }
 
 impl Args {
     pub fn run(&self) -> Result<Exit> {
-        let suite = self.target.suite_or_server(self.config.as_deref())?;
-let mut collector = Collector::new(Command::Check, suite.policy.clone(), Scope::default());
-let (mut catalogs, mut exit) = (Vec::new(), Exit::Success);
-let endpoints = suite.endpoints()?;
-let listed = self.target.with_upstreams(&suite, self.config.as_deref(), |upstreams| {
-Ok(Vec::from_iter(endpoints.iter().map(|(_, server, endpoint)| (server, run::list_and_judge(server, endpoint, upstreams.of(server), &mut collector)))))
-})?;
-reports::print_findings(collector, &suite);
-for (server, listed) in listed {
-match listed {
-                Ok(catalog) => catalogs.push((server.name.clone(), contract::listed(&catalog))),
-                Err(Failure { message, detail, .. }) => {
-                    let name = (suite.servers.len() > 1).then(|| format!("`{}`: ", server.name));
-                    super::print_error(&Error {
-                        location: server.location.clone(),
-                        help: detail.map(|text| format!("the server said:\n{text}")),
-                        ..Error::new(name.unwrap_or_default() + &message)
-                    });
-                    exit = Exit::Incomplete;
-                }
-            }
-        }
+        let config = self.config.as_deref();
+        let suite = self.target.suite_or_server(config)?;
+        let (mut catalogs, observation) = self.target.with_upstreams(&suite, config, |upstreams| {
+            let catalogs = list(&suite, upstreams)?;
+            let observe = || self.observer.observe(&suite, upstreams);
+            let observation = (self.observe && !catalogs.is_empty()).then(observe).transpose()?;
+            Ok((catalogs, observation))
+        })?;
+        let mut exit = if catalogs.len() < suite.endpoints()?.len() { Exit::Incomplete } else { Exit::Success };
         if catalogs.is_empty() {
             return Ok(exit);
         }
+        let mut counts = String::new();
+        if let Some(mut observation) = observation {
+            if observation.was_interrupted() {
+                return Ok(observation.finish());
+            }
+            counts = enter(&mut observation, &mut catalogs);
+            exit = if observation.finish() == Exit::Success { exit } else { Exit::Incomplete };
+        }
         let output = self.output.as_deref().filter(|path| *path != "-");
         keep_unlisted(&suite, output, &mut catalogs)?;
+        output.into_iter().for_each(|path| tell_of_lost_results(path, &catalogs));
         let tools: usize = catalogs.iter().map(|(_, catalog)| catalog.len()).sum();
         let text = json::pretty(&Snapshot::new(catalogs));
         match output {
             Some(path) => {
                 files::write_whole(path, &text)?;
-                files::print(&format!("wrote {} with {}\n", path.display(), report::count(tools, "tool")))?;
+                files::print(&format!("wrote {} with {}{counts}\n", path.display(), report::count(tools, "tool")))?;
             }
             None => files::print(&text)?,
         }
         Ok(exit)
+    }
+}
+
+/// The tools of each server that gives its list. The others' errors are printed.
+fn list(suite: &Suite, upstreams: &Upstreams) -> Result<Vec<(String, Tools)>> {
+    let mut catalogs = Vec::new();
+    let mut collector = Collector::new(Command::Check, suite.policy.clone(), Scope::default());
+    for (_, server, endpoint) in suite.endpoints()? {
+        match run::list_and_judge(server, endpoint, upstreams.of(server), &mut collector) {
+            Ok(catalog) => catalogs.push((server.name.clone(), contract::listed(&catalog))),
+            Err(Failure { message, detail, .. }) => {
+                let name = (suite.servers.len() > 1).then(|| format!("`{}`: ", server.name));
+                super::print_error(&Error {
+                    location: server.location.clone(),
+                    help: detail.map(|text| format!("the server said:\n{text}")),
+                    ..Error::new(name.unwrap_or_default() + &message)
+                });
+            }
+        }
+    }
+    reports::print_findings(collector, suite);
+    Ok(catalogs)
+}
+
+/// Adds what each tool returned to its entry, and gives the counts in words.
+fn enter(observation: &mut Observation, catalogs: &mut [(String, Tools)]) -> String {
+    let (mut results, mut shapes, mut without) = (0, 0, Vec::new());
+    for (tool, samples) in std::mem::take(&mut observation.tools) {
+        let observed = Observed::new(samples, tool.obstacle);
+        results += usize::from(observed.result);
+        shapes += usize::from(observed.shape.is_some());
+        without.extend((!observed.result).then(|| (observation.name(&tool), lack(&tool))));
+        let tools = catalogs.iter_mut().find(|(server, _)| server == tool.server.raw());
+        if let Some(entry) = tools.and_then(|(_, tools)| tools.get_mut(tool.name.raw())) {
+            // For want of an answer from the stand-in, it is unknown whether the tool works.
+            entry.observed =
+                Some(observed).filter(|observed| observed.result || (tool.called && tool.unanswered.shown().is_none()));
+        }
+    }
+    say_of_each(without);
+    format!(
+        ": {results} gave a result, and {} inferred",
+        report::count(shapes, "shape") + if shapes == 1 { " was" } else { " were" }
+    )
+}
+
+/// A snapshot that is written with fewer flags, or with no network, guards less than the one that it replaces.
+fn tell_of_lost_results(path: &Path, catalogs: &[(String, Tools)]) {
+    let Some(earlier) = path.is_file().then(|| Baseline::read(path, "").ok()).flatten() else { return };
+    let has_result = |entry: &contract::Entry| entry.observed.as_ref().is_some_and(|observed| observed.result);
+    let mut lost = Vec::new();
+    for (server, tools) in catalogs {
+        let had_result = |name: &str| {
+            earlier.tools_of(server, catalogs.len()).and_then(|tools| tools.get(name)).is_some_and(has_result)
+        };
+        lost.extend(
+            tools.iter().filter(|(name, entry)| had_result(name) && !has_result(entry)).map(|(name, _)| name.clone()),
+        );
+    }
+    if !lost.is_empty() {
+        let names = report::some_of(lost, 12, ", ");
+        say(&format!(
+            "warning: {} no longer holds a result of {names}; `--observe`, with the earlier flags, saves them",
+            path.display()
+        ));
     }
 }
 

@@ -28,7 +28,11 @@ impl Session {
     ) -> Exchange<'a> {
         let started = Instant::now();
         let reply = self.final_reply(tool, arguments.as_object().unwrap_or(&Map::new()), needs_task, limit).await;
-Exchange { revision: self.revision(), wrong_id: self.tap().take_wrong_id(), ..Exchange::new(arguments, reply, started.elapsed()) }
+        Exchange {
+            revision: self.revision(),
+            wrong_id: self.tap().take_wrong_id(),
+            ..Exchange::new(arguments, reply, started.elapsed())
+        }
     }
 
     async fn final_reply(

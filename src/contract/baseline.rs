@@ -44,8 +44,12 @@ impl Baseline {
     pub fn read(path: &Path, source: &str) -> Result<Self> {
         let text = crate::base::files::read_text(path, MAX_BYTES)
             .map_err(|error| Error { help: error.help.or(Some("`mcpvouch snapshot` writes one".into())), ..error })?;
-        let accept = format!("`mcpvouch snapshot --output {}{source}`", path.display());
+
         let snapshot: Snapshot = crate::base::files::parse_versioned(path, &text, "snapshot", snapshot::VERSION)?;
+        let servers = snapshot.into_servers();
+        let is_observed = servers.values().flat_map(Tools::values).any(|entry| entry.observed.is_some());
+        let observe = if is_observed { " --observe" } else { "" };
+        let accept = format!("`mcpvouch snapshot{observe} --output {}{source}`", path.display());
         let mut offsets = HashMap::new();
         for (server, entry) in member(&text, "servers").into_iter().flat_map(children) {
             for (tool, declaration) in member(entry, "tools").into_iter().flat_map(children) {
@@ -55,7 +59,7 @@ impl Baseline {
         }
         let path = dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(Error::new)?;
         Ok(Self {
-            servers: snapshot.into_servers(),
+            servers,
             path,
             line_feeds: memchr::memchr_iter(b'\n', text.as_bytes()).collect(),
             text,
@@ -130,6 +134,9 @@ impl Baseline {
         let part = match (change.kind, change.side) {
             (ChangeKind::TitleChanged, _) => Some("/title".to_owned()),
             (ChangeKind::DescriptionChanged, _) => Some("/description".to_owned()),
+            (ChangeKind::KeyGone | ChangeKind::KeyRenamed | ChangeKind::Retyped, _) => {
+                schema_pointer.map(|at| format!("/observed/shape{at}"))
+            }
             (_, Side::Output) => schema_pointer.map(|at| format!("/outputSchema{at}")),
             (_, Side::Input) => schema_pointer.map(|at| format!("/inputSchema{at}")),
         };

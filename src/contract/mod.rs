@@ -8,6 +8,7 @@ mod difference;
 mod guidance;
 mod masks;
 mod objects;
+mod observed;
 mod overlap;
 mod renames;
 mod scalars;
@@ -26,6 +27,7 @@ use crate::schema::walk;
 use schemas::schema_changes;
 
 pub use baseline::{Baseline, Located};
+pub use observed::Observed;
 pub use snapshot::{Entry, Snapshot, Tools, listed};
 
 /// Keywords that say nothing of which values conform.
@@ -66,6 +68,13 @@ pub enum ChangeKind {
     TitleChanged,
     DescriptionChanged,
     DefaultChanged,
+    KeyGone,
+    KeyRenamed,
+    Retyped,
+    NoJson,
+    StoppedWorking,
+    NoNetwork,
+    NoCredentials,
     Undecided,
     Harmless,
 }
@@ -88,6 +97,12 @@ impl ChangeKind {
             Self::TitleChanged => "title-changed",
             Self::DescriptionChanged => "description-changed",
             Self::DefaultChanged => "default-changed",
+            Self::KeyGone => "key-gone",
+            Self::KeyRenamed => "key-renamed",
+            Self::Retyped => "retyped",
+            Self::NoJson => "no-json",
+            Self::StoppedWorking => "observed",
+            Self::NoNetwork | Self::NoCredentials => "obstructed",
             Self::Undecided => "undecided",
             Self::Harmless => "harmless",
         }
@@ -143,6 +158,7 @@ pub fn changes(old: &Tools, new: &Tools) -> Vec<Change> {
         });
         all.extend(found.into_iter().chain(notes));
     }
+    all.extend(observed::changes(old, new));
     harmless.sort_unstable();
     let summary =
         || format!("the snapshot is out of date: harmless changes in {}", json::cut(&harmless.join(", "), 200));

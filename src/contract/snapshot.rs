@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::rust::double_option;
 
-use super::masks;
+use super::{Observed, masks};
 use crate::base::json;
 use crate::model::{Catalog, Declaration, Tool};
 use crate::schema::walk;
@@ -43,6 +43,8 @@ pub struct Entry {
     pub input_schema: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_schema: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Observed>,
 }
 
 impl Snapshot {
@@ -65,6 +67,7 @@ impl Entry {
             annotations: annotations.map(json::sorted),
             input_schema: input_schema.map(json::sorted),
             output_schema: output_schema.map(json::sorted),
+            observed: None,
         };
         for schema in entry.schemas_mut() {
             walk::edit(schema, &|keywords| {

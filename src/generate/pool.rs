@@ -11,6 +11,7 @@ use super::unlikely::is_marked;
 use crate::base::json::pointer::Step;
 use crate::base::json::{self, Document, Node, pointer};
 use crate::model::{AnsweredBy, Recorded, Served, Tool};
+use crate::schema::openness::WRAPPER_KEY;
 
 const VALUES_PER_NAME: usize = 4;
 const ITEMS_PER_ARRAY: usize = 3;
@@ -82,7 +83,8 @@ impl Lesson {
             maps.flat_map(|map| map.members().take(ITEMS_PER_ARRAY)).filter(|(key, _)| names::is_file_name(key));
         let mut in_text: Vec<Leaf> = file_names.map(|(key, _)| Leaf::loose(&subject, "path", &key)).collect();
         let blocks = result.get("content").into_iter().flat_map(Node::items).take(ITEMS_PER_ARRAY);
-        for text in blocks.filter_map(|block| block.text("text")) {
+        let wrapped = content.filter(|content| content.count() == 1).and_then(|content| content.text(WRAPPER_KEY));
+        for text in wrapped.into_iter().chain(blocks.filter_map(|block| block.text("text"))) {
             let in_json = Document::parse(text.as_bytes()).map(|document| leaves(document.root(), &subject));
             in_text.extend(in_json.unwrap_or_else(|_| in_prose(&text, &subject)));
         }

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use super::doubt::{self, Doubting};
 use super::intake::{Batch, Intake, Origin};
-use crate::base::json::{self, Document};
+use super::since::Sign;
+use crate::base::json::{self, Document, Node};
 use crate::contract::{self, Tools};
 use crate::expect::template::Captured;
 use crate::expect::{Expectation, Observed};
+use crate::infer::{Inferred, payload};
 use crate::model::{
     AnsweredBy, Body, Catalog, Exchange, Failure, FailureKind, Finding, Policy, Reply, Served, Sink as _, Tool,
 };
@@ -47,6 +49,7 @@ pub struct Usage {
     pub error: Option<String>,
     /// The arguments that got that error.
     pub refused: Option<String>,
+    pub(super) sign: Option<Sign>,
     pub is_success: bool,
     /// A request of the call that no upstream file answered.
     pub unanswered: Option<String>,
@@ -77,6 +80,10 @@ impl Terms<'_> {
         intake.batch
     }
 
+    fn shape(&self, tool: &Tool) -> Option<&Inferred> {
+        self.recorded?.get(&tool.name)?.observed.as_ref()?.shape_for(tool)
+    }
+
     fn only(&self, subject: Subject<'_>) -> Judged {
         Judged { batch: Intake::new(self.policy, self.origin).judge(subject), ..Judged::default() }
     }
@@ -93,6 +100,9 @@ impl Terms<'_> {
             text: &[],
             violations: &[],
             unmet: &[],
+            payloads: &[],
+            error_in_payload: None,
+            shape: tool.and_then(|tool| self.shape(tool)),
             served: &exchange.served,
             recorded: &exchange.recorded,
             changes: &exchange.changes,
@@ -103,7 +113,9 @@ impl Terms<'_> {
         let usage = tool.map(|tool| Usage {
             tool: tool.clone(),
             reached: None,
-            error: None, refused: None,
+            error: None,
+            refused: None,
+            sign: None,
             is_success: false,
             unanswered,
             is_described,
@@ -158,23 +170,51 @@ impl Terms<'_> {
         let observed = Observed { result, headers: &reply.headers, duration: judged.duration, captured: self.captured };
         let unmet = self.expectation.map(|expectation| expectation.unmet(&observed)).unwrap_or_default();
         let call = Call { violations: violations.as_deref().unwrap_or_default(), unmet: &unmet, ..call };
+        payload::with(result, |payloads| {
+            let payloads = if call.is_success() { payloads } else { &[] };
+            let is_its_data = || call.schema().is_some_and(|schema| schema.always_has("error"));
+            let error = if let [only] = payloads {
+                payload::error(*only, call.arguments).filter(|_| !is_its_data())
+            } else {
+                None
+            };
+            self.judge_call(
+                Call { payloads, error_in_payload: error.as_deref(), ..call },
+                result,
+                judged,
+                intake,
+                inspect,
+            );
+        });
+        Ok(())
+    }
+
+    fn judge_call(
+        &self,
+        call: Call<'_>,
+        result: Node<'_>,
+        judged: &mut Judged,
+        intake: &mut Intake<'_>,
+        inspect: impl FnOnce(&Call<'_>),
+    ) {
         rules::judge(Subject::Call(&call), &mut Doubting::new(call, intake));
 
         if call.unanswered().is_some() {
-            return Ok(());
+            return;
         }
-        judged.is_success = call.is_success();
+        judged.is_success = call.has_data();
         if call.is_success() || call.looks_at_errors() {
             judged.captured = self.expectation.map(|expectation| expectation.capture(result)).unwrap_or_default();
         }
         if let Some(usage) = &mut judged.usage {
-            let was_judged = call.schema().is_some() && (call.is_success() || call.rejection().is_some());
+            let is_reported = call.is_success() && (call.structured().is_none() || !call.violations.is_empty());
+            let was_judged = call.schema().is_some() && (call.has_data() || is_reported || call.rejection().is_some());
+            usage.sign = Sign::of(&call);
             usage.reached = was_judged
                 .then(|| call.checked().map(|(schema, value)| Reached::of(schema, value)).unwrap_or_default());
-            (usage.error, usage.is_success, usage.unanswered) = (call.error_excerpt(), call.is_success(), None);
+            (usage.error, usage.is_success, usage.unanswered) = (call.error_excerpt(), call.has_data(), None);
             usage.refused = usage.error.as_ref().map(|_| json::brief(call.arguments));
         }
         inspect(&call);
-        Ok(())
     }
 }

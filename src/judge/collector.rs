@@ -1,10 +1,13 @@
 //! Gathers the findings and the records of a whole run.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 
 use super::intake::{Batch, Intake, Origin};
-use crate::base::Data;
+use crate::base::{Data, Text};
 use crate::contract::Located;
+use crate::infer::Samples;
 use crate::model::{Command, Declarations, Finding, Identity, Outcome, Policy, Scope};
 use crate::rules::{self, Subject};
 
@@ -13,6 +16,8 @@ pub struct Collector {
     pub outcome: Outcome,
     /// What `locate` goes by.
     pub declarations: Declarations,
+    /// By the names of the server and the tool, in a run that observes.
+    pub samples: HashMap<(Text, Text), Samples>,
     /// Each fault that generated calls showed, with the size of the call that showed it.
     pub(super) distinct: IndexMap<Identity, (usize, Finding)>,
 }

@@ -73,6 +73,13 @@ fn absorb(tool: &mut ToolRecord, theirs: &ToolRecord) {
     tool.first_arguments =
         Data::new(tool.first_arguments.shown().or(theirs.first_arguments.shown()).filter(|_| tool.results == 0));
     tool.obstacle = tool.obstacle.or(theirs.obstacle).filter(|_| tool.results == 0);
+    if let Some((since, theirs)) = tool.observed.as_mut().zip(theirs.observed.as_ref()) {
+        since.results += theirs.results;
+        since.compared += theirs.compared;
+        since.prose += theirs.prose;
+        since.errors += theirs.errors;
+        since.refused_field = since.refused_field.take().or(theirs.refused_field.clone());
+    }
     for (part, theirs) in tool.coverage.iter_mut().zip(&theirs.coverage) {
         part.reached |= theirs.reached && part.schema_pointer == theirs.schema_pointer;
     }

@@ -6,6 +6,7 @@ mod doubt;
 mod intake;
 mod merge;
 mod server;
+mod since;
 mod verdict;
 
 pub use call::{Judged, Terms, Usage};

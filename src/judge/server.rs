@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rmcp::model::ProtocolVersion;
 
-use super::{Collector, Origin, Usage};
+use super::{Collector, Origin, Usage, since};
 use crate::base::{Data, Line};
 use crate::config::Server;
 use crate::contract::Baseline;
@@ -15,6 +15,7 @@ use crate::model::{
     Unreachable,
 };
 use crate::rules::Subject;
+use crate::schema::Schema;
 use crate::schema::coverage::Reached;
 
 /// What was learned of a server apart from the calls.
@@ -122,7 +123,10 @@ impl Collector {
             latest.entry(&usage.tool.name).and_modify(|(_, usages)| usages.push(usage));
         }
         for (name, (tool, usages)) in latest {
-            self.outcome.tools.push(tool_record(server, tool, &usages, account.unchecked.get(name).copied()));
+            let observed =
+                baseline.and_then(|baseline| baseline.tools_of(&server.name, servers)?.get(name)?.observed.as_ref());
+            let record = tool_record(server, tool, &usages, account.unchecked.get(name).copied());
+            self.outcome.tools.push(since::entered(record, observed, tool, &usages));
             self.declarations.insert((server.name.clone(), name.to_owned()), tool.declaration.clone());
         }
     }
@@ -141,11 +145,11 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
         .filter_map(|usage| usage.reached.as_ref())
         .for_each(|more| reached.absorb(more));
     let is_invalid = tool.held_to == HeldTo::Declared && tool.output().is_none() && tool.past_limit().is_none();
-let errors = || usages.iter().filter(|usage| usage.error.is_some());
-let refusal = errors().find(|usage| usage.is_described && successes + results == 0);
-let unchecked = refusal.map(|_| Unchecked::RefusedReply).or(unchecked);
-let failed = refusal.or(errors().next().filter(|_| tool.held_to != HeldTo::Nothing && results == 0));
-let obstacles = usages.iter().map(|usage| Obstacle::of(usage.error.as_ref()?));
+    let errors = || usages.iter().filter(|usage| usage.error.is_some());
+    let refusal = errors().find(|usage| usage.is_described && successes + results == 0);
+    let unchecked = refusal.map(|_| Unchecked::RefusedReply).or(unchecked);
+    let failed = refusal.or(errors().next().filter(|_| tool.held_to != HeldTo::Nothing && results == 0));
+    let obstacles = usages.iter().map(|usage| Obstacle::of(usage.error.as_ref()?));
     ToolRecord {
         server: (&server.name).into(),
         name: (&tool.name).into(),
@@ -161,5 +165,14 @@ let obstacles = usages.iter().map(|usage| Obstacle::of(usage.error.as_ref()?));
         coverage: tool.output().map(|schema| reached.parts(schema)).unwrap_or_default(),
         changes: 0,
         untried_changes: 0,
+        says_little: tool.says_little(),
+        open_maps: tool
+            .output()
+            .filter(|_| !tool.says_little())
+            .into_iter()
+            .flat_map(Schema::open_maps)
+            .map(Into::into)
+            .collect(),
+        observed: None,
     }
 }

@@ -26,7 +26,16 @@ pub struct Exchange<'a> {
 
 impl<'a> Exchange<'a> {
     pub fn new(arguments: &'a Value, reply: Result<Reply, Failure>, duration: Duration) -> Self {
-        Self { arguments, reply, duration, revision: Revision::default(), wrong_id: None, served: Vec::new(), recorded: Recorded::default(), changes: Vec::new() }
+        Self {
+            arguments,
+            reply,
+            duration,
+            revision: Revision::default(),
+            wrong_id: None,
+            served: Vec::new(),
+            recorded: Recorded::default(),
+            changes: Vec::new(),
+        }
     }
 }
 

@@ -66,6 +66,29 @@ pub struct ToolRecord {
     /// How many changed replies of its API it was called on, and how many were left out.
     pub changes: usize,
     pub untried_changes: usize,
+    /// It has no output schema, or one that constrains nothing that matters.
+    pub says_little: bool,
+    /// The objects of whose members its schema says nothing.
+    pub open_maps: Vec<Text>,
+    /// `None` unless it gave a result when the baseline observed it.
+    pub observed: Option<SinceObserved>,
+}
+
+/// How a tool that gave a result when it was observed has done in this run.
+#[derive(Clone)]
+pub struct SinceObserved {
+    pub has_shape: bool,
+    /// It did not always return JSON then.
+    pub had_prose: bool,
+    pub results: usize,
+    /// How many of them were compared with the shape.
+    pub compared: usize,
+    /// How many had words in the place of JSON.
+    pub prose: usize,
+    /// Those that no test expected.
+    pub errors: usize,
+    /// The field of the output that its first error names.
+    pub refused_field: Option<Text>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,6 +115,10 @@ pub enum Obstacle {
 pub struct Coverage {
     pub typed_tools: usize,
     pub checked_tools: usize,
+    /// Of the tools with a schema, those whose schema says little.
+    pub loose_tools: usize,
+    /// Those of which a result was compared with an observed shape.
+    pub compared_tools: usize,
     /// Of the listed tools, those that were called.
     pub tools_percent: f64,
     /// Of the parts of the output schemas, those that results reached.
@@ -105,6 +132,8 @@ impl Coverage {
         Self {
             typed_tools: typed().count(),
             checked_tools: count(|tool| tool.results > 0),
+            loose_tools: typed().filter(|tool| tool.says_little).count(),
+            compared_tools: count(|tool| tool.compared() > 0),
             tools_percent: percent(count(|tool| tool.called), tools.len()),
             schema_percent: percent(
                 typed().map(ToolRecord::parts_reached).sum(),
@@ -115,6 +144,15 @@ impl Coverage {
 }
 
 impl ToolRecord {
+    pub fn compared(&self) -> usize {
+        self.observed.as_ref().map_or(0, |since| since.compared)
+    }
+
+    /// It gave a result when it was observed, and now only errors.
+    pub fn has_stopped(&self) -> bool {
+        self.observed.as_ref().is_some_and(|since| since.results == 0 && since.errors > 0)
+    }
+
     pub fn parts_reached(&self) -> usize {
         self.coverage.iter().filter(|part| part.reached).count()
     }

@@ -176,6 +176,11 @@ impl Tool {
             .as_ref()
     }
 
+    /// Whether callers know no more of its results than they would with no schema.
+    pub fn says_little(&self) -> bool {
+        self.held_to == HeldTo::Nothing || self.output().is_some_and(Schema::says_little)
+    }
+
     pub fn output(&self) -> Option<&Schema> {
         self.declared_output()?.as_ref().ok()
     }

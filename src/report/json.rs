@@ -102,7 +102,12 @@ stored! {
         server: Text, name: Text, typed: bool, called: bool, results: usize, #[serde(default)] successes: usize,
         unanswered: Option<String>, changes: Option<usize>, untried_changes: Option<usize>, unchecked: Option<Unchecked>,
         first_error: Option<String>, first_arguments: Option<String>, obstacle: Option<Obstacle>,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")] coverage: Vec<Part>
+        #[serde(default, skip_serializing_if = "Vec::is_empty")] coverage: Vec<Part>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")] loose: bool,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")] open_maps: Vec<Text>, observed: Option<Observed>
+    }
+    Observed = model::SinceObserved => {
+        has_shape: bool, had_prose: bool, results: usize, compared: usize, prose: usize, errors: usize, refused_field: Option<Text>
     }
     Part = coverage::Part => { kind: PartKind, pointer: Text, schema_pointer: Text, branch: Option<Text>, reached: bool }
     Policy => { fail_on: FailOn, rules: BTreeMap<String, RuleSetting>, ignore: Vec<Ignore>, coverage: Floors, today: Date }
@@ -177,7 +182,8 @@ impl From<Finding> for model::Finding {
         let [arguments, actual, detail, reproduce] =
             [stored.arguments, stored.actual, stored.detail, stored.reproduce].map(Data::new);
         let about = About { server, tool, test, side: side.unwrap_or_default(), pointer, schema_pointer };
-        let evidence = Evidence { declared, previous, witness, actual, arguments, detail, reproduce, upstream: stored.upstream };
+        let evidence =
+            Evidence { declared, previous, witness, actual, arguments, detail, reproduce, upstream: stored.upstream };
         let advice = Advice { cause, fix, worded: &[] };
         Self { rule, level, kind, message, about, evidence, advice, locations, problem, omitted }
     }
@@ -185,77 +191,48 @@ impl From<Finding> for model::Finding {
 
 impl From<model::ToolRecord> for Tool {
     fn from(record: model::ToolRecord) -> Self {
-        let model::ToolRecord {
-            server,
-            name,
-            held_to,
-            called,
-            results,
-successes, unanswered,
-            unchecked,
-            first_error,
-            first_arguments,
-            obstacle,
-            coverage,
-            changes,
-            untried_changes,
-        } = record;
-        let first_arguments = first_arguments.shown();
-        let [changes, untried_changes] = [changes, untried_changes].map(|count| (count > 0).then_some(count));
-        let (typed, first_error) = (held_to == HeldTo::Declared, first_error.shown());
         Self {
-            server,
-            name,
-            typed,
-            called,
-            results,
-            successes,
-            unanswered: unanswered.shown(),
-            changes,
-            untried_changes,
-            unchecked,
-            first_error,
-            first_arguments,
-            obstacle,
-            coverage: each(coverage),
+            server: record.server,
+            name: record.name,
+            typed: record.held_to == HeldTo::Declared,
+            called: record.called,
+            results: record.results,
+            successes: record.successes,
+            unanswered: record.unanswered.shown(),
+            changes: (record.changes > 0).then_some(record.changes),
+            untried_changes: (record.untried_changes > 0).then_some(record.untried_changes),
+            unchecked: record.unchecked,
+            first_error: record.first_error.shown(),
+            first_arguments: record.first_arguments.shown(),
+            obstacle: record.obstacle,
+            coverage: each(record.coverage),
+            loose: record.says_little && record.held_to == HeldTo::Declared,
+            open_maps: record.open_maps,
+            observed: record.observed.map(Into::into),
         }
     }
 }
 
 impl From<Tool> for model::ToolRecord {
-    fn from(
-        Tool {
-            server,
-            name,
-            typed,
-            called,
-            results,
-            successes,
-            unanswered,
-            unchecked,
-            first_error, first_arguments, obstacle,
-            coverage,
-            changes,
-            untried_changes,
-        }: Tool,
-    ) -> Self {
-        let first_arguments = Data::new(first_arguments);
-        let (held_to, first_error) = (if typed { HeldTo::Declared } else { HeldTo::Nothing }, Data::new(first_error));
+    fn from(stored: Tool) -> Self {
         Self {
-            server,
-            name,
-            held_to,
-            called,
-            results,
-            successes,
-            unanswered: Data::new(unanswered),
-            changes: changes.unwrap_or(0),
-            untried_changes: untried_changes.unwrap_or(0),
-            unchecked,
-            first_error,
-            first_arguments,
-            obstacle,
-            coverage: each(coverage),
+            server: stored.server,
+            name: stored.name,
+            held_to: if stored.typed { HeldTo::Declared } else { HeldTo::Nothing },
+            called: stored.called,
+            results: stored.results,
+            successes: stored.successes,
+            unanswered: Data::new(stored.unanswered),
+            changes: stored.changes.unwrap_or(0),
+            untried_changes: stored.untried_changes.unwrap_or(0),
+            unchecked: stored.unchecked,
+            first_error: Data::new(stored.first_error),
+            first_arguments: Data::new(stored.first_arguments),
+            obstacle: stored.obstacle,
+            coverage: each(stored.coverage),
+            says_little: stored.loose || !stored.typed,
+            open_maps: stored.open_maps,
+            observed: stored.observed.map(Into::into),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
+use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
 
 use super::wording::{self, inline};
 use crate::base::{Line, Text};
@@ -68,8 +68,10 @@ pub fn render(outcome: &Outcome, with_locations: bool) -> String {
         suites.insert(NAME.into(), vec![case]);
     }
     let mut report = Report::new(NAME);
+    let mut strength = Some(wording::strength(outcome).join("; ")).filter(|words| !words.is_empty());
     for (server, cases) in suites {
         let mut suite = TestSuite::new(inline(&server));
+        suite.add_properties(strength.take().map(|words| Property::new("mcpvouch.checked", words)));
         suite.set_time(cases.iter().filter_map(|case| case.time).sum()).add_test_cases(cases);
         report.add_test_suite(suite);
     }

@@ -77,6 +77,13 @@ fn tool_row(tool: &ToolRecord, has_several_servers: bool) -> String {
         0 => ("**unchecked**".to_owned(), String::new()),
         results => (results.to_string(), some_of(wording::unreached(tool).iter().map(|part| code(part)), 10, ", ")),
     };
+    let open = some_of(tool.open_maps.iter().map(|at| code(&at.to_string())), 10, ", ");
+    let missed = match () {
+        () if tool.results == 0 => missed,
+        () if tool.says_little => "its schema says next to nothing".to_owned(),
+        () if open.is_empty() => missed,
+        () => format!("{missed}{}not looked into: {open}", if missed.is_empty() { "" } else { "; " }),
+    };
     format!("| {} | {results} | {} of {} | {missed} |\n", code(&name), tool.parts_reached(), tool.coverage.len())
 }
 

@@ -10,4 +10,4 @@ pub mod summary;
 pub mod terminal;
 mod wording;
 
-pub use wording::{count, inert};
+pub use wording::{count, inert, inline, some_of};

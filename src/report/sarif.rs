@@ -36,13 +36,19 @@ pub fn render(outcome: &Outcome) -> String {
         .build();
     let mut invocation =
         sarif::Invocation::builder().execution_successful(outcome.complete).exit_code(outcome.exit() as i64).build();
-    invocation.tool_execution_notifications = kept.as_ref().map(|_| {
-        let text = format!(
+    let left_out = kept.as_ref().map(|_| {
+        format!(
             "Left out past the limit of code scanning: {}. The JSON report holds all.",
             wording::count(outcome.findings.len() - MAX_RESULTS, "result")
-        );
-        vec![sarif::Notification::builder().message(sarif::Message::builder().text(text).build()).build()]
+        )
     });
+    let notify =
+        |text: String| sarif::Notification::builder().message(sarif::Message::builder().text(text).build()).build();
+    let strength = wording::strength(outcome)
+        .into_iter()
+        .map(|text| sarif::Notification { level: Some("note".into()), ..notify(text) });
+    let notifications: Vec<_> = left_out.map(notify).into_iter().chain(strength).collect();
+    invocation.tool_execution_notifications = Some(notifications).filter(|all| !all.is_empty());
     let run = sarif::Run::builder()
         .tool(sarif::Tool::builder().driver(driver).build())
         .results(results.collect::<Vec<_>>())

@@ -20,6 +20,10 @@ pub struct Summary {
     pub flaky: usize,
     pub typed_tools: usize,
     pub checked_tools: usize,
+    #[serde(default)]
+    pub loose_tools: usize,
+    #[serde(default)]
+    pub compared_tools: usize,
     tools_percent: f64,
     pub schema_percent: f64,
 }
@@ -42,6 +46,8 @@ impl Summary {
             flaky: outcome.tests.iter().filter(|test| test.flaky.is_some()).count(),
             typed_tools: coverage.typed_tools,
             checked_tools: coverage.checked_tools,
+            loose_tools: coverage.loose_tools,
+            compared_tools: coverage.compared_tools,
             tools_percent: coverage.tools_percent,
             schema_percent: coverage.schema_percent,
         }
@@ -50,10 +56,13 @@ impl Summary {
 
 /// As `name=value` lines, for the outputs of a GitHub step.
 pub fn render(outcome: &Outcome) -> String {
-    let Summary { errors, warnings, notes, ignored, passed, failed, errored, skipped, .. } = Summary::of(outcome);
+    let Summary {
+        errors, warnings, notes, ignored, passed, failed, errored, skipped, loose_tools, compared_tools, ..
+    } = Summary::of(outcome);
     let (complete, exhaustive) = (outcome.complete, outcome.is_exhaustive());
     format!(
         "errors={errors}\nwarnings={warnings}\nnotes={notes}\nignored={ignored}\npassed={passed}\nfailed={failed}\n\
-         errored={errored}\nskipped={skipped}\ncomplete={complete}\nexhaustive={exhaustive}\n"
+         errored={errored}\nskipped={skipped}\ncomplete={complete}\nexhaustive={exhaustive}\n\
+         loose_tools={loose_tools}\ncompared_tools={compared_tools}\n"
     )
 }

@@ -36,7 +36,7 @@ pub fn render(outcome: &Outcome, root: &Path, verbosity: Verbosity) -> String {
     let mut sections = Vec::new();
     sections.extend(problems.iter().filter(is_shown).map(|problem| diagnostic(problem, root, limit) + "\n"));
     if verbosity != Verbosity::Quiet {
-        sections.push(coverage(outcome, limit) + &tests(outcome, limit));
+        sections.push(coverage(outcome, limit) + &open_maps(outcome, limit) + &tests(outcome, limit));
     }
     let colour =
         BOLD.fg_color(Some(if outcome.exit() == Exit::Success { AnsiColor::Green } else { AnsiColor::Red }.into()));
@@ -98,6 +98,21 @@ fn coverage(outcome: &Outcome, limit: usize) -> String {
     match some_of(lines, limit.saturating_mul(2), "\n") {
         none if none.is_empty() => none,
         lines => format!("{BOLD}unproven{BOLD:#}: no result reached these parts of the output schemas\n{lines}\n"),
+    }
+}
+
+fn open_maps(outcome: &Outcome, limit: usize) -> String {
+    let tools = outcome.tools.iter().filter(|tool| tool.results > 0 && !tool.open_maps.is_empty());
+    let lines = tools.map(|tool| {
+        inline(&format!(
+            "- {}: {}",
+            tool.name,
+            some_of(tool.open_maps.iter().map(ToString::to_string), limit / 2, ", ")
+        ))
+    });
+    match some_of(lines, limit, "\n") {
+        none if none.is_empty() => none,
+        lines => format!("{BOLD}not looked into{BOLD:#}: the schemas allow anything in these open maps\n{lines}\n"),
     }
 }
 

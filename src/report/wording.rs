@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::summary::Summary;
 use crate::base::json::{self, pointer};
 use crate::base::{Exit, Text};
-use crate::model::{Command, Finding, Identity, Level, Location, Outcome, Role, Side, ToolRecord, Version};
+use crate::model::{Command, Coverage, Finding, Identity, Level, Location, Outcome, Role, Side, ToolRecord, Version};
 use crate::rules;
 use crate::schema::coverage::{Part, PartKind};
 
@@ -142,11 +142,13 @@ pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
             // A change of a component that many replies share is one problem, whichever tools it breaks.
             Some(place) if finding.rule == rules::made_up_reply::RULE.id => {
                 (Identity { tool: None, place, message: Text::default(), ..identity }, None)
-}
+            }
             fault if rules::spans_tools(&finding.rule) => {
                 let message = fault.unwrap_or(identity.message);
                 (Identity { tool: None, place: Text::default(), message, ..identity }, None)
             }
+            // A habit of the whole server.
+            _ if finding.rule == rules::error_as_success::RULE.id => (Identity { tool: None, ..identity }, None),
             Some(place) => (Identity { place, message: Text::default(), ..identity }, None),
             // A server that cannot start is one problem, whichever tools it costs.
             None if about.pointer.is_none() && is_of_suite() && finding.advice.cause.is_some() => {
@@ -241,6 +243,25 @@ pub fn verdict(outcome: &Outcome) -> &'static str {
     }
 }
 
+/// How much less, or more, was checked than the count of tools with a schema says.
+pub fn strength(outcome: &Outcome) -> Vec<String> {
+    let Coverage { loose_tools, compared_tools, .. } = outcome.coverage();
+    let verb = if loose_tools == 1 { "says" } else { "say" };
+    let guard = if compared_tools == 0 { "; `infer` and `snapshot --observe` look inside" } else { "" };
+    let open_maps: usize = outcome.tools.iter().filter(|tool| tool.results > 0).map(|tool| tool.open_maps.len()).sum();
+    let sentences = [
+        (
+            loose_tools,
+            format!(
+                "{loose_tools} of those schemas {verb} next to nothing (a wrapped string, or an open object){guard}"
+            ),
+        ),
+        (open_maps, format!("{} not looked into", count(open_maps, "open map"))),
+        (compared_tools, format!("{} compared with what the baseline observed", count(compared_tools, "tool"))),
+    ];
+    sentences.into_iter().filter(|(number, _)| *number > 0).map(|(_, sentence)| sentence).collect()
+}
+
 /// The counts, a sentence for each kind.
 pub fn tally(outcome: &Outcome) -> Vec<String> {
     let summary = Summary::of(outcome);
@@ -280,6 +301,7 @@ pub fn tally(outcome: &Outcome) -> Vec<String> {
             reached.unwrap_or_default()
         ));
         sentences.extend(varied(outcome));
+        sentences.extend(strength(outcome));
         sentences.extend(outcome.scope.ran_out_of_time.then(|| "`--max-time` left some calls unmade".into()));
     }
     sentences

@@ -1,10 +1,10 @@
 use serde_json::Value;
 
-use crate::schema::walk;
-use crate::model::Language::{Go, Python};
 use super::hosts::Demand;
 use super::{Check, Rule};
+use crate::model::Language::{Go, Python};
 use crate::model::{Cause, Level, Sink, Tool};
+use crate::schema::walk;
 
 pub const RULE: Rule = Rule {
     id: "HOST-004",
@@ -22,9 +22,15 @@ const CAUSE: Cause = Cause {
     name: "array-without-items",
     fix: "Add `items` with the schema of an element, or `\"items\": {}` for any value.",
     worded: &[
-        (Go, "Say what an element is: `mcp.WithStringItems()` or `mcp.Items(...)` in mcp-go, or a slice of a concrete type."),
-        (Python, "Use `list[T]` with the type of an element. A `tuple[...]` has no `items`, so use a list or a model for it."),
-],
+        (
+            Go,
+            "Say what an element is: `mcp.WithStringItems()` or `mcp.Items(...)` in mcp-go, or a slice of a concrete type.",
+        ),
+        (
+            Python,
+            "Use `list[T]` with the type of an element. A `tuple[...]` has no `items`, so use a list or a model for it.",
+        ),
+    ],
 };
 
 fn check(tool: &Tool, sink: &mut dyn Sink) {

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::Number;
 
-use crate::model::{Cause, Level, Sink};
 use super::{Call, Check, Rule};
-use crate::model::Language::{Go, Java, Python, Rust};
 use crate::base::json::pointer::{self, Step};
 use crate::base::json::{self, Node};
+use crate::model::Language::{Go, Java, Python, Rust};
+use crate::model::{Cause, Level, Sink};
 
 pub const RULE: Rule = Rule {
     id: "PORT-009",
@@ -62,15 +62,18 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     search(value, &is_big, &mut Vec::new(), sink);
 }
 
-
-
-fn search<'a>(value: Node<'a>, is_big: &impl Fn(Number) -> bool, path: &mut Vec<Step<Cow<'a, str>>>, sink: &mut dyn Sink) {
+fn search<'a>(
+    value: Node<'a>,
+    is_big: &impl Fn(Number) -> bool,
+    path: &mut Vec<Step<Cow<'a, str>>>,
+    sink: &mut dyn Sink,
+) {
     if value.as_number().is_some_and(is_big) {
         let at = pointer::of_steps(path);
         // The keys of a long map are data too, so only the last one names the place.
         let place = format!("{} {}", path.len(), pointer::generalised(&pointer::last(&at)));
-let message = "the integer lies beyond ±2^53; the TypeScript clients 1.32.3 and 2.6.0 round it (reproduced)";
-sink.offer(RULE.id, &at, &place, &mut || RULE.finding(message).at(at.clone()).actual(value.brief()));
+        let message = "the integer lies beyond ±2^53; the TypeScript clients 1.32.3 and 2.6.0 round it (reproduced)";
+        sink.offer(RULE.id, &at, &place, &mut || RULE.finding(message).at(at.clone()).actual(value.brief()));
     }
     let members = value.members().map(|(key, member)| (Step::Key(key), member));
     for (step, child) in members.chain(value.items().enumerate().map(|(index, item)| (Step::Index(index), item))) {

@@ -1,8 +1,8 @@
-use crate::model::{Cause, Level, Side, Sink, Tool};
 use super::{Check, Rule};
-use crate::schema::Schema;
+use crate::base::json::pointer;
 use crate::model::Language::{CSharp, Go, Rust};
-use crate::base::json::{pointer};
+use crate::model::{Cause, Level, Side, Sink, Tool};
+use crate::schema::Schema;
 
 pub const RULE: Rule = Rule {
     id: "PORT-005",
@@ -36,13 +36,20 @@ const CAUSE: Cause = Cause {
 };
 
 fn check(tool: &Tool, sink: &mut dyn Sink) {
-    let schemas = [(Side::Output, tool.output().map(Schema::document)), (Side::Input, tool.declaration.input_schema.as_ref())];
-for (side, schema) in schemas {
-let properties = schema.and_then(|schema| schema.get("properties")?.as_object());
-    for (key, schema) in properties.into_iter().flatten().filter(|(_, schema)| schema.is_boolean()) {
-        let message = format!(
-            "the schema of `{key}` is `{schema}`; the TypeScript client 1.32.3 loses the tool list (reproduced)"
-        );
-        sink.push(RULE.finding(message).side(side).in_schema(pointer::join("/properties", key)).declared(schema.to_string()));
-    }}
+    let schemas =
+        [(Side::Output, tool.output().map(Schema::document)), (Side::Input, tool.declaration.input_schema.as_ref())];
+    for (side, schema) in schemas {
+        let properties = schema.and_then(|schema| schema.get("properties")?.as_object());
+        for (key, schema) in properties.into_iter().flatten().filter(|(_, schema)| schema.is_boolean()) {
+            let message = format!(
+                "the schema of `{key}` is `{schema}`; the TypeScript client 1.32.3 loses the tool list (reproduced)"
+            );
+            sink.push(
+                RULE.finding(message)
+                    .side(side)
+                    .in_schema(pointer::join("/properties", key))
+                    .declared(schema.to_string()),
+            );
+        }
+    }
 }

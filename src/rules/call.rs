@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::output_schema::rejection;
 use crate::base::json::{self, Node};
 use crate::expect::{Expectation, Unmet};
+use crate::infer::{Inferred, payload};
 use crate::model::{AnsweredBy, Broken, Change, Finding, HeldTo, Recorded, Revision, Served, Tool};
 use crate::schema::{Schema, Violation};
 
@@ -31,6 +32,12 @@ pub struct Call<'a> {
     /// How the value that [`Call::checked`] gives breaks its schema.
     pub violations: &'a [Violation],
     pub unmet: &'a [Unmet],
+    /// The data of a result that is not marked as an error.
+    pub payloads: &'a [Node<'a>],
+    /// What that data says, if it is nothing but an error.
+    pub error_in_payload: Option<&'a str>,
+    /// The one that the baseline observed.
+    pub shape: Option<&'a Inferred>,
     /// The requests that the server made of the stand-in.
     pub served: &'a [Served],
     pub recorded: &'a Recorded,
@@ -92,6 +99,47 @@ impl<'a> Call<'a> {
         self.served.iter().filter(is_missed).find(|missed| !is_aside(missed))
     }
 
+    /// Whether it is a success that holds more than an error.
+    pub fn has_data(&self) -> bool {
+        self.is_success() && self.error_in_payload.is_none()
+    }
+
+    /// The same, where prose that starts like an error counts as one.
+    pub fn gave_result(&self) -> bool {
+        self.has_data() && self.error_in_prose().is_none()
+    }
+
+    pub fn error_in_prose(&self) -> Option<String> {
+        static FORM: LazyLock<Regex> = LazyLock::new(|| {
+            json::byte_regex(
+                r"(?i-u)^[^a-z0-9#]{0,8}((\w*error|\w*exception)( \w+ing\b[^:\n]{0,80})?:|failed to |an error occurred)",
+            )
+        });
+        self.prose().first().filter(|text| FORM.is_match(text.as_bytes())).map(|text| json::cut(text, ERROR_EXCERPT))
+    }
+
+    /// Whether it has words in the place of JSON. An empty list may come as no text at all.
+    pub fn is_prose(&self) -> bool {
+        self.prose().iter().any(|text| !matches!(text.trim(), "" | "null" | "None"))
+    }
+
+    fn prose(&self) -> Vec<Cow<'a, str>> {
+        let result = self.result().filter(|_| self.payloads.is_empty() && self.is_success());
+        result.and_then(|result| payload::texts(result).ok()).unwrap_or_default()
+    }
+
+    /// Whether the API was made to answer otherwise than it would.
+    pub fn is_varied(&self) -> bool {
+        self.served.iter().any(|served| !served.changes.is_empty())
+    }
+
+    /// Whether the test asks for an error, or for just this reply that holds one.
+    pub fn expects_error(&self) -> bool {
+        self.expectation.is_some_and(|expectation| {
+            expectation.wants_error() || (self.is_success() && !expectation.items.is_empty() && self.unmet.is_empty())
+        })
+    }
+
     pub fn looks_at_errors(&self) -> bool {
         self.expectation.is_some_and(|expectation| expectation.looks_at("isError") || expectation.looks_at("error"))
     }
@@ -123,25 +171,19 @@ impl<'a> Call<'a> {
 
     pub(super) fn error_texts(&self) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
         let message = if let Answer::Error(error) = self.answer { error.text("message") } else { None };
-        message.into_iter().chain(self.is_error().then(|| self.texts()).into_iter().flatten())
+        message
+            .into_iter()
+            .chain(self.error_in_payload.map(Cow::from))
+            .chain(self.is_error().then(|| self.texts()).into_iter().flatten())
     }
 
     pub fn error_excerpt(&self) -> Option<String> {
         self.error_texts().next().map(|text| json::cut(&text, ERROR_EXCERPT))
     }
 
-    /// Many servers catch an exception and send its text as a success.
-    pub fn unflagged_error(&self) -> Option<String> {
-        static START: LazyLock<Regex> = LazyLock::new(|| {
-            json::byte_regex(r#"(?i-u)^\s*(\w*error\b[^\n:]{0,60}:|failed to |\{\s*"error"\s*:\s*")"#)
-        });
-        let text = self.texts().next().filter(|text| self.is_success() && START.is_match(text.as_bytes()))?;
-        Some(json::cut(&text, ERROR_EXCERPT))
-    }
-
     /// The error's text, if it is the server's SDK refusing the tool's own output.
     pub fn rejection(&self) -> Option<Cow<'a, str>> {
-        let tool = self.tool.filter(|tool| tool.held_to == HeldTo::Declared)?;
+        let tool = self.tool.filter(|tool| tool.held_to == HeldTo::Declared && self.is_error())?;
         self.error_texts().find(|text| rejection::is_about_output(text, tool))
     }
 }

@@ -1,7 +1,7 @@
-use crate::model::{Catalog, Level, Obstacle, Sink};
 use super::{Answer, Call, Check, Rule, environment, failed_validation};
-use crate::base::{suggestion};
-use crate::base::json::{Node};
+use crate::base::json::Node;
+use crate::base::suggestion;
+use crate::model::{Catalog, Level, Obstacle, Sink};
 
 pub const RULE: Rule = Rule {
     id: "CALL-001",
@@ -21,16 +21,21 @@ pub const RULE: Rule = Rule {
 
 fn unknown_tool(name: &str, listed: &Catalog, successor: Option<&str>, sink: &mut dyn Sink) {
     if let Some(successor) = successor {
-        let finding = RULE.finding(format!("the server lists no tool `{name}`: since the snapshot, it seems to be renamed to `{successor}`"));
-        return sink.push(finding.kind("unknown-tool").fix(format!("Call `{successor}`, or give the tool its old name back.")));
+        let finding = RULE.finding(format!(
+            "the server lists no tool `{name}`: since the snapshot, it seems to be renamed to `{successor}`"
+        ));
+        return sink.push(
+            finding.kind("unknown-tool").fix(format!("Call `{successor}`, or give the tool its old name back.")),
+        );
     }
-let fix = suggestion(name, listed.keys().map(String::as_str)).unwrap_or_else(|| "the server lists no tool at all".into());
-sink.push(RULE.finding(format!("the server lists no tool `{name}`")).kind("unknown-tool").fix(fix));
+    let fix =
+        suggestion(name, listed.keys().map(String::as_str)).unwrap_or_else(|| "the server lists no tool at all".into());
+    sink.push(RULE.finding(format!("the server lists no tool `{name}`")).kind("unknown-tool").fix(fix));
 }
 
 fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     let Some(expectation) = call.expectation else { return };
-    
+
     let (kind, member, message, assertion) = match call.answer {
         Answer::Error(error) => {
             let code = error.get("code").and_then(Node::as_number).map_or("null".into(), |code| code.to_string());
@@ -48,15 +53,18 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     };
     // `isError` is not true in a JSON-RPC error either, so an assertion on it alone may hold. And a
     // threshold may forgive the very assertion that there is no error.
-    let is_expected = expectation.looks_at(member) && !expectation.forbids_error() && (!expectation.has_threshold() || expectation.wants_error());
+    let is_expected = expectation.looks_at(member)
+        && !expectation.forbids_error()
+        && (!expectation.has_threshold() || expectation.wants_error());
     let is_accounted_for = is_expected || (call.looks_at_errors() && !call.unmet.is_empty());
     if !is_accounted_for && call.rejection().is_none() && !super::stopped_working::has_stopped(call) {
         let (target, value) = assertion;
-let finding = RULE.finding(message).kind(kind).detail(call.error_excerpt());
-let obstacle = call.error_excerpt().and_then(|error| Obstacle::of(&error));
-sink.push(match (failed_validation::refused_field(call), obstacle) {
+        let finding = RULE.finding(message).kind(kind).detail(call.error_excerpt());
+        let obstacle = call.error_excerpt().and_then(|error| Obstacle::of(&error));
+        sink.push(match (failed_validation::refused_field(call), obstacle) {
 (Some(at), _) => finding.at(at).fix(format!("The tool's own validation refused this field. {}", failed_validation::FIX)),
 (None, Some(obstacle)) => finding.caused_by(obstacle.cause()),
 (None, None) => finding.fix(format!("Mend the tool or the arguments. If the test is meant to get this error, add:\nexpect:\n  - target: {target}\n    matcher: {{exact: {value}}}")),
-}); }
+});
+    }
 }

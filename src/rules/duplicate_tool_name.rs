@@ -2,7 +2,7 @@ use indexmap::IndexSet;
 
 use super::hosts::Demand;
 use super::{Check, Rule};
-use crate::model::{Cause, Level, Sink, ListRemainder};
+use crate::model::{Cause, Level, ListRemainder, Sink};
 
 pub const RULE: Rule = Rule {
     id: "HOST-003",
@@ -23,7 +23,9 @@ const CAUSE: Cause = Cause {
 
 fn check(list: &ListRemainder, sink: &mut dyn Sink) {
     for name in list.repeated.iter().collect::<IndexSet<_>>() {
-        if let Some(finding) = RULE.rejected("the name is listed more than once", |demand| matches!(demand, Demand::UniqueNames)) {
+        if let Some(finding) =
+            RULE.rejected("the name is listed more than once", |demand| matches!(demand, Demand::UniqueNames))
+        {
             sink.push(finding.of(None, Some(name.into())));
         }
     }

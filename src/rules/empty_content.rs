@@ -1,9 +1,9 @@
 use jsonschema::JsonType;
 
-use crate::model::{Cause, Level, Sink};
 use super::{Call, Check, Rule};
+use crate::base::json::Node;
 use crate::model::Language::{FastMcp, GoSdk, McpGo, Python, TypeScript};
-use crate::base::json::{Node};
+use crate::model::{Cause, Level, Sink};
 
 pub const RULE: Rule = Rule {
     id: "PORT-010",
@@ -21,9 +21,14 @@ const CAUSE: Cause = Cause {
     name: "empty-content",
     fix: "Add the JSON, or a summary of it, as a text block.",
     worded: &[
-(GoSdk, "Add a `&mcp.TextContent{...}` to `Content`, or register with `mcp.AddTool`, which fills in a nil `Content`."),
-(FastMcp, "FastMCP writes no block for an empty list or `None`. Return a model that holds the value, or a `ToolResult` with `content`."),
-
+        (
+            GoSdk,
+            "Add a `&mcp.TextContent{...}` to `Content`, or register with `mcp.AddTool`, which fills in a nil `Content`.",
+        ),
+        (
+            FastMcp,
+            "FastMCP writes no block for an empty list or `None`. Return a model that holds the value, or a `ToolResult` with `content`.",
+        ),
         (McpGo, "Pass a fall-back text to `NewToolResultStructured`, or use `NewToolResultStructuredOnly`."),
         (TypeScript, "Add `content: [{ type: \"text\", text: JSON.stringify(value) }]`."),
         (

@@ -1,6 +1,6 @@
-use crate::model::Language::Python;
 use super::hosts::Demand;
 use super::{Check, Rule};
+use crate::model::Language::Python;
 use crate::model::{Cause, Level, Sink, Tool};
 
 pub const RULE: Rule = Rule {
@@ -17,7 +17,10 @@ pub const RULE: Rule = Rule {
 const CAUSE: Cause = Cause {
     name: "empty-description",
     fix: "Say what the tool does: a model chooses tools by their descriptions.",
-    worded: &[(Python, "Give the function a docstring, or pass `description=`: a model chooses tools by their descriptions.")],
+    worded: &[(
+        Python,
+        "Give the function a docstring, or pass `description=`: a model chooses tools by their descriptions.",
+    )],
 };
 
 fn check(tool: &Tool, sink: &mut dyn Sink) {

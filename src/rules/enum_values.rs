@@ -1,9 +1,9 @@
 use serde_json::Value;
 
-use crate::schema::walk;
 use super::hosts::Demand;
 use super::{Check, Rule};
 use crate::model::{Cause, Level, Sink, Tool};
+use crate::schema::walk;
 
 pub const RULE: Rule = Rule {
     id: "HOST-008",

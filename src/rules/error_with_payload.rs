@@ -1,5 +1,5 @@
-use crate::model::{Cause,  Level, Sink};
 use super::{Call, Check, Rule};
+use crate::model::{Cause, Level, Sink};
 
 pub const RULE: Rule = Rule {
     id: "PORT-008",

@@ -1,5 +1,5 @@
-use crate::model::{ Level, Sink};
 use super::{Call, Check, Rule};
+use crate::model::{Level, Sink};
 
 pub const RULE: Rule = Rule {
     id: "EXPECT-001",
@@ -20,10 +20,10 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
         return;
     }
     let excerpt = call.error_excerpt();
-for unmet in call.unmet {
+    for unmet in call.unmet {
         let finding = RULE.finding(&unmet.message).kind(unmet.kind).on(Some(&unmet.location));
-let finding = finding.at(unmet.pointer.clone()).in_schema(unmet.schema_pointer.clone());
-let finding = finding.declared(unmet.declared.clone()).actual(unmet.actual.clone()).detail(excerpt.clone());
-sink.push(finding.problem(format!("{} {}", unmet.location.line, unmet.message)));
+        let finding = finding.at(unmet.pointer.clone()).in_schema(unmet.schema_pointer.clone());
+        let finding = finding.declared(unmet.declared.clone()).actual(unmet.actual.clone()).detail(excerpt.clone());
+        sink.push(finding.problem(format!("{} {}", unmet.location.line, unmet.message)));
     }
 }

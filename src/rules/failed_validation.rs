@@ -3,10 +3,11 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use crate::model::{ Level, Sink};
-use super::output_schema::{rejection};
+use super::output_schema::rejection;
 use super::{Call, Check, Rule};
 use crate::base::json::{self, pointer};
+use crate::model::{Level, Sink};
+use crate::schema::{Formats, Schema};
 
 pub const RULE: Rule = Rule {
     id: "CALL-003",
@@ -26,23 +27,31 @@ pub const RULE: Rule = Rule {
 pub(super) const FIX: &str = "Convert the value to what is declared, or declare what the data really holds.";
 
 fn check(call: &Call<'_>, sink: &mut dyn Sink) {
-if let Some(at) = call.expectation.is_none().then(|| refused_field(call)).flatten() {
-let finding = RULE.finding("the tool's own validation refused this field, and an error was sent");
-sink.push(finding.fix(FIX).at(at).detail(call.error_excerpt()));
-}
+    if let Some(at) = (call.expectation.is_none() && call.shape.is_none()).then(|| refused_field(call)).flatten() {
+        let finding = RULE.finding("the tool's own validation refused this field, and an error was sent");
+        sink.push(finding.fix(FIX).at(at).detail(call.error_excerpt()));
+    }
 }
 
 /// The field of the output that the error's text says was refused.
-pub(super) fn refused_field(call: &Call<'_>) -> Option<String> {
-// zod's list of issues and pydantic's heading, after whatever the server puts before them.
-static FORM: LazyLock<Regex> = LazyLock::new(|| json::byte_regex(r#"(?s-u)\[\s*\{\s*"\w+":.*"path":\s*\[|\d+ validation errors? for "#));
-static OF_INPUT: LazyLock<Regex> = LazyLock::new(|| json::byte_regex(r"(?-u)Input validation error|Invalid arguments for|parameter validation failed|errors? for (\w+Arguments|call\[)"));
-let schema = call.schema().filter(|_| call.is_error() && call.rejection().is_none())?;
-// The list may be inside a JSON string.
-let texts = call.error_texts().map(|text| json::cut(&text, 20_000).replace("\\\"", "\"").replace("\\n", "\n"));
-let mut texts = texts.filter(|text| FORM.is_match(text.as_bytes()) && !OF_INPUT.is_match(text.as_bytes()));
-let at = texts.find_map(|text| rejection::named_place(&text, schema))?;
-Some(at).filter(|at| !pointer::segments(at).any(|key| has_key(call.arguments, &key)))
+pub fn refused_field(call: &Call<'_>) -> Option<String> {
+    // zod's list of issues and pydantic's heading, after whatever the server puts before them.
+    static FORM: LazyLock<Regex> =
+        LazyLock::new(|| json::byte_regex(r#"(?s-u)\[\s*\{\s*"\w+":.*"path":\s*\[|\d+ validation errors? for "#));
+    static OF_INPUT: LazyLock<Regex> = LazyLock::new(|| {
+        json::byte_regex(
+            r"(?-u)Input validation error|Invalid arguments for|parameter validation failed|errors? for (\w+Arguments|call\[)",
+        )
+    });
+    (!call.has_data() && call.rejection().is_none()).then_some(())?;
+    // The list may be inside a JSON string.
+    let texts = call.error_texts().map(|text| json::cut(&text, 20_000).replace("\\\"", "\"").replace("\\n", "\n"));
+    let mut texts = texts.filter(|text| FORM.is_match(text.as_bytes()) && !OF_INPUT.is_match(text.as_bytes()));
+    let observed = || Schema::compile(&call.shape?.to_value(), Formats::Annotate).ok();
+    let at = texts.find_map(|text| {
+        observed().as_ref().or(call.schema()).and_then(|schema| rejection::named_place(&text, schema))
+    })?;
+    Some(at).filter(|at| !pointer::segments(at).any(|key| has_key(call.arguments, &key)))
 }
 
 fn has_key(value: &Value, key: &str) -> bool {

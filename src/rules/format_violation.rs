@@ -1,8 +1,8 @@
-use crate::model::{Cause, Identity, Level, Sink};
 use super::{Call, Check, Rule};
+use crate::base::json::Finder;
 use crate::model::Language::{CSharp, Go, Java, Python, Rust, TypeScript};
-use crate::base::json::{Finder};
-use crate::schema::{Breach};
+use crate::model::{Cause, Identity, Level, Sink};
+use crate::schema::Breach;
 
 pub const RULE: Rule = Rule {
     id: "PORT-001",
@@ -37,7 +37,7 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     let mut finder = Finder::new(value);
     for violation in schema.check_formats(value) {
         let place = Identity::place(Some(&violation.pointer), Some(violation.schema_pointer.as_str()));
-sink.offer(RULE.id, &violation.pointer, &place, &mut || {
+        sink.offer(RULE.id, &violation.pointer, &place, &mut || {
             let found = finder.at(&violation.pointer);
             let finding = RULE.finding(format!(
                 "{}; the TypeScript clients 1.32.3 and 2.6.0 refuse the result (reproduced)",

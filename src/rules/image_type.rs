@@ -3,10 +3,10 @@ use std::collections::HashSet;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 
-use crate::base::json;
 use super::hosts::Demand;
 use super::{Call, Check, Rule};
-use crate::model::{Cause, Level, Sink, };
+use crate::base::json;
+use crate::model::{Cause, Level, Sink};
 
 pub const RULE: Rule = Rule {
     id: "HOST-010",
@@ -38,13 +38,17 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     let mut seen = HashSet::new();
     for block in call.content().filter(|block| block.text("type").is_some_and(|kind| kind == "image")) {
         let Some(label) = block.text("mimeType") else { continue };
-        let is_refused = |demand: &Demand| matches!(demand, Demand::ImageTypes(types) if types.iter().all(|known| *known != label));
+        let is_refused =
+            |demand: &Demand| matches!(demand, Demand::ImageTypes(types) if types.iter().all(|known| *known != label));
         let unsupported = RULE.rejected("the image's `mimeType` is not one that models take", is_refused);
         let contradicted = block.text("data").and_then(|data| contradiction(&label, &data)).and_then(|truth| {
-            let finding = RULE.rejected("the image's bytes are not of its `mimeType`", |demand| matches!(demand, Demand::TrueImageType))?;
+            let finding = RULE.rejected("the image's bytes are not of its `mimeType`", |demand| {
+                matches!(demand, Demand::TrueImageType)
+            })?;
             Some(finding.kind("contradicted").actual(format!("{label}, with {truth}")))
         });
-        let finding = contradicted.or(unsupported.map(|finding| finding.kind("unsupported").actual(json::cut(&label, 100))));
+        let finding =
+            contradicted.or(unsupported.map(|finding| finding.kind("unsupported").actual(json::cut(&label, 100))));
         if let Some(finding) = finding.filter(|finding| seen.insert(finding.message.clone())) {
             sink.push(finding);
         }
@@ -54,7 +58,8 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
 /// What the bytes are, if they are not what `label` says. Bad base64 is left to its own rule.
 fn contradiction(label: &str, data: &str) -> Option<String> {
     SIGNATURES.iter().find(|(known, ..)| *known == label)?;
-    let start = STANDARD.decode(data.bytes().filter(|byte| !b"\r\n".contains(byte)).take(16).collect::<Vec<_>>()).ok()?;
+    let start =
+        STANDARD.decode(data.bytes().filter(|byte| !b"\r\n".contains(byte)).take(16).collect::<Vec<_>>()).ok()?;
     match SIGNATURES.iter().find(|(_, at, mark)| start.get(*at..).is_some_and(|rest| rest.starts_with(mark))) {
         Some((truth, ..)) => (*truth != label).then(|| format!("the bytes of {truth}")),
         None => Some("bytes of no format that models take".into()),

@@ -1,6 +1,6 @@
-use crate::model::{ Level, Side, Sink, Tool};
 use super::{Call, Check, Rule};
 use crate::base::json::{self, Finder};
+use crate::model::{Level, Side, Sink, Tool};
 
 pub const RULE: Rule = Rule {
     id: "INPUT-001",

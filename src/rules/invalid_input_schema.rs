@@ -60,7 +60,11 @@ fn root(tool: &Tool, sink: &mut dyn Sink) {
 }
 
 fn validity(tool: &Tool, sink: &mut dyn Sink) {
-    let Some((Err(fault), document @ Value::Object(_))) = tool.declared_input().zip(tool.declaration.input_schema.as_ref()) else { return };
+    let Some((Err(fault), document @ Value::Object(_))) =
+        tool.declared_input().zip(tool.declaration.input_schema.as_ref())
+    else {
+        return;
+    };
     let cause = match fault.kind {
         FaultKind::Invalid if fault.pointer != "/type" => &INVALID,
         FaultKind::UnresolvedRef => &DANGLING,
@@ -68,6 +72,10 @@ fn validity(tool: &Tool, sink: &mut dyn Sink) {
     };
     let kind = if document.pointer(&fault.pointer) == Some(&Value::Null) { "null-member" } else { cause.name };
     let message = format!("the `inputSchema` is invalid at {}: {}", pointer::shown(&fault.pointer), fault.reason);
-    let problem = if *cause == DANGLING { cause.name.to_owned() } else { format!("{}: {}", pointer::last(&fault.pointer), fault.reason) };
+    let problem = if *cause == DANGLING {
+        cause.name.to_owned()
+    } else {
+        format!("{}: {}", pointer::last(&fault.pointer), fault.reason)
+    };
     sink.push(RULE.finding(message).kind(kind).caused_by(cause).in_input(tool, &fault.pointer).problem(problem));
 }

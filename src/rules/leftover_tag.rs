@@ -2,10 +2,10 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::model::{Cause,  Level, Side, Sink, Tool};
-use crate::base::{json};
 use super::{Check, Rule};
-use crate::schema::{walk};
+use crate::base::json;
+use crate::model::{Cause, Level, Side, Sink, Tool};
+use crate::schema::walk;
 
 pub const RULE: Rule = Rule {
     id: "PORT-011",
@@ -42,7 +42,7 @@ fn check(tool: &Tool, sink: &mut dyn Sink) {
                 description.filter(|text| (*text == "required" || text.contains('=')) && TAG.is_match(text.as_bytes()))
             {
                 let finding = RULE.finding("the description is a leftover struct tag, which constrains nothing in mcp-go 0.48.0 and later (reproduced)");
-sink.push(finding.side(side).in_schema(format!("{at}/description")).declared(json::brief(&tag.into())));
+                sink.push(finding.side(side).in_schema(format!("{at}/description")).declared(json::brief(&tag.into())));
             }
         }
     }

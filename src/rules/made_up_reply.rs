@@ -60,15 +60,21 @@ pub fn recast(mut finding: Finding, kind: Kind, upstream: Upstream) -> Finding {
 /// The tool worked, and after the change it `outcome`, such as "gives an error".
 pub fn broken(outcome: &str, kind: Kind, upstream: Upstream) -> Finding {
     let fix = match kind {
-        Kind::Described => "The API's description allows this reply. Accept it where the server reads or validates the reply.",
+        Kind::Described => {
+            "The API's description allows this reply. Accept it where the server reads or validates the reply."
+        }
         Kind::Likely => "An API may do this without notice. Accept it where the server reads or validates the reply.",
         _ => "If the API can send this reply, accept it where the server reads or validates the reply.",
     };
-    recast(RULE.finding(format!("the tool {outcome} when {} in the API's reply", upstream.change.raw())).fix(fix), kind, upstream)
+    recast(
+        RULE.finding(format!("the tool {outcome} when {} in the API's reply", upstream.change.raw())).fix(fix),
+        kind,
+        upstream,
+    )
 }
 
 pub fn endless(request: &str) -> Finding {
-let finding = RULE.finding("the tool gave no reply, and asked its API for the same thing again and again");
-recast(finding, Kind::Placeholder, Upstream::new(request, "the reply is always the same"))
-.fix("If it waits for a job to end, give the description an `example` of a finished one, or record the call.")
+    let finding = RULE.finding("the tool gave no reply, and asked its API for the same thing again and again");
+    recast(finding, Kind::Placeholder, Upstream::new(request, "the reply is always the same"))
+        .fix("If it waits for a job to end, give the description an `example` of a finished one, or record the call.")
 }

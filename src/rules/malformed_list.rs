@@ -24,7 +24,10 @@ const NULL_MEMBER: Cause = Cause {
     name: "null-member",
     fix: "Leave out a member that has no value, and send `[]` for an empty list.",
     worded: &[
-        (Go, "Tag an optional field `omitempty`, and make an empty list with `make([]T, 0)`, since a nil slice is sent as null."),
+        (
+            Go,
+            "Tag an optional field `omitempty`, and make an empty list with `make([]T, 0)`, since a nil slice is sent as null.",
+        ),
         (TypeScript, "Use `undefined` for a member that has no value, not `null`."),
         (Python, "Leave out a member that has no value: `model_dump(by_alias=True, exclude_none=True)`."),
         (Java, "Leave out a member that has no value: `@JsonInclude(JsonInclude.Include.NON_NULL)`."),
@@ -42,7 +45,9 @@ const MALFORMED: Cause = Cause {
 fn tool(tool: &Tool, sink: &mut dyn Sink) {
     if tool.outline != Value::Null {
         json::with_node(&tool.outline, |entry| {
-            shapes::breaches(&shapes::TOOL, entry, tool.revision).iter().for_each(|breach| sink.push(finding("the tool's", breach)));
+            shapes::breaches(&shapes::TOOL, entry, tool.revision)
+                .iter()
+                .for_each(|breach| sink.push(finding("the tool's", breach)));
         });
     }
 }

@@ -70,7 +70,9 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
             // WIRE-001 has these, and suites may name it for them.
             (Kind::WrongValue, "isError" | "content") => continue,
             (Kind::Missing, "resultType") if call.is_inside_task => continue,
-            (Kind::Missing, "resultType") => finding.caused_by(malformed).fix("From 2026-07-28 on, add `\"resultType\": \"complete\"` to each result."),
+            (Kind::Missing, "resultType") => finding
+                .caused_by(malformed)
+                .fix("From 2026-07-28 on, add `\"resultType\": \"complete\"` to each result."),
             (Kind::UnknownType, _) => finding.caused_by(&UNKNOWN_TYPE),
             (Kind::Base64, _) => finding.caused_by(&BAD_BASE64),
             _ => finding.caused_by(malformed),

@@ -14,16 +14,14 @@ pub const RULE: Rule = Rule {
     checks: &[Check::Listing(check)],
 };
 
-const CAUSE: Cause = Cause {
-    name: "missing-properties",
-    fix: "Add `\"properties\": {}`.",
-    worded: &[],
-};
+const CAUSE: Cause = Cause { name: "missing-properties", fix: "Add `\"properties\": {}`.", worded: &[] };
 
 fn check(tool: &Tool, sink: &mut dyn Sink) {
     let Some(root) = tool.declaration.input_schema.as_ref().filter(|root| root["type"] == "object") else { return };
     let is_bare = root.get("properties").is_none() && root["additionalProperties"] != false;
-    if let Some(finding) = RULE.rejected("the `inputSchema` has no `properties`", |demand| is_bare && matches!(demand, Demand::Properties)) {
+    if let Some(finding) =
+        RULE.rejected("the `inputSchema` has no `properties`", |demand| is_bare && matches!(demand, Demand::Properties))
+    {
         sink.push(finding.in_input(tool, ""));
     }
 }

@@ -2,40 +2,134 @@
 //!
 //! A rule is one file, listed below.
 
+pub mod array_without_items;
+pub mod big_integer;
+pub mod blind_assertion;
+pub mod boolean_subschema;
 mod call;
+pub mod call_failed;
+pub mod coverage_floor;
+pub mod dialect;
+pub mod duplicate_tool_name;
+pub mod empty_content;
+pub mod empty_description;
+pub mod enum_values;
 pub mod environment;
+pub mod error_as_success;
+pub mod error_with_payload;
+pub mod expectation;
+pub mod failed_validation;
+pub mod format_violation;
+pub mod guidance_changed;
 pub mod hosts;
+pub mod image_type;
+pub mod input_narrowed;
+pub mod input_schema;
+pub mod invalid_input_schema;
+pub mod leftover_tag;
+pub mod made_up_reply;
+pub mod malformed_list;
+pub mod malformed_result;
 pub mod manual;
+pub mod missing_properties;
+pub mod no_longer_read_only;
+pub mod no_reply;
+pub mod nullable_without_type;
+pub mod older_dialect;
+pub mod output_field_lost;
+pub mod output_schema;
+pub mod output_widened;
+pub mod property_name_characters;
+pub mod refused_keyword;
+pub mod regex_dialect;
+pub mod reply_to_notification;
+pub mod root_combinator;
+pub mod shape_changed;
 mod shapes;
+pub mod shared_id;
+pub mod snapshot_out_of_date;
+pub mod stale_ignore;
+pub mod stale_recording;
+pub mod stdout_noise;
+pub mod stopped_working;
+pub mod tool_name_characters;
+pub mod tool_name_too_long;
+pub mod tool_removed;
+pub mod tuple_keywords;
+pub mod unchecked_tool;
+pub mod undecided_change;
+pub mod unreachable_tool;
+pub mod unreadable_reply;
+pub mod wrong_id;
 
 use std::sync::Arc;
 
 use crate::base::{Error, Result};
 use crate::contract::{Change, ChangeKind};
-use crate::model::{Catalog, Cause, Failure, Finding, HeldTo, Level, ListRemainder, Noise, Outcome, Served, Side, Sink, Stray, Tool, Unreachable};
+use crate::model::{
+    Catalog, Cause, Failure, Finding, HeldTo, Level, ListRemainder, Noise, Outcome, Served, Side, Sink, Stray, Tool,
+    ToolRecord, Unreachable,
+};
 
 pub use call::{Answer, Call};
 
-macro_rules! rules {
-    ($($file:ident)*) => {
-        $(pub mod $file;)*
-        /// In the order of the manual.
-        pub const ALL: &[&Rule] = &[$(&$file::RULE),*];
-    };
-}
-
-rules! {
-    output_schema expectation blind_assertion call_failed no_reply failed_validation input_schema
-    invalid_input_schema
-    unreadable_reply stdout_noise unreachable_tool malformed_list malformed_result wrong_id reply_to_notification
-    tool_name_too_long tool_name_characters duplicate_tool_name array_without_items root_combinator
-    property_name_characters empty_description enum_values older_dialect image_type missing_properties
-    format_violation dialect regex_dialect
-    shared_id boolean_subschema tuple_keywords nullable_without_type error_with_payload big_integer
-    empty_content leftover_tag refused_keyword tool_removed output_field_lost output_widened input_narrowed
-    no_longer_read_only undecided_change snapshot_out_of_date stopped_working guidance_changed made_up_reply stale_recording
-    unchecked_tool coverage_floor stale_ignore
-}
+/// In the order of the manual.
+pub const ALL: &[&Rule] = &[
+    &output_schema::RULE,
+    &expectation::RULE,
+    &blind_assertion::RULE,
+    &call_failed::RULE,
+    &no_reply::RULE,
+    &failed_validation::RULE,
+    &error_as_success::RULE,
+    &input_schema::RULE,
+    &invalid_input_schema::RULE,
+    &unreadable_reply::RULE,
+    &stdout_noise::RULE,
+    &unreachable_tool::RULE,
+    &malformed_list::RULE,
+    &malformed_result::RULE,
+    &wrong_id::RULE,
+    &reply_to_notification::RULE,
+    &tool_name_too_long::RULE,
+    &tool_name_characters::RULE,
+    &duplicate_tool_name::RULE,
+    &array_without_items::RULE,
+    &root_combinator::RULE,
+    &property_name_characters::RULE,
+    &empty_description::RULE,
+    &enum_values::RULE,
+    &older_dialect::RULE,
+    &image_type::RULE,
+    &missing_properties::RULE,
+    &format_violation::RULE,
+    &dialect::RULE,
+    &regex_dialect::RULE,
+    &shared_id::RULE,
+    &boolean_subschema::RULE,
+    &tuple_keywords::RULE,
+    &nullable_without_type::RULE,
+    &error_with_payload::RULE,
+    &big_integer::RULE,
+    &empty_content::RULE,
+    &leftover_tag::RULE,
+    &refused_keyword::RULE,
+    &tool_removed::RULE,
+    &output_field_lost::RULE,
+    &output_widened::RULE,
+    &input_narrowed::RULE,
+    &no_longer_read_only::RULE,
+    &undecided_change::RULE,
+    &snapshot_out_of_date::RULE,
+    &stopped_working::RULE,
+    &guidance_changed::RULE,
+    &made_up_reply::RULE,
+    &stale_recording::RULE,
+    &shape_changed::RULE,
+    &unchecked_tool::RULE,
+    &coverage_floor::RULE,
+    &stale_ignore::RULE,
+];
 
 pub struct Rule {
     pub id: &'static str,
@@ -74,6 +168,8 @@ pub enum Check {
     Changes(&'static [ChangeKind]),
     /// Why a test that was selected could not run, where nothing else has failed for it.
     Unrun(fn(&str, &mut dyn Sink)),
+    /// All the calls of one tool, all shards together.
+    Tool(fn(&ToolRecord, &Outcome, &mut dyn Sink)),
     /// The whole run, all shards together.
     Run(fn(&Outcome, &mut dyn Sink)),
 }
@@ -94,6 +190,7 @@ pub enum Subject<'a> {
     /// A change, and how to accept it.
     Change(&'a Change, &'a str),
     Unrun(&'a str),
+    Tool(&'a ToolRecord, &'a Outcome),
     Run(&'a Outcome),
 }
 
@@ -120,6 +217,7 @@ pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
                 sink.push(rule.change(change, accept))
             }
             (Check::Unrun(check), Subject::Unrun(reason)) => check(reason, sink),
+            (Check::Tool(check), Subject::Tool(tool, outcome)) => check(tool, outcome, sink),
             (Check::Run(check), Subject::Run(outcome)) => check(outcome, sink),
             _ => {}
         }
@@ -190,7 +288,14 @@ impl Rule {
         let mut finding = self.finding(&change.message).kind(change.kind.name()).fix(fix).declared(change.new.clone());
         (finding.evidence.previous, finding.evidence.witness) =
             (change.old.clone().map(Into::into), change.witness.clone());
-        let new_name = change.schema_pointers[1].clone().filter(|_| change.kind == ChangeKind::FieldRenamed);
+        let finding = match change.kind {
+            ChangeKind::NoNetwork => finding.caused_by(&environment::NO_NETWORK),
+            ChangeKind::NoCredentials => finding.caused_by(&environment::NO_CREDENTIALS),
+            _ => finding,
+        };
+        let new_name = change.schema_pointers[1]
+            .clone()
+            .filter(|_| matches!(change.kind, ChangeKind::FieldRenamed | ChangeKind::KeyRenamed));
         finding
             .of(None, change.tool.clone().map(Into::into))
             .side(change.side)

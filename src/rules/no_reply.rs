@@ -1,5 +1,5 @@
-use crate::model::{Failure, FailureKind,  Level, Sink};
 use super::{Check, Rule};
+use crate::model::{Failure, FailureKind, Level, Sink};
 
 pub const RULE: Rule = Rule {
     id: "CALL-002",
@@ -52,6 +52,6 @@ fn check(failure: &Failure, sink: &mut dyn Sink) {
         _ => None,
     };
     let mut finding = RULE.finding(&failure.message).kind(&failure.kind.name()).detail(failure.detail.clone());
-finding.advice.fix = fix.map(Into::into);
-sink.push(finding);
+    finding.advice.fix = fix.map(Into::into);
+    sink.push(finding);
 }

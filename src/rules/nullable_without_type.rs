@@ -1,5 +1,5 @@
-use crate::model::{Cause, Level, Sink, Tool};
 use super::{Check, Rule};
+use crate::model::{Cause, Level, Sink, Tool};
 
 pub const RULE: Rule = Rule {
     id: "PORT-007",

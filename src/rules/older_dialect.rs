@@ -1,9 +1,9 @@
 use serde_json::Value;
 
-use crate::schema::walk;
 use super::hosts::Demand;
 use super::{Check, Rule};
 use crate::model::{Cause, Level, Sink, Tool};
+use crate::schema::walk;
 
 pub const RULE: Rule = Rule {
     id: "HOST-009",
@@ -30,7 +30,9 @@ fn check(tool: &Tool, sink: &mut dyn Sink) {
         for (keyword, value) in keywords {
             let fault = match (keyword.as_str(), value) {
                 ("items", Value::Array(_)) => "`items` is a list, which 2020-12 does not allow",
-                ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) => "an exclusive bound is a boolean, which 2020-12 does not allow",
+                ("exclusiveMinimum" | "exclusiveMaximum", Value::Bool(_)) => {
+                    "an exclusive bound is a boolean, which 2020-12 does not allow"
+                }
                 _ => continue,
             };
             if let Some(finding) = RULE.rejected(fault, |demand| matches!(demand, Demand::Dialect2020)) {

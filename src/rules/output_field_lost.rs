@@ -1,6 +1,6 @@
-use crate::model::{Level};
 use super::{Check, Rule};
-use crate::contract::{ChangeKind};
+use crate::contract::ChangeKind;
+use crate::model::Level;
 
 pub const RULE: Rule = Rule {
     id: "BREAK-002",

@@ -1,6 +1,6 @@
-use crate::base::json::pointer;
 use super::hosts::Demand;
 use super::{Check, Rule};
+use crate::base::json::pointer;
 use crate::model::{Cause, Level, Sink, Tool};
 
 pub const RULE: Rule = Rule {
@@ -25,8 +25,12 @@ fn check(tool: &Tool, sink: &mut dyn Sink) {
     let properties = tool.declaration.input_schema.as_ref().and_then(|schema| schema.get("properties")?.as_object());
     for name in properties.into_iter().flat_map(|properties| properties.keys()) {
         let is_broken = |demand: &Demand| matches!(demand, Demand::Matching(pattern) if !pattern.is_match(name));
-        if let Some(finding) = RULE.rejected("the parameter's name is too long or has a character that is not allowed", is_broken) {
-            sink.push(finding.in_input(tool, &pointer::join("/properties", name)).at(pointer::join("", name)).declared(None));
+        if let Some(finding) =
+            RULE.rejected("the parameter's name is too long or has a character that is not allowed", is_broken)
+        {
+            sink.push(
+                finding.in_input(tool, &pointer::join("/properties", name)).at(pointer::join("", name)).declared(None),
+            );
         }
     }
 }

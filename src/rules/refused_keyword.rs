@@ -28,9 +28,12 @@ fn check(tool: &Tool, sink: &mut dyn Sink) {
     for (at, keywords) in tool.output_subschemas() {
         let has_id = keywords.contains_key("id") && !is_draft_4;
         let has_empty_enum = keywords.get("enum").and_then(|values| values.as_array()).is_some_and(Vec::is_empty);
-        let faults = [(has_id, "id", "the schema has the keyword `id`"), (has_empty_enum, "enum", "the `enum` is empty")];
+        let faults =
+            [(has_id, "id", "the schema has the keyword `id`"), (has_empty_enum, "enum", "the `enum` is empty")];
         for (_, keyword, fault) in faults.into_iter().filter(|(is_there, ..)| *is_there) {
-            let message = format!("{fault}; the TypeScript client 1.32.3 loses the tool list, and 2.6.0 refuses the call (reproduced)");
+            let message = format!(
+                "{fault}; the TypeScript client 1.32.3 loses the tool list, and 2.6.0 refuses the call (reproduced)"
+            );
             sink.push(RULE.in_schema(tool, format!("{at}/{keyword}"), message));
         }
     }

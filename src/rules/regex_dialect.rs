@@ -1,6 +1,6 @@
-use crate::model::{Cause,  Level, Sink, Tool};
-use crate::base::{json};
 use super::{Check, Rule};
+use crate::base::json;
+use crate::model::{Cause, Level, Sink, Tool};
 use crate::schema::{respell, walk};
 
 pub const RULE: Rule = Rule {
@@ -28,7 +28,7 @@ fn check(tool: &Tool, sink: &mut dyn Sink) {
     for (at, keywords) in tool.output_subschemas() {
         for (at, pattern) in walk::patterns(&at, keywords) {
             let error = regress::Regex::with_flags(pattern, "u").err().map(|error| error.to_string());
-if let Some(error) = error.or_else(|| too_new(pattern)) {
+            if let Some(error) = error.or_else(|| too_new(pattern)) {
                 let message = format!(
                     "JavaScript refuses the pattern ({error}); the TypeScript client 1.32.3 loses the tool list, and 2.6.0 refuses the call (reproduced)"
                 );

@@ -22,6 +22,8 @@ const CAUSE: Cause = Cause {
 
 fn check(stray: &Stray, sink: &mut dyn Sink) {
     if stray.kind == StrayKind::ToNotification {
-        sink.push(RULE.finding("the server answered a notification, which must get no reply").detail(stray.error.clone()));
+        sink.push(
+            RULE.finding("the server answered a notification, which must get no reply").detail(stray.error.clone()),
+        );
     }
 }

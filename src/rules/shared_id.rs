@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use crate::model::{Cause, Level, Sink, Tool};
 use super::{Check, Rule};
+use crate::model::{Cause, Level, Sink, Tool};
 
 pub const RULE: Rule = Rule {
     id: "PORT-004",

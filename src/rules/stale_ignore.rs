@@ -1,7 +1,7 @@
-use crate::model::{ Ignore, Level, Outcome, Sink};
 use super::{Check, Rule};
-use crate::base::{suggestion};
-use crate::{rules};
+use crate::base::suggestion;
+use crate::model::{Ignore, Level, Outcome, Sink};
+use crate::rules;
 
 pub const RULE: Rule = Rule {
     id: "IGNORE-001",
@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     summary: "An `ignore` entry has expired, or matches nothing.",
     help: "An entry past its `until` date (kind `expired`) no longer applies. An entry that matched nothing \
         (kind `unused`) would hide the fault if it came back. That is judged only in a run that could have \
-        given the finding: one with no filter and no unchecked test, and for a BREAK rule one with a \
+        given the finding: one with no filter and no unchecked test, and for a BREAK or SHAPE rule one with a \
         baseline.",
     causes: &[],
     in_source: false,
@@ -20,6 +20,7 @@ pub const RULE: Rule = Rule {
 fn check(outcome: &Outcome, sink: &mut dyn Sink) {
     let could_have_matched = |entry: &Ignore| match rules::find(&entry.rule).map(|rule| rule.checks) {
         Ok([Check::Changes(_), ..]) => outcome.scope.has_baseline && outcome.complete,
+        _ if needs_observation(entry) && outcome.tools.iter().all(|tool| tool.observed.is_none()) => false,
         _ => outcome.scope.owns_ignores && outcome.is_exhaustive(),
     };
     for entry in &outcome.policy.ignore {
@@ -36,6 +37,10 @@ fn check(outcome: &Outcome, sink: &mut dyn Sink) {
         };
         sink.push(finding.problem(entry.location.line.to_string()).on(Some(&entry.location)));
     }
+}
+
+fn needs_observation(entry: &Ignore) -> bool {
+    [rules::shape_changed::RULE.id, rules::stopped_working::RULE.id].contains(&entry.rule.as_str())
 }
 
 fn advice(entry: &Ignore, outcome: &Outcome) -> String {

@@ -40,17 +40,21 @@ fn check(call: &Call<'_>, missed: &Served, sink: &mut dyn Sink) {
     };
     let fix = match &call.recorded.command {
         Some(command) => format!("If the request is as it should be, record again: {command}"),
-        None => "Add the operation to the description, or give a recording of it with one more `--upstream`.".to_owned(),
+        None => {
+            "Add the operation to the description, or give a recording of it with one more `--upstream`.".to_owned()
+        }
     };
     sink.push(RULE.finding(message).kind(kind).fix(fix).detail(format!("request: {}{nearest}", shown(missed))));
 }
 
 fn idle_change(call: &Call<'_>, sink: &mut dyn Sink) {
-let is_idle = |change: &&Change| call.served.iter().all(|served| !served.changes.contains(change));
-let Some(idle) = call.changes.iter().find(is_idle).filter(|_| call.expectation.is_some()) else { return };
-let made: IndexSet<&str> = call.served.iter().map(|served| served.request.as_str()).collect();
-let made = if made.is_empty() { "none".to_owned() } else { json::cut(&Vec::from_iter(made).join(", "), 400) };
-let place = idle.edit.pointer().map(|at| format!(" that has `{at}`")).unwrap_or_default();
-let finding = RULE.finding(format!("the test's `upstream` found no reply to `{}`{place}", idle.request));
-sink.push(finding.kind("change").fix("Correct its `request` or its pointer.").detail(format!("requests made: {made}")));
+    let is_idle = |change: &&Change| call.served.iter().all(|served| !served.changes.contains(change));
+    let Some(idle) = call.changes.iter().find(is_idle).filter(|_| call.expectation.is_some()) else { return };
+    let made: IndexSet<&str> = call.served.iter().map(|served| served.request.as_str()).collect();
+    let made = if made.is_empty() { "none".to_owned() } else { json::cut(&Vec::from_iter(made).join(", "), 400) };
+    let place = idle.edit.pointer().map(|at| format!(" that has `{at}`")).unwrap_or_default();
+    let finding = RULE.finding(format!("the test's `upstream` found no reply to `{}`{place}", idle.request));
+    sink.push(
+        finding.kind("change").fix("Correct its `request` or its pointer.").detail(format!("requests made: {made}")),
+    );
 }

@@ -1,6 +1,6 @@
-use crate::model::{Cause,  Level, Noise, Sink};
 use super::{Check, Rule};
 use crate::model::Language::{CSharp, Go, Java, Python, Rust, TypeScript};
+use crate::model::{Cause, Level, Noise, Sink};
 
 pub const RULE: Rule = Rule {
     id: "WIRE-002",

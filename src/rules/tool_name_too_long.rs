@@ -22,8 +22,12 @@ const CAUSE: Cause = Cause {
 
 fn check(tool: &Tool, sink: &mut dyn Sink) {
     let length = tool.name.chars().count();
-    if let Some(finding) = RULE.rejected("the name is too long", |demand| matches!(demand, Demand::AtMost(most) if length > *most)) {
-        let most = hosts::demands(RULE.id).filter_map(|demand| if let Demand::AtMost(most) = demand { Some(most) } else { None }).min();
+    if let Some(finding) =
+        RULE.rejected("the name is too long", |demand| matches!(demand, Demand::AtMost(most) if length > *most))
+    {
+        let most = hosts::demands(RULE.id)
+            .filter_map(|demand| if let Demand::AtMost(most) = demand { Some(most) } else { None })
+            .min();
         sink.push(finding.declared(most.map(|most| format!("{length} characters, where every host takes {most}"))));
     }
 }

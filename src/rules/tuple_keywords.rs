@@ -1,6 +1,6 @@
-use crate::model::{Cause, Level, Sink, Tool};
 use super::{Check, Rule};
 use crate::generate::{Fill, Sampler};
+use crate::model::{Cause, Level, Sink, Tool};
 use crate::schema::Schema;
 
 pub const RULE: Rule = Rule {
@@ -39,6 +39,7 @@ fn refuses_its_prefix(schema: &Schema, at: &str) -> Option<bool> {
     schema.document().pointer(at)?.get("prefixItems").filter(|_| schema.draft() >= jsonschema::Draft::Draft202012)?;
     let tuple = &schema.graph()[schema.graph().find(at)?];
     let rest = tuple.items?;
-    let mut allowed = tuple.prefix_items.iter().flat_map(|id| Sampler::new(schema).values(&[*id], "", Fill::Required, 0));
+    let mut allowed =
+        tuple.prefix_items.iter().flat_map(|id| Sampler::new(schema).values(&[*id], "", Fill::Required, 0));
     Some(allowed.any(|value| schema.accepts_at(&[rest], &value) == Some(false)))
 }

@@ -1,5 +1,5 @@
-use crate::model::{Cause,  Level, Sink, Unreachable};
 use super::{Check, Rule};
+use crate::model::{Cause, Level, Sink, Unreachable};
 
 pub const RULE: Rule = Rule {
     id: "WIRE-003",

@@ -1,10 +1,10 @@
 use jsonschema::JsonType;
 
-use crate::model::{Broken, Failure, Finding, Level, Sink};
-use crate::base::json::start_of;
-use super::output_schema::causes::{NON_FINITE_NUMBER};
 use super::malformed_result::MALFORMED_CONTENT;
+use super::output_schema::causes::NON_FINITE_NUMBER;
 use super::{Answer, Call, Check, Rule};
+use crate::base::json::start_of;
+use crate::model::{Broken, Failure, Finding, Level, Sink};
 
 pub const RULE: Rule = Rule {
     id: "WIRE-001",
@@ -58,7 +58,10 @@ fn unreadable(broken: &Broken) -> Finding {
         _ if !broken.not_json => {
             without_cause(format!("the reply is not valid JSON-RPC: {}", broken.reason), "malformed", USE_AN_SDK)
         }
-        Some(_) => RULE.finding("the reply is not JSON: it holds a bare NaN or Infinity").kind("not-json").caused_by(&NON_FINITE_NUMBER),
+        Some(_) => RULE
+            .finding("the reply is not JSON: it holds a bare NaN or Infinity")
+            .kind("not-json")
+            .caused_by(&NON_FINITE_NUMBER),
         None => without_cause(
             format!("the reply is not JSON: {}", broken.reason),
             "not-json",

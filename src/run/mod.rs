@@ -76,7 +76,12 @@ pub fn list_tools(endpoint: &Endpoint, upstream: Option<&Arc<Upstream>>) -> Resu
 }
 
 /// [`list_tools`], with the findings about the list.
-pub fn list_and_judge(server: &Server, endpoint: &Endpoint, upstream: Option<&Arc<Upstream>>, collector: &mut Collector) -> Result<Catalog, Failure> {
+pub fn list_and_judge(
+    server: &Server,
+    endpoint: &Endpoint,
+    upstream: Option<&Arc<Upstream>>,
+    collector: &mut Collector,
+) -> Result<Catalog, Failure> {
     let (visit, failure) = leaving_no_process(|| block_on(connection::visit(endpoint, upstream)));
     let (usages, callers, unchecked) = Default::default();
     let account = Account { server, visit, usages, callers, is_ours: true, unchecked };

@@ -7,6 +7,7 @@ pub mod coverage;
 mod formats;
 pub mod graph;
 mod meter;
+pub mod openness;
 pub mod respell;
 pub mod shape;
 mod union;

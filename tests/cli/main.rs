@@ -20,6 +20,7 @@ mod lanes;
 mod layers;
 mod locations;
 mod matchers;
+mod observed;
 mod one_step;
 mod portability;
 mod protocol;

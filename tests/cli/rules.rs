@@ -53,6 +53,14 @@ fn case(rule: &str, fires: bool) -> Run {
             let tool = with(sound("t"), json!({"result": error_result(&format!("{issues:#}"))}));
             Project::new(json!({"tools": [tool]})).run("check -- FIXTURE")
         }
+        "CALL-004" => run_value(json!({"type": "object"}), json!({"error": pick(json!("down"), Value::Null)})),
+        "SHAPE-001" => {
+            let listing = |n: Value| json!({"tools": [tool("t", json!({"type": "object"}), json!({"n": n}))]});
+            let project = Project::new(listing(json!(1)));
+            project.run("snapshot --observe --output old.json -- FIXTURE").exits(0);
+            project.script(listing(pick(json!("1"), json!(1.5))));
+            project.run("check --baseline old.json -- FIXTURE")
+        }
         "INPUT-001" => suite(
             json!({"inputSchema": object(json!({"id": integer}))}),
             &format!("tools: [{{name: t, tool: t, args: {{id: {}}}}}]", text("'1'", "1")),

@@ -1,6 +1,6 @@
 //! Why structured output and its schema disagree, and what to do about it in each language.
 
-use crate::model::{Cause};
+use crate::model::Cause;
 use crate::model::Language::{CSharp, FastMcp, Go, GoSdk, Java, McpGo, Python, Rust, TypeScript};
 
 pub const DOUBLE_ENCODED: Cause = Cause {
@@ -19,8 +19,10 @@ pub const WRAPPED_RESULT: Cause = Cause {
     name: "wrapped-result",
     fix: "Wrap in `{\"result\": ...}` on both sides or on neither.",
     worded: &[
-(FastMcp, "FastMCP wraps a return type that is not an object in `{\"result\": ...}`. A `ToolResult` is sent as it is, so wrap its `structured_content` too, and do not wrap a model."),
-
+        (
+            FastMcp,
+            "FastMCP wraps a return type that is not an object in `{\"result\": ...}`. A `ToolResult` is sent as it is, so wrap its `structured_content` too, and do not wrap a model.",
+        ),
         (
             Python,
             "The SDK wraps a return type that is not an object in `{\"result\": ...}`. A hand-built result must \
@@ -39,8 +41,8 @@ pub const NON_OBJECT_ROOT: Cause = Cause {
     fix: "Put the list or scalar under a key, in the schema and in the value.",
     worded: &[
         (Go, "Return a struct with the slice in a field, and derive the schema from that struct."),
-(McpGo, "Return a struct with the slice in a field, and pass that struct to `WithOutputSchema`."),
-(GoSdk, "Make the handler's output type a struct with the slice in a field."),
+        (McpGo, "Return a struct with the slice in a field, and pass that struct to `WithOutputSchema`."),
+        (GoSdk, "Make the handler's output type a struct with the slice in a field."),
         (TypeScript, "Declare `z.object({ items: z.array(...) })`, and return `{ items }`."),
         (Rust, "Return a struct with the `Vec` in a field."),
         (Java, "Return a record with the list in a member."),
@@ -51,8 +53,10 @@ pub const KEY_SPELLING: Cause = Cause {
     name: "key-spelling",
     fix: "Use one naming rule for the schema and for the serialiser.",
     worded: &[
-(FastMcp, "Return the model itself. FastMCP uses field names in the schema and in the result, and aliases in both with `ConfigDict(serialize_by_alias=True)`."),
-
+        (
+            FastMcp,
+            "Return the model itself. FastMCP uses field names in the schema and in the result, and aliases in both with `ConfigDict(serialize_by_alias=True)`.",
+        ),
         (
             Python,
             "If the schema has the alias, dump with `model_dump(by_alias=True)`. If the result has it, use `alias` for \
@@ -131,8 +135,10 @@ pub const WRONG_TYPE: Cause = Cause {
     name: "wrong-type",
     fix: "Convert the value to the declared type, or declare the type that is sent.",
     worded: &[
-(FastMcp, "Convert the value to the declared type. FastMCP does not check a returned `dict` against the annotation, so build the model and return that."),
-
+        (
+            FastMcp,
+            "Convert the value to the declared type. FastMCP does not check a returned `dict` against the annotation, so build the model and return that.",
+        ),
         (
             Go,
             "A type with its own `MarshalJSON` is not sent as its fields say. Convert it to a plain type, or \
@@ -191,8 +197,10 @@ pub const EXTRA_PROPERTY: Cause = Cause {
     name: "extra-property",
     fix: "Declare the key or strip it. Bookkeeping belongs in `_meta`.",
     worded: &[
-(FastMcp, "Declare the field or leave the key out. FastMCP sends a returned `dict` as it is, so build the model and return that."),
-
+        (
+            FastMcp,
+            "Declare the field or leave the key out. FastMCP sends a returned `dict` as it is, so build the model and return that.",
+        ),
         (
             TypeScript,
             "The SDK sends your value, not zod's output. Return `schema.parse(value)`, which strips the key, or \
@@ -217,8 +225,10 @@ pub const REQUIRED_OMITTED: Cause = Cause {
     name: "required-omitted",
     fix: "Always write the key, or make it optional.",
     worded: &[
-(FastMcp, "Set the key, or give the field a default. FastMCP sends a returned `dict` or `ToolResult` as it is, so return the declared type."),
-
+        (
+            FastMcp,
+            "Set the key, or give the field a default. FastMCP sends a returned `dict` or `ToolResult` as it is, so return the declared type.",
+        ),
         (Go, "Remove `omitempty` so that the key is always written, or make it optional in the schema."),
         (
             TypeScript,
@@ -265,9 +275,14 @@ pub const MISSING: Cause = Cause {
     fix: "Set `structuredContent` on every path that succeeds (`{}` for nothing), mark failures with \
         `isError`, or drop the schema.",
     worded: &[
-(GoSdk, "With `mcp.AddTool`, return the output as the handler's second result, and an `error` for a failure. With `server.AddTool`, set `StructuredContent` or `IsError`."),
-(FastMcp, "Return the declared type, not `None`, or give the `ToolResult` a `structured_content`. Raise `ToolError` for a failure."),
-
+        (
+            GoSdk,
+            "With `mcp.AddTool`, return the output as the handler's second result, and an `error` for a failure. With `server.AddTool`, set `StructuredContent` or `IsError`.",
+        ),
+        (
+            FastMcp,
+            "Return the declared type, not `None`, or give the `ToolResult` a `structured_content`. Raise `ToolError` for a failure.",
+        ),
         (
             McpGo,
             "Return `NewToolResultStructured` on every path that succeeds, and `NewToolResultError` for a \
@@ -313,9 +328,11 @@ pub const SERVER_REJECTED: Cause = Cause {
     fix: "Mend the fault that the server's message names. Until then, every caller gets this error in place \
         of the result.",
     worded: &[
-(GoSdk, "Mend the fault that the server's message names. A nil map or slice is sent as null, so use `map[K]V{}` or `make([]T, 0)`. For `[]byte`, `json.RawMessage` or the `,string` option, use a plain type, or set the tool's `OutputSchema`."),
-(FastMcp, "Return the declared type on every path that succeeds, and raise `ToolError` for a failure."),
-
+        (
+            GoSdk,
+            "Mend the fault that the server's message names. A nil map or slice is sent as null, so use `map[K]V{}` or `make([]T, 0)`. For `[]byte`, `json.RawMessage` or the `,string` option, use a plain type, or set the tool's `OutputSchema`.",
+        ),
+        (FastMcp, "Return the declared type on every path that succeeds, and raise `ToolError` for a failure."),
         (
             Go,
             "Mend the fault that the server's message names. If it is a null: a nil slice or map is sent as \

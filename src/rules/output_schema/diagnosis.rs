@@ -9,11 +9,11 @@ use jsonschema::{JsonType, JsonTypeSet};
 use regex::bytes::{Captures, Regex};
 use serde_json::Value;
 
-use crate::model::{Cause, Finding};
-use super::{causes};
+use super::causes;
 use crate::base::json::{self, Document, Finder, Node, pointer};
-use crate::rules::{Call};
-use crate::schema::shape::{Shape};
+use crate::model::{Cause, Finding};
+use crate::rules::Call;
+use crate::schema::shape::Shape;
 use crate::schema::{Breach, Schema, Violation};
 
 const WRAPPER: &str = "result";
@@ -74,8 +74,11 @@ impl<'a> Diagnosis<'a> {
         {
             return one_problem(finding, &causes::WRAPPED_RESULT);
         }
-        let is_object_declared = violation.pointer.is_empty() && wanted == Some(JsonType::Object.into()) && !self.root.is_null();
-if self.root.kind() != JsonType::Object && (is_object_declared || self.call.tool.is_some_and(|tool| tool.object_root)) {
+        let is_object_declared =
+            violation.pointer.is_empty() && wanted == Some(JsonType::Object.into()) && !self.root.is_null();
+        if self.root.kind() != JsonType::Object
+            && (is_object_declared || self.call.tool.is_some_and(|tool| tool.object_root))
+        {
             return one_problem(finding, &causes::NON_OBJECT_ROOT);
         }
         if let Some(hint) =

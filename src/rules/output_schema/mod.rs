@@ -4,10 +4,10 @@ pub mod causes;
 mod diagnosis;
 pub mod rejection;
 
-use crate::model::{Identity, Level, Sink, Tool};
 use super::{Call, Check, Rule};
 use crate::base::json::{self, pointer};
-use crate::schema::{FaultKind};
+use crate::model::{Identity, Level, Sink, Tool};
+use crate::schema::FaultKind;
 use diagnosis::Diagnosis;
 
 pub const INVALID_SCHEMA: &str = "invalid-schema";
@@ -73,7 +73,7 @@ fn server_rejected(call: &Call<'_>, sink: &mut dyn Sink) {
     let finding =
         RULE.finding("the server's SDK found that the result breaks the schema, and sent an error in its place");
     let at = call.schema().and_then(|schema| rejection::named_place(&text, schema));
-sink.push(finding.kind("server-rejected").caused_by(&causes::SERVER_REJECTED).at(at).detail(call.error_excerpt()));
+    sink.push(finding.kind("server-rejected").caused_by(&causes::SERVER_REJECTED).at(at).detail(call.error_excerpt()));
 }
 
 fn missing(call: &Call<'_>, sink: &mut dyn Sink) {
@@ -91,7 +91,7 @@ fn mismatches(call: &Call<'_>, sink: &mut dyn Sink) {
     let mut diagnosis = Diagnosis::new(call, schema, value);
     for violation in call.violations {
         let place = Identity::place(Some(&violation.pointer), Some(violation.schema_pointer.as_str()));
-sink.offer(RULE.id, &violation.pointer, &place, &mut || {
+        sink.offer(RULE.id, &violation.pointer, &place, &mut || {
             let found = diagnosis.value_at(&violation.pointer);
             let finding =
                 RULE.finding(violation.message(found)).kind("mismatch").of_violation(schema, violation, found);

@@ -39,18 +39,25 @@ const FORMS: &[&str] = &[
 pub fn is_about_output(text: &str, tool: &Tool) -> bool {
     static FORM: LazyLock<Regex> =
         LazyLock::new(|| json::byte_regex(&format!(r"(?-u)^\s*(MCP error -?\d+: )*({})", FORMS.join("|"))));
-    static MODEL: LazyLock<Regex> = LazyLock::new(|| json::byte_regex(r"(?-u)^\s*Error executing tool [^:]+: \d+ validation errors? for (\w+)"));
-// The Python SDK wraps a result in a model `{function}Output`, and gives the schema that title.
-let is_wrapper = |model: &[u8]| match tool.declaration.output_schema.as_ref().and_then(|schema| schema["title"].as_str()) {
-Some(title) => (title.ends_with("Output") && model == title.as_bytes()) || (title.ends_with("DictOutput") && model == b"DictModel"),
-None => model.strip_suffix(b"Output") == Some(tool.name.as_bytes()),
-};
-// A server may wrap each of its errors in JSON of its own.
-let is_enveloped = || {
-let envelope = Some(text).filter(|text| text.trim_start().starts_with('{') && text.len() < MAX_ENVELOPE);
-envelope.and_then(|text| serde_json::from_str(text).ok()).is_some_and(|envelope| has_message(&envelope, &FORM))
-};
-FORM.is_match(text.as_bytes()) || is_enveloped() || MODEL.captures(text.as_bytes()).is_some_and(|found| is_wrapper(&found[1]))
+    static MODEL: LazyLock<Regex> =
+        LazyLock::new(|| json::byte_regex(r"(?-u)^\s*Error executing tool [^:]+: \d+ validation errors? for (\w+)"));
+    // The Python SDK wraps a result in a model `{function}Output`, and gives the schema that title.
+    let is_wrapper =
+        |model: &[u8]| match tool.declaration.output_schema.as_ref().and_then(|schema| schema["title"].as_str()) {
+            Some(title) => {
+                (title.ends_with("Output") && model == title.as_bytes())
+                    || (title.ends_with("DictOutput") && model == b"DictModel")
+            }
+            None => model.strip_suffix(b"Output") == Some(tool.name.as_bytes()),
+        };
+    // A server may wrap each of its errors in JSON of its own.
+    let is_enveloped = || {
+        let envelope = Some(text).filter(|text| text.trim_start().starts_with('{') && text.len() < MAX_ENVELOPE);
+        envelope.and_then(|text| serde_json::from_str(text).ok()).is_some_and(|envelope| has_message(&envelope, &FORM))
+    };
+    FORM.is_match(text.as_bytes())
+        || is_enveloped()
+        || MODEL.captures(text.as_bytes()).is_some_and(|found| is_wrapper(&found[1]))
 }
 
 /// Lists are passed over: they hold records, such as the lines of a log.
@@ -76,7 +83,7 @@ pub fn named_place(text: &str, schema: &Schema) -> Option<String> {
 }
 
 fn declared_place(found: &regex::bytes::Captures<'_>, schema: &Schema) -> Option<String> {
-let (group, place) = found
+    let (group, place) = found
         .iter()
         .enumerate()
         .skip(1)
@@ -94,13 +101,13 @@ let (group, place) = found
         };
         Some((Shape::alternatives(graph, &ids)?.iter().find_map(inner)?, pointer::join(&at, segment)))
     });
-// What failed may be an API's reply, which the result holds further down.
-let deeper = || {
-let ending = pointer::generalised(&segments.fold(String::new(), |at, segment| pointer::join(&at, segment)));
-let places = Reached::default().parts(schema).into_iter().map(|part| part.pointer.raw().to_owned());
-let mut fitting: Vec<String> = places.filter(|at| ending.len() > 2 && at.ends_with(&ending)).collect();
-fitting.dedup();
-fitting.pop().filter(|_| fitting.is_empty())
-};
-from_root.map(|(_, at)| at).or_else(deeper)
+    // What failed may be an API's reply, which the result holds further down.
+    let deeper = || {
+        let ending = pointer::generalised(&segments.fold(String::new(), |at, segment| pointer::join(&at, segment)));
+        let places = Reached::default().parts(schema).into_iter().map(|part| part.pointer.raw().to_owned());
+        let mut fitting: Vec<String> = places.filter(|at| ending.len() > 2 && at.ends_with(&ending)).collect();
+        fitting.dedup();
+        fitting.pop().filter(|_| fitting.is_empty())
+    };
+    from_root.map(|(_, at)| at).or_else(deeper)
 }

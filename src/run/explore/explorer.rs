@@ -70,14 +70,7 @@ impl<'a> Explorer<'a> {
     }
 
     pub async fn run(&mut self, server_index: usize) {
-        let has_purpose = self.course.upstream().is_some()
-            || self.probes.iter().any(|probe| probe.is_allowed && probe.is_checkable());
-        // With a description, each request that a tool can be led to make is something to check.
-        let is_described = self.course.files().is_some_and(Files::has_description);
-        let is_checkable = |probe: &Probe| is_described || probe.is_checkable();
-        let is_useful =
-            |probe: &Probe| has_purpose && probe.is_allowed && (is_checkable(probe) || probe.role != Role::Deleter);
-        let mut order: Vec<usize> = (0..self.probes.len()).filter(|index| is_useful(&self.probes[*index])).collect();
+        let mut order: Vec<usize> = (0..self.probes.len()).filter(|index| self.probes[*index].is_allowed).collect();
         order.sort_by_key(|index| (self.probes[*index].role, generate::required_count(&self.probes[*index].tool)));
         let (readers, mut writers): (Vec<usize>, Vec<usize>) =
             order.iter().partition(|index| self.probes[**index].role == Role::Reader);
@@ -107,7 +100,7 @@ impl<'a> Explorer<'a> {
         self.course.is_learning = false;
         listers.append(&mut getters);
         for tools in [&mut listers, &mut writers] {
-            tools.retain(|index| self.probes[*index].is_ours && is_checkable(&self.probes[*index]));
+            tools.retain(|index| self.probes[*index].is_ours);
         }
         self.wave(&listers, Step::Corners).await;
         for index in writers {

@@ -98,7 +98,11 @@ impl<'a> Lane<'a> {
         let (mut lesson, mut error) = (None, None);
         let learn = |call: &Call<'_>| {
             error = call.error_mark();
-            if let Some(result) = call.result().filter(|_| call.is_success() && course.is_learning) {
+            if course.settings.is_observing && call.gave_result() {
+                probe.samples.add(if tool.says_little() { call.payloads } else { &[] }, &arguments);
+                probe.samples.prose += usize::from(call.is_prose());
+            }
+            if let Some(result) = call.result().filter(|_| call.has_data() && course.is_learning) {
                 lesson = Some(Lesson::of(&tool, &arguments, result).behind(call.served, call.recorded));
                 capture.into_iter().for_each(|capture| capture(result));
             }

@@ -38,6 +38,7 @@ pub struct Exploration<'a> {
     pub vary: Vary,
     /// The suite's tests that have run before it, if any have. No other test is followed then.
     pub after: Option<&'a Selection>,
+    pub is_observing: bool,
 }
 
 /// A call that got a reply, as `init` needs it.
@@ -64,7 +65,10 @@ impl Exploration<'_> {
         if self.hints.supplied.is_empty() {
             return Ok(());
         }
-        let catalogs: Vec<Catalog> = endpoints.iter().flat_map(|(_, server, endpoint)| list_tools(endpoint, plan.upstreams.of(server))).collect();
+        let catalogs: Vec<Catalog> = endpoints
+            .iter()
+            .flat_map(|(_, server, endpoint)| list_tools(endpoint, plan.upstreams.of(server)))
+            .collect();
         self.check_supplied(plan, &catalogs.iter().flat_map(Catalog::values).map(Arc::as_ref).collect::<Vec<_>>())
     }
 
@@ -154,7 +158,7 @@ pub(super) fn into(
         }
         collector.enter(&account, plan.baseline, suite.servers.len());
         names.extend(probes.iter().map(|probe| probe.record.name.clone()));
-        probes.into_iter().filter(|probe| probe.is_ours).for_each(|probe| probe.enter(&mut collector.outcome));
+        probes.into_iter().filter(|probe| probe.is_ours).for_each(|probe| probe.enter(collector));
     }
     Ok(made)
 }

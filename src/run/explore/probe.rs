@@ -10,8 +10,9 @@ use super::course::Course;
 use super::vary::Varied;
 use crate::base::Text;
 use crate::generate::{self, Lesson, Role};
-use crate::judge::{Caller, Judged};
-use crate::model::{HeldTo, Outcome, Status, TestRecord, Tool, ToolRecord, Unchecked};
+use crate::infer::Samples;
+use crate::judge::{Caller, Collector, Judged};
+use crate::model::{HeldTo, Status, TestRecord, Tool, ToolRecord, Unchecked};
 use crate::rules::environment::Obstacle;
 use crate::run::ShardChoice;
 use crate::run::stop::Stop;
@@ -32,6 +33,9 @@ pub struct Probe {
     pub is_obstructed: bool,
     /// It may write, so it was not given what it might need.
     is_withheld_from: bool,
+    /// It gave a result when the baseline observed it.
+    was_observed: bool,
+    pub samples: Samples,
     pub unsettled: Vec<Attempt>,
     pub varied: Varied,
 }
@@ -68,6 +72,11 @@ impl Probe {
             has_findings: false,
             is_obstructed: false,
             is_withheld_from: hints.withholds_from(tool),
+            was_observed: plan
+                .recorded(server)
+                .and_then(|tools| tools.get(&tool.name)?.observed.as_ref())
+                .is_some_and(|observed| observed.result),
+            samples: Samples::default(),
             unsettled: Vec::new(),
             varied: Varied::default(),
         }
@@ -97,9 +106,9 @@ impl Probe {
         (if self.role == Role::Creator { 0 } else { epoch }, arguments.clone())
     }
 
-    /// Its results are checked. Any other tool is called only for what it may unlock.
+    /// There is something to hold its results to, so a run in which it gives none has a gap.
     pub fn is_checkable(&self) -> bool {
-        self.tool.held_to != HeldTo::Nothing
+        self.tool.held_to != HeldTo::Nothing || self.was_observed
     }
 
     pub fn caller(&self) -> (&str, Caller<'_>) {
@@ -113,18 +122,18 @@ impl Probe {
         match self.is_allowed {
             false => Some(Unchecked::NotReadOnly),
             true if !self.is_ours || Stop::is_signalled() || self.record.status != Status::Skipped => None,
-            true if self.is_withheld_from && !self.is_obstructed && self.is_checkable() => Some(Unchecked::Withheld),
+            true if self.is_withheld_from && !self.is_obstructed => Some(Unchecked::Withheld),
             true => (self.calls == 0).then_some(Unchecked::NoArguments),
         }
     }
 
-    pub fn enter(self, outcome: &mut Outcome) {
+    pub fn enter(self, Collector { outcome, samples, .. }: &mut Collector) {
         let reason = match self.unchecked() {
             _ if self.record.status != Status::Skipped => None,
             Some(Unchecked::NotReadOnly) => {
                 Some("not marked read-only; `--allow TOOL` or `--allow-writes` includes such a tool")
             }
-            Some(_) if !self.is_checkable() => Some("no `outputSchema`"),
+
             Some(Unchecked::Withheld) => Some("it may write, so the ids of existing data were withheld from it"),
             Some(_) => Some("no valid arguments could be made"),
             None if Stop::is_signalled() => Some("the run was interrupted"),
@@ -135,6 +144,7 @@ impl Probe {
         if let Some(tool) = outcome.tools.iter_mut().find(is_it) {
             (tool.changes, tool.untried_changes) = (self.varied.tried, self.varied.untried);
         }
+        samples.insert((self.record.server.clone(), self.record.tool.clone()), self.samples);
         outcome.tests.push(TestRecord { reason: reason.map(Text::from), calls: Some(self.calls), ..self.record });
     }
 }

@@ -136,7 +136,7 @@ impl<'r, 'a> Repeater<'r, 'a> {
         connection.changes = set.iter().map(|variation| variation.change.clone()).collect();
         let mut complaint = None;
         let judged =
-            connection.make(&tool.name, self.arguments, limit, &terms, |call| complaint = call.unflagged_error()).await;
+            connection.make(&tool.name, self.arguments, limit, &terms, |call| complaint = call.error_in_prose()).await;
         self.complaint = complaint;
 
         self.probe.calls += 1;

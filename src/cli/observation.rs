@@ -1,0 +1,111 @@
+//! The calls that `infer` and `snapshot --observe` make, to see what the tools return.
+
+use std::io::Write as _;
+use std::time::Duration;
+
+use super::check::Calls;
+use crate::base::{Exit, Result, flags};
+use crate::config::Suite;
+use crate::infer::Samples;
+use crate::locate::Repository;
+use crate::model::{FailureKind, Level, Outcome, ToolRecord, Unchecked};
+use crate::report::progress::Progress;
+use crate::report::terminal::{self, Verbosity};
+use crate::report::{count, inline};
+use crate::rules;
+use crate::run::{self, Exploration, Plan, Vary};
+use crate::upstream::Upstreams;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Observer {
+    /// The limit of each call [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = flags::duration)]
+    timeout: Option<Duration>,
+    /// Call N read-only tools at once, each lane with a server of its own; 0 is one for each processor [default: 1]
+    #[arg(long, value_name = "N")]
+    parallel: Option<usize>,
+    #[command(flatten)]
+    calls: Calls,
+}
+
+pub struct Observation {
+    outcome: Outcome,
+    pub tools: Vec<(ToolRecord, Samples)>,
+}
+
+impl Observer {
+    pub fn observe(&self, suite: &Suite, upstreams: &Upstreams) -> Result<Observation> {
+        let progress = Progress::start(None);
+        let plan = Plan {
+            suite,
+            upstreams,
+            shard: None,
+            timeout: self.timeout,
+            baseline: None,
+            progress: &|name| progress.step(name),
+            notice: &|text| progress.notice(text),
+        };
+        // A changed reply would put made-up keys and types into a shape.
+        let (mut collector, _) = self.calls.with_settings(self.parallel, Vary::None, &plan, |settings| {
+            run::explore(&plan, &Exploration { is_observing: true, ..settings })
+        })?;
+        let mut samples = std::mem::take(&mut collector.samples);
+        let (outcome, _) = collector.conclude();
+        let with_samples = |tool: &ToolRecord| {
+            (tool.clone(), samples.remove(&(tool.server.clone(), tool.name.clone())).unwrap_or_default())
+        };
+        Ok(Observation { tools: outcome.tools.iter().map(with_samples).collect(), outcome })
+    }
+}
+
+impl Observation {
+    pub fn was_interrupted(&self) -> bool {
+        self.outcome.findings.iter().any(|finding| finding.kind == Some(FailureKind::Interrupted.name()))
+    }
+
+    pub fn name(&self, tool: &ToolRecord) -> String {
+        if self.outcome.servers.len() > 1 { format!("{}: {}", tool.server, tool.name) } else { tool.name.to_string() }
+    }
+
+    /// Shows the calls that got no reply, and says whether `check` would have more to show.
+    pub fn finish(mut self) -> Exit {
+        let findings = &mut self.outcome.findings;
+        findings.retain(|finding| finding.level > Level::Note && finding.rule != rules::coverage_floor::RULE.id);
+        if !self.outcome.complete {
+            let report = terminal::render(&self.outcome, &Repository::around(None).root, Verbosity::Quiet);
+            let _ = anstream::stderr().write_all(report.as_bytes());
+            return Exit::Incomplete;
+        }
+        if !findings.is_empty() {
+            say(&format!("the calls gave {}; `mcpvouch check` has the details", count(findings.len(), "finding")));
+        }
+        Exit::Success
+    }
+}
+
+/// Why a tool gave no result.
+pub fn lack(tool: &ToolRecord) -> String {
+    match (tool.unchecked, tool.obstacle) {
+        (Some(Unchecked::NotReadOnly), _) => {
+            "not marked read-only; `--allow TOOL` or `--allow-writes` includes such a tool".into()
+        }
+        (_, Some(obstacle)) => format!("{}; `--upstream` can answer in the place of its API", obstacle.words()),
+        _ if tool.unanswered.shown().is_some() => "no upstream file answers its request".into(),
+        (Some(Unchecked::Withheld), _) => {
+            "it may write, so it got no id of existing data; `--arg` can supply one".into()
+        }
+        _ => "no call succeeded; `--arg NAME=VALUE` supplies values".into(),
+    }
+}
+
+/// Names the tools, on one line for each thing that is said of them.
+pub fn say_of_each(remarks: impl IntoIterator<Item = (String, String)>) {
+    let mut groups = indexmap::IndexMap::<String, Vec<String>>::new();
+    remarks.into_iter().for_each(|(tool, remark)| groups.entry(remark).or_default().push(tool));
+    groups.iter().for_each(|(remark, tools)| say(&format!("{}: {remark}", tools.join(", "))));
+}
+
+pub fn say(line: &str) {
+    let _ = writeln!(anstream::stderr(), "{}", inline(&crate::base::secrets::mask(line)));
+}
