@@ -18,6 +18,8 @@ inputs:
     default: "false"
   baseline:
     description: A snapshot to compare the server's declarations with.
+  upstream:
+    description: HAR files or OpenAPI descriptions that answer the server's HTTP requests, one on each line.
   working-directory:
     description: Where mcpvouch and the server run. The paths in the other inputs, except `binary`, start here.
     default: .
@@ -160,6 +162,7 @@ runs:
         INPUT_MODE: ${{ inputs.mode }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_UPLOAD_SARIF: ${{ inputs.upload-sarif }}
+        INPUT_UPSTREAM: ${{ inputs.upstream }}
         INPUT_URL: ${{ inputs.url }}
         INPUT_VALUES: ${{ inputs.values }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}

@@ -18,6 +18,24 @@ DEMO = shlex.join([MCPVOUCH, "demo-server"])
 DRIFT = {"config": "examples/drift.yml"}
 PASS = {"config": "examples/conformance.yml"}
 NOT_UPLOADED = "was not uploaded"
+WRAPPER = """
+import json, sys, urllib.request
+schema = {"type": "object", "properties": {"n": {"type": "integer"}}}
+tool = {"inputSchema": schema, "outputSchema": schema, "annotations": {"readOnlyHint": True}}
+for line in sys.stdin:
+    message = json.loads(line)
+    reply = {"error": {"code": -32601, "message": "unknown"}}
+    if message["method"] == "initialize":
+        info = {"capabilities": {"tools": {}}, "serverInfo": {"name": "w", "version": "1"}}
+        reply = {"result": {"protocolVersion": "2025-06-18", **info}}
+    elif message["method"] == "tools/list":
+        reply = {"result": {"tools": [{"name": name, **tool} for name in "ab"]}}
+    elif message["method"] == "tools/call":
+        value = json.load(urllib.request.urlopen("https://api.test/" + message["params"]["name"]))
+        reply = {"result": {"content": [], "structuredContent": value}}
+    if "id" in message:
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **reply}), flush=True)
+"""
 
 
 def suite(*tools: str) -> str:
@@ -175,6 +193,17 @@ class Inputs(ActionTest):
         self.assertGreater(job.said("error", "SCHEMA-006"), 0, job.log)
         job = self.job({"explore": "true", "command": DEMO}, outcome="failure")
         self.assertEqual(job.said("error", "The input 'explore' belongs to the mode run"), 1)
+
+    def test_upstream_answers_for_the_api_from_each_file(self) -> None:
+        self.write("wrapper.py", WRAPPER)
+        for name, value in (("a", 1), ("b", "drift")):
+            request = {"method": "GET", "url": f"https://api.test/{name}"}
+            response = {"status": 200, "content": {"text": json.dumps({"n": value})}}
+            entries = [{"request": request, "response": response}]
+            self.write(f"{name} file.har", json.dumps({"log": {"entries": entries}}))
+        inputs = {"command": "python3 wrapper.py", "upstream": "a file.har\nb file.har\n"}
+        job = self.job(inputs, outcome="failure")
+        self.assertEqual((job.outputs["passed"], job.said("error", "SCHEMA-006")), ("1", 1))
 
     def test_url_reaches_a_server_that_command_starts(self) -> None:
         inputs = {"url": "http://127.0.0.1:8080/mcp", "args": "--allow count"}

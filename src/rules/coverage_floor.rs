@@ -86,7 +86,9 @@ fn nothing(outcome: &Outcome) -> Finding {
             "Set `readOnlyHint: true` on the tools that change nothing, or pass `--allow TOOL` or `--allow-writes`.",
         ),
         Some(obstacle) => {
-            return RULE.finding(format!("no tool was checked, since {}", obstacle.words())).caused_by(obstacle.cause());
+            return RULE
+                .finding(format!("no tool was checked, since {}", obstacle.words()))
+                .caused_by(obstacle.cause());
         }
         None => (
             "no result of any tool could be checked",

@@ -57,6 +57,7 @@ impl Lane {
     }
 
     pub fn begin_call(&self, asker: Asker<'_>, changes: &[Change]) -> Recorded {
+        self.upstream.was_called.store(true, Ordering::Relaxed);
         let mut state = self.state();
         (state.served, state.changes) = (Some(Vec::new()), changes.to_vec());
         match &self.upstream.source {
@@ -104,7 +105,10 @@ impl Lane {
                 let State { progress, served, changes, .. } = &mut *state;
                 let (response, served) =
                     files.answer(request, progress, served.as_deref().unwrap_or_default(), changes);
-                self.upstream.was_reached.store(true, Ordering::Relaxed);
+                // Telemetry may come by a client that is redirected, and the API's requests by one that is not.
+                if files.name(&request.url) || !matches!(served.answered_by, AnsweredBy::Nothing { .. }) {
+                    self.upstream.was_reached.store(true, Ordering::Relaxed);
+                }
                 state.add(served);
                 Course::Answer(response)
             }

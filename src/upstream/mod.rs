@@ -14,7 +14,7 @@ mod net;
 mod reach;
 mod source;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -32,7 +32,7 @@ pub use source::Upstream;
 /// What stands in for the API of each server that has a stand-in, over one run.
 #[derive(Default)]
 pub struct Upstreams {
-    by_server: HashMap<String, Arc<Upstream>>,
+    by_server: BTreeMap<String, Arc<Upstream>>,
     tape: Option<Arc<Tape>>,
 }
 
@@ -40,7 +40,7 @@ impl Upstreams {
     /// Reads the files. `record_command` gives the command that would record one of them again.
     pub fn prepare(suite: &Suite, flags: &ServerFlags, record_command: &dyn Fn(&Path) -> String) -> Result<Self> {
         let tape = flags.record.as_deref().map(Tape::new).transpose()?.map(Arc::new);
-        let mut by_server = HashMap::new();
+        let mut by_server = BTreeMap::new();
         for server in suite.servers.iter().filter(|server| tape.is_some() || !server.upstream.is_empty()) {
             let Some(launch) = server.endpoint.as_ref().ok().and_then(|endpoint| endpoint.launch.as_ref()) else {
                 continue;
@@ -54,7 +54,7 @@ impl Upstreams {
             let reach = Reach::new(launch, flags.ca_bundle.as_deref().map(Path::new))?;
             by_server.insert(
                 server.name.clone(),
-                Arc::new(Upstream { server: name, source, reach, was_reached: false.into() }),
+                Arc::new(Upstream { server: name, source, reach, was_reached: false.into(), was_called: false.into() }),
             );
         }
         Ok(Self { by_server, tape })
@@ -70,6 +70,7 @@ impl Upstreams {
 
     /// Writes the recording, if there is one, and returns what to tell the user.
     pub fn finish(self, was_interrupted: bool) -> Result<Vec<String>> {
-        self.tape.map_or(Ok(Vec::new()), |tape| tape.save(was_interrupted))
+        let warnings = || self.by_server.values().filter_map(|upstream| upstream.warning()).collect();
+        self.tape.map_or_else(|| Ok(warnings()), |tape| tape.save(was_interrupted))
     }
 }

@@ -15,6 +15,7 @@ pub struct Upstream {
     pub(super) source: Source,
     pub(super) reach: Reach,
     pub(super) was_reached: AtomicBool,
+    pub(super) was_called: AtomicBool,
 }
 
 pub(super) enum Source {
@@ -31,6 +32,12 @@ impl Upstream {
     /// Whether the server's requests have been seen to end here, and not at the API.
     pub fn is_standing_in(&self) -> bool {
         self.was_reached.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn warning(&self) -> Option<String> {
+        let is_idle = self.files().is_some() && self.was_called.load(Ordering::Relaxed) && !self.is_standing_in();
+        let server = self.server.as_ref().map_or("the server".to_owned(), |name| format!("`{name}`"));
+        is_idle.then(|| format!("warning: the upstream files answered no request of {server}. If its HTTP client ignores the proxy variables, it has tried the real API"))
     }
 
     /// The tool and the arguments of each call that the recordings were made for, in their order.

@@ -24,6 +24,7 @@ mod observed;
 mod one_step;
 mod portability;
 mod protocol;
+mod record;
 mod released;
 mod replay;
 mod reply_ids;

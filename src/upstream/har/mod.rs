@@ -5,8 +5,11 @@ mod format;
 mod likeness;
 mod recording;
 mod redact;
+mod take;
 mod tape;
+mod write;
 
 pub use format::{Asker, MAX_BYTES};
 pub use recording::{Progress, Recording};
-pub use tape::{CallNote, Take, Tape};
+pub use take::{CallNote, Take};
+pub use tape::Tape;

@@ -67,11 +67,13 @@ impl Recording {
     pub fn add(&mut self, path: &Path, text: &str, server: Option<&str>, command: String) -> Result<bool> {
         let Some(log) = format::read(path, text)? else { return Ok(false) };
         let is_ours = log.creator["name"] == CREATOR;
+        let (had, mut has_unusable) = (self.entries.len(), false);
         for (number, written) in (1..).zip(log.entries) {
             let is_anothers = server.zip(written.server.as_deref()).is_some_and(|(server, its)| server != its);
             let Some(response) = written.response.filter(|_| !is_anothers) else { continue };
             let entry = Entry::of(written.request, response, is_ours)
                 .map_err(|fault| Error::new(format!("entry {number} of {} cannot be read: {fault}", path.display())))?;
+            has_unusable |= entry.is_none();
             let (Some(entry), index) = (entry, self.entries.len()) else { continue };
             self.sites.insert(site(&entry.request.url));
             match entry.place.contains(secrets::MASK) {
@@ -82,6 +84,10 @@ impl Recording {
                 self.calls.entry((self.commands.len(), call)).or_default().push(index);
             }
             self.entries.push(entry);
+        }
+        if has_unusable && self.entries.len() == had {
+            return Err(Error::new(format!("{} holds no reply that can be replayed", path.display()))
+                .help("save it with the replies' content, or make one with `--record`"));
         }
         self.commands.push(command);
         Ok(true)

@@ -114,6 +114,11 @@ impl Learned {
         mask_named(text, is_given, &mut |value| self.add(value));
     }
 
+    /// A tool may have put one of them into its result.
+    pub fn keep_out_of_reports(&self) {
+        self.0.iter().for_each(|secret| secrets::add(secret));
+    }
+
     pub fn redactor(self) -> Result<Redactor, regex::Error> {
         let mut values: Vec<String> = self.0.iter().map(|value| regex::escape(value)).collect();
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));

@@ -1,0 +1,60 @@
+//! One request that is being recorded, and the call that it belongs to.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use hyper::StatusCode;
+use hyper::header::HeaderMap;
+
+use super::format::{Call, MAX_BYTES};
+use crate::upstream::message::Request;
+
+pub struct CallNote {
+    /// Tests come first, and no lane can overtake another.
+    pub(super) order: (bool, usize, usize),
+    pub(super) call: Call,
+    pub(super) succeeded: AtomicBool,
+}
+
+/// A request, and as much of its reply as has come.
+pub struct Take {
+    pub(super) server: Option<String>,
+    pub(super) note: Option<Arc<CallNote>>,
+    pub(super) request: Request,
+    pub(super) reply: Mutex<Reply>,
+    pub(super) bytes: Arc<AtomicUsize>,
+}
+
+#[derive(Default)]
+pub struct Reply {
+    pub(super) status: Option<StatusCode>,
+    pub(super) headers: HeaderMap,
+    pub(super) body: Vec<u8>,
+    pub(super) failure: Option<String>,
+}
+
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl CallNote {
+    pub fn set_outcome(&self, is_success: bool) {
+        self.succeeded.store(is_success, Relaxed);
+    }
+}
+
+impl Take {
+    pub fn fail(&self, cause: &str) {
+        locked(&self.reply).failure = Some(cause.to_owned());
+    }
+
+    pub fn begin_reply(&self, status: StatusCode, headers: &HeaderMap) {
+        *locked(&self.reply) = Reply { status: Some(status), headers: headers.clone(), ..Reply::default() };
+    }
+
+    pub fn extend_reply(&self, chunk: &[u8]) {
+        if self.bytes.fetch_add(chunk.len(), Relaxed) <= MAX_BYTES {
+            locked(&self.reply).body.extend(chunk);
+        }
+    }
+}
