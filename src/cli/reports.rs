@@ -171,7 +171,7 @@ impl Reports {
 pub fn print_findings(Collector { mut outcome, declarations, .. }: Collector, suite: &Suite) {
     if !outcome.findings.is_empty() {
         let repository = Repository::around(suite.path.as_deref());
-        locate::in_source(&mut outcome, suite, &declarations, &repository);
+        locate::in_source(&mut outcome, suite, &declarations, &repository, None);
         repository.settle(&mut outcome, suite.path.as_deref());
         let _ = files::print_to(anstream::stderr(), &terminal::render_findings(&outcome, &repository.root));
     }

@@ -110,6 +110,12 @@ impl Expectation {
         self.assertions().any(|assertion| assertion.target.starts_with(key))
     }
 
+    /// Whether an assertion or a capture can see this member of a result.
+    pub fn may_read(&self, key: &str) -> bool {
+        let captured = self.captures.iter().map(|capture| &capture.target);
+        self.assertions().map(|assertion| &assertion.target).chain(captured).any(|target| target.may_lead_into(key))
+    }
+
     /// Whether a test can pass though an assertion does not hold.
     pub fn has_threshold(&self) -> bool {
         self.threshold.is_some() || self.items.iter().any(|item| item.threshold.is_some())

@@ -41,6 +41,10 @@ impl Target {
         matches!(self.0.first(), Some(Step::Key(first)) if first == key)
     }
 
+    pub fn may_lead_into(&self, key: &str) -> bool {
+        self.0.is_empty() || self.starts_with(key)
+    }
+
     /// The same place relative to `structuredContent`, if it lies there.
     pub fn pointer(&self) -> Option<String> {
         self.starts_with("structuredContent").then(|| pointer::of_steps(&self.0[1..]))

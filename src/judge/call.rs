@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::doubt::{self, Doubting};
+use super::abridge;
 use super::intake::{Batch, Intake, Origin};
 use super::since::Sign;
 use crate::base::json::{self, Document, Node};
@@ -135,6 +136,14 @@ impl Terms<'_> {
         Judged { batch: intake.batch, ..judged }
     }
 
+    /// An assertion, a capture or an observed shape may need any part of a result.
+    fn abridged(&self, call: &Call<'_>, result: &[u8]) -> Option<Vec<u8>> {
+        (result.len() >= abridge::LEAST_BYTES).then_some(())?;
+        let is_read = self.expectation.is_some_and(|expectation| expectation.may_read("structuredContent"));
+        let tool = call.tool.filter(|tool| !is_read && !tool.says_little())?;
+        abridge::abridged(result, tool.output()?, abridge::SIZES)
+    }
+
     fn judge_reply(
         &self,
         call: Call<'_>,
@@ -145,7 +154,7 @@ impl Terms<'_> {
     ) -> Result<(), Failure> {
         // Targets see a JSON-RPC error as mcptest has it: the message stands where the result would.
         let text = match &reply.body {
-            Body::Result(result) => result.clone(),
+            Body::Result(result) => self.abridged(&call, result).map_or_else(|| result.clone(), Into::into),
             Body::Error(error) => [br#"{"jsonrpc":"2.0","error":"#, &error[..], b"}"].concat().into(),
             Body::Broken(broken) => {
                 rules::judge(Subject::Call(&Call { answer: Answer::Broken(broken), ..call }), intake);

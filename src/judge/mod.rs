@@ -1,5 +1,6 @@
 //! From exchanges and declarations to findings, and from findings to a verdict. It knows no connection.
 
+mod abridge;
 mod call;
 mod collector;
 mod doubt;

@@ -12,7 +12,7 @@ use crate::base::Text;
 use crate::base::json::{self, Node, pointer};
 
 /// Values of one result that are looked at. What only a later one reaches counts as not reached.
-const VALUES_PER_RESULT: usize = 50_000;
+pub const VALUES_PER_RESULT: usize = 50_000;
 
 /// Something that a schema declares, and that a result may or may not have shown.
 #[derive(Clone, Debug)]

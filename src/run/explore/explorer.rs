@@ -23,7 +23,7 @@ use crate::expect::template::{self, Captured};
 use crate::generate::{self, Role};
 use crate::judge::{Collector, Usage, Visit};
 use crate::model::{Change, Status};
-use crate::upstream::{Files, Upstream};
+use crate::upstream::Upstream;
 
 /// Writers take part in the first rounds. The others last as long as they unlock readers.
 const WRITING_ROUNDS: usize = 3;

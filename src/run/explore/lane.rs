@@ -95,6 +95,7 @@ impl<'a> Lane<'a> {
             recorded: plan.recorded(server),
             origin,
         };
+        let owes_a_result = probe.record.status != Status::Passed && probe.is_checkable();
         let (mut lesson, mut error) = (None, None);
         let learn = |call: &Call<'_>| {
             error = call.error_mark();
@@ -113,7 +114,7 @@ impl<'a> Lane<'a> {
         let mut was_sent = !self.is_given_up() && time_left != Some(Duration::ZERO);
         let mut judged = match time_left {
             _ if self.is_given_up() => terms.unanswered(&connection::given_up()),
-            Some(Duration::ZERO) if probe.record.status != Status::Passed && probe.is_checkable() => {
+            Some(Duration::ZERO) if owes_a_result => {
                 out_of_time("before the tool gave a result")
             }
             Some(Duration::ZERO) => {
