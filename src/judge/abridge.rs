@@ -53,7 +53,9 @@ pub fn abridged(result: &[u8], schema: &Schema, sizes: Sizes) -> Option<Vec<u8>>
         has_fault.fetch_or(!slices.iter().all(|slice| !has_fault.load(Relaxed) && is_sound(slice)), Relaxed);
     };
     let share = list.slices.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from));
-    std::thread::scope(|scope| list.slices.chunks(share).for_each(|slices| _ = threads::spawn(scope, || screen(slices))));
+    std::thread::scope(|scope| {
+        list.slices.chunks(share).for_each(|slices| _ = threads::spawn(scope, || screen(slices)))
+    });
     (!has_fault.into_inner()).then(|| [&result[..cut], &result[whole.end..]].concat())
 }
 
@@ -91,7 +93,9 @@ impl Scan<'_> {
         let graph = self.schema.graph();
         let own: Vec<Id> = match &self.ids {
             None => (key == KEY).then(|| vec![ROOT])?,
-            Some(ids) => ids.iter().filter_map(|id| graph[*id].property(key).or(graph[*id].additional_properties)).collect(),
+            Some(ids) => {
+                ids.iter().filter_map(|id| graph[*id].property(key).or(graph[*id].additional_properties)).collect()
+            }
         };
         let ids: Vec<Id> = own.into_iter().flat_map(|id| graph.with_conjuncts(id)).collect();
         let is_separable = ids.iter().map(|id| &graph[*id]).all(|node| {
@@ -176,22 +180,44 @@ mod tests {
     #[test]
     fn an_abridged_result_has_the_findings_of_the_whole() {
         let of_list = vec![
-            json!({}), json!({"maxItems": 30}), json!({"minItems": 3}), json!({"minItems": 1}), json!({"uniqueItems": true}),
-            json!({"contains": {"const": {"n": 0}}, "minContains": 0, "maxContains": 30}), json!({"prefixItems": [true]}),
-            json!({"anyOf": [{"maxItems": 30}, {"type": "null"}]}), json!({"allOf": [{"maxItems": 30}]}), json!({"not": {"minItems": 30}}),
+            json!({}),
+            json!({"maxItems": 30}),
+            json!({"minItems": 3}),
+            json!({"minItems": 1}),
+            json!({"uniqueItems": true}),
+            json!({"contains": {"const": {"n": 0}}, "minContains": 0, "maxContains": 30}),
+            json!({"prefixItems": [true]}),
+            json!({"anyOf": [{"maxItems": 30}, {"type": "null"}]}),
+            json!({"allOf": [{"maxItems": 30}]}),
+            json!({"not": {"minItems": 30}}),
         ];
         let of_root = vec![
-            json!({}), json!({"patternProperties": {"^r": {"maxItems": 30}}}), json!({"required": ["absent"]}),
-            json!({"allOf": [{"additionalProperties": {"maxItems": 30}}]}), json!({"if": true, "then": {"properties": {"rows": {"maxItems": 30}}}}),
+            json!({}),
+            json!({"patternProperties": {"^r": {"maxItems": 30}}}),
+            json!({"required": ["absent"]}),
+            json!({"allOf": [{"additionalProperties": {"maxItems": 30}}]}),
+            json!({"if": true, "then": {"properties": {"rows": {"maxItems": 30}}}}),
         ];
-        let odd = vec![json!({"n": "1"}), json!({"n": 1_u64 << 60}), json!({"n": 1, "at": "noon"}), json!(null), json!({"n": 7})];
+        let odd = vec![
+            json!({"n": "1"}),
+            json!({"n": 1_u64 << 60}),
+            json!({"n": 1, "at": "noon"}),
+            json!(null),
+            json!({"n": 7}),
+        ];
         let plain_or = |others| prop_oneof![Just(json!({})), prop::sample::select(others)];
-        let cases = (plain_or(of_list), plain_or(of_root), 0..60_usize, prop::option::of((0..60_usize, prop::sample::select(odd))));
+        let cases = (
+            plain_or(of_list),
+            plain_or(of_root),
+            0..60_usize,
+            prop::option::of((0..60_usize, prop::sample::select(odd))),
+        );
         let shortened = std::cell::Cell::new(0);
         let config = ProptestConfig { cases: 600, failure_persistence: None, ..ProptestConfig::default() };
         let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
         let outcome = runner.run(&cases, |(mut list, mut root, length, odd)| {
-            list["items"] = json!({"type": "object", "properties": {"n": {"type": "integer"}, "at": {"format": "date-time"}}});
+            list["items"] =
+                json!({"type": "object", "properties": {"n": {"type": "integer"}, "at": {"format": "date-time"}}});
             root["properties"] = json!({"rows": list});
             let schema = Schema::compile(&root, Formats::Annotate).ok().unwrap();
             let mut rows: Vec<Value> = (0..length).map(|n| json!({"n": n})).collect();

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::doubt::{self, Doubting};
 use super::abridge;
+use super::doubt::{self, Doubting};
 use super::intake::{Batch, Intake, Origin};
 use super::since::Sign;
 use crate::base::json::{self, Document, Node};
@@ -56,6 +56,13 @@ pub struct Usage {
     pub unanswered: Option<String>,
     /// A description answered a request of the call.
     pub is_described: bool,
+}
+
+impl Usage {
+    /// What came of a changed reply says nothing of whether the tool works.
+    pub fn for_coverage_only(self) -> Self {
+        Self { is_success: false, sign: None, ..self }
+    }
 }
 
 impl Terms<'_> {

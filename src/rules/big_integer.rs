@@ -42,19 +42,21 @@ const CAUSE: Cause = Cause {
 const EXACT_UP_TO: i128 = 1 << 53;
 
 fn check(call: &Call<'_>, sink: &mut dyn Sink) {
-let Some((_, value)) = call.checked() else { return };
+    let Some((_, value)) = call.checked() else { return };
     each_in(call.text, value, &mut |path, number| {
         let at = pointer::of_steps(path);
         // The keys of a long map are data too, so only the last one names the place.
         let place = format!("{} {}", path.len(), pointer::generalised(&pointer::last(&at)));
         let message = "the integer lies beyond ±2^53; the TypeScript clients 1.32.3 and 2.6.0 round it (reproduced)";
         sink.offer(RULE.id, &at, &place, &mut || RULE.finding(message).at(at.clone()).actual(number.brief()));
-});
+    });
 }
 
 /// `text` is the JSON that holds `value`.
 pub fn is_in(text: &[u8], value: Node<'_>) -> bool {
-    let mut is_found = false; each_in(text, value, &mut |_, _| is_found = true); is_found
+    let mut is_found = false;
+    each_in(text, value, &mut |_, _| is_found = true);
+    is_found
 }
 
 type Found<'a> = &'a mut dyn FnMut(&[Step<Cow<'_, str>>], Node<'_>);
@@ -62,7 +64,9 @@ type Found<'a> = &'a mut dyn FnMut(&[Step<Cow<'_, str>>], Node<'_>);
 fn each_in(text: &[u8], value: Node<'_>, found: Found<'_>) {
     static PAST_64_BITS: LazyLock<Regex> = LazyLock::new(|| json::byte_regex(r"(?-u)[:,\[]\s*(-?[0-9]{19,})"));
     // Sixteen digits in a row fill an aligned block of eight, and most replies have none.
-    if !text.chunks_exact(8).any(|block| block.iter().all(u8::is_ascii_digit)) { return; }
+    if !text.chunks_exact(8).any(|block| block.iter().all(u8::is_ascii_digit)) {
+        return;
+    }
     // The parser makes a float of such an integer, and only the text tells it from `1e30`.
     let written = || {
         PAST_64_BITS
@@ -79,11 +83,10 @@ fn each_in(text: &[u8], value: Node<'_>, found: Found<'_>) {
     search(value, &is_big, &mut Vec::new(), found);
 }
 
-fn search<'a>(
-    value: Node<'a>,
-    is_big: &impl Fn(Number) -> bool,
-    path: &mut Vec<Step<Cow<'a, str>>>,
-    found: Found<'_>) { if value.as_number().is_some_and(is_big) { found(path, value); }
+fn search<'a>(value: Node<'a>, is_big: &impl Fn(Number) -> bool, path: &mut Vec<Step<Cow<'a, str>>>, found: Found<'_>) {
+    if value.as_number().is_some_and(is_big) {
+        found(path, value);
+    }
     let members = value.members().map(|(key, member)| (Step::Key(key), member));
     for (step, child) in members.chain(value.items().enumerate().map(|(index, item)| (Step::Index(index), item))) {
         path.push(step);

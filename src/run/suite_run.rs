@@ -28,7 +28,7 @@ pub struct Pace {
 /// What came of a test that was to run.
 enum Ran {
     Called {
-        judged: Judged,
+        judged: Box<Judged>,
         calls: usize,
     },
     Skipped(String),
@@ -152,7 +152,7 @@ impl Run<'_> {
         for index in chosen.iter().filter(|index| self.is_given_up(**index)) {
             if let Some(Ran::Called { judged, calls }) = results.get_mut(index) {
                 let test = &self.plan.suite.tests[*index];
-                (*judged, *calls) = (self.terms(test, &Captured::new()).unanswered(&connection::given_up()), 1);
+                (**judged, *calls) = (self.terms(test, &Captured::new()).unanswered(&connection::given_up()), 1);
             }
         }
         // The baseline covers a server that no test has reached, too.
@@ -242,7 +242,7 @@ impl Run<'_> {
             if !judged.captured.is_empty() {
                 captures.insert(index, std::mem::take(&mut judged.captured));
             }
-            results.push((index, Ran::Called { judged, calls }));
+            results.push((index, Ran::Called { judged: Box::new(Judged { served: Vec::new(), ..judged }), calls }));
         }
         let visits =
             connections.into_iter().map(|(server, connection)| async move { (server, connection.finish().await) });

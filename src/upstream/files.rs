@@ -46,10 +46,6 @@ impl Files {
         self.recording.names(url) || self.descriptions.name(url)
     }
 
-    pub fn has_description(&self) -> bool {
-        !self.descriptions.0.is_empty()
-    }
-
     /// `earlier` are the requests that the call under way has made so far.
     pub(super) fn answer(
         &self,

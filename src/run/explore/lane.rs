@@ -114,9 +114,7 @@ impl<'a> Lane<'a> {
         let mut was_sent = !self.is_given_up() && time_left != Some(Duration::ZERO);
         let mut judged = match time_left {
             _ if self.is_given_up() => terms.unanswered(&connection::given_up()),
-            Some(Duration::ZERO) if owes_a_result => {
-                out_of_time("before the tool gave a result")
-            }
+            Some(Duration::ZERO) if owes_a_result => out_of_time("before the tool gave a result"),
             Some(Duration::ZERO) => {
                 course.ran_out_of_time.set(true);
                 return false;

@@ -68,7 +68,8 @@ impl<'r, 'a> Repeater<'r, 'a> {
         };
         let timeout = self.course.plan.timeout(self.course.server);
         let mut judged = self.call(&[], timeout).await?;
-        if !(judged.is_success && has_made_it(&judged)) && !self.probe.varied.is_caching {
+        let is_as_before = judged.is_success && has_made_it(&judged);
+if !is_as_before && !self.probe.varied.is_caching {
             self.probe.varied.is_caching = judged.is_success;
             self.lane.connection.disconnect(true).await;
             judged = self.call(&[], timeout).await?;
@@ -156,9 +157,8 @@ impl<'r, 'a> Repeater<'r, 'a> {
         let complaint = self.complaint.take().filter(|_| !self.base.complains);
         let has_failed = !judged.is_success || complaint.is_some();
         let error = judged.usage.as_ref().and_then(|usage| usage.error.clone()).or(complaint);
-        // It counts toward coverage, but not among the tool's own successes.
         let usage = judged.usage.take().filter(|usage| usage.reached.is_some());
-        self.probe.varied.usages.extend(usage.map(|usage| Usage { is_success: false, ..usage }));
+        self.probe.varied.usages.extend(usage.map(Usage::for_coverage_only));
         let is_new = |finding: &Finding| {
             finding.level > Level::Note
                 && finding.rule != rules::failed_validation::RULE.id
