@@ -20,6 +20,11 @@ pub fn wrapper(name: &str, fetch: Value) -> Value {
     with(sound(name), json!({"fetch": fetch}))
 }
 
+pub fn undeclared(mut tool: Value) -> Value {
+    tool.as_object_mut().unwrap().remove("outputSchema");
+    tool
+}
+
 pub fn taking(tool: Value, properties: Value) -> Value {
     with(tool, json!({"inputSchema": object(properties)}))
 }

@@ -34,15 +34,19 @@ fn a_tool_that_is_not_marked_read_only_is_never_called_unasked() {
     let project = Project::calling(json!({"tools": tools}));
     project
         .run("check -- FIXTURE")
-        .exits(0)
-        .has_statuses("passed skipped skipped skipped")
+        .finds(&["WIRE-004 null-member null-member", "WIRE-004 wrong-value malformed-list"])
+        .has_statuses("passed skipped failed failed")
         .says("also: get_b, get_c")
         .says("--allow-writes");
-    project.run("check --config mcpvouch.yml").exits(0);
+    project.run("check --config mcpvouch.yml").exits(1);
     project.run("init --output new.yml -- FIXTURE").exits(0);
     assert!(project.calls().iter().all(|call| call.starts_with("safe ")));
-    project.run("check --allow 'get_[ab]' -- FIXTURE").has_statuses("passed passed passed skipped");
-    project.run("check --allow-writes -- FIXTURE").has_statuses("passed passed passed passed");
+let called = |flags: &str| -> Vec<bool> {
+let run = project.run(&format!("check {flags} -- FIXTURE"));
+run.report["tools"].as_array().unwrap().iter().map(|tool| tool["called"] == true).collect()
+};
+assert_eq!(called("--allow 'get_[ab]'"), [true, true, true, false]);
+assert_eq!(called("--allow-writes"), [true; 4]);
 }
 
 #[test]
@@ -50,7 +54,7 @@ fn checking_nothing_is_no_pass() {
     for tool in [
         with(sound("t"), json!({"annotations": {}})),
         with(sound("t"), json!({"result": error_result("no")})),
-        json!({"name": "untyped", "annotations": {"readOnlyHint": true}}),
+        json!({"name": "untyped", "annotations": {"readOnlyHint": true}, "result": {"content": []}}),
     ] {
         Project::new(json!({"tools": [tool]})).run("check -- FIXTURE").exits(1).finds(&["COVER-002 nothing"]);
     }

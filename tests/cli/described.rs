@@ -130,10 +130,10 @@ fn a_recording_is_the_base_and_the_description_varies_it_and_fills_its_gaps() {
 fn a_writer_needs_leave_and_then_gets_the_ids_that_the_description_gave() {
     let delete = json!({"url": format!("{API}/n/{{id}}"), "method": "DELETE"});
     let delete = with(
-        taking(wrapper("delete_thing", delete), json!({"id": {"type": "integer"}})),
-        json!({"annotations": {}, "outputSchema": null}),
+        taking(undeclared(wrapper("delete_thing", delete)), json!({"id": {"type": "integer"}})),
+        json!({"annotations": {}}),
     );
-    let list = with(wrapper("list_things", json!("/n")), json!({"outputSchema": null}));
+    let list = undeclared(wrapper("list_things", json!("/n")));
     let paths = json!({"/n": getting(object(json!({"id": {"type": "integer", "example": 42}}))), "/n/{id}": {"delete": {"responses": {"204": {}}}}});
     let project = Project::new(json!({"tools": [list, delete]})).description(json!({"paths": paths}));
     project.run(DESCRIBED).exits(0);
@@ -165,7 +165,7 @@ fn a_tool_that_waits_for_the_reply_to_change_is_not_blamed() {
 
 #[test]
 fn a_tool_that_refuses_the_base_reply_is_noted_with_its_error() {
-    let picky = with(wrapper("picky", json!("/n")), json!({"needs": ["/m"], "outputSchema": null}));
+    let picky = with(undeclared(wrapper("picky", json!("/n"))), json!({"needs": ["/m"]}));
     let run = Project::new(json!({"tools": [sound("t"), picky]})).describing("/n", counted(1)).run(DESCRIBED);
     run.exits(0).finds(&[]).says("gave an error on the reply from the API's description").says("cannot read /m");
 }

@@ -10,7 +10,7 @@ fn taking(name: &str, properties: Value) -> Value {
 
 /// Each HOST finding as its level, rule, pointer and hosts.
 fn verdicts(tool: Value) -> Vec<String> {
-    let run = Project::new(json!({"tools": [with(sound("t"), tool)]})).run("check -- FIXTURE");
+    let run = Project::new(json!({"tools": [with(sound("t"), tool), sound("other")]})).run("check -- FIXTURE");
     let brief = |finding: &Value| {
         let (_, hosts) = finding["message"].as_str()?.split_once("; rejected by ")?;
         Some(format!(

@@ -67,8 +67,8 @@ fn a_changed_shape_is_found_wherever_the_payload_is_and_by_diff_too() {
         let run = after(&project, json!([carrier("t", changed)]));
         run.exits(0).says("seems to be `unit_price` now").finds(&[
             "SHAPE-001 retyped /id",
-            "SHAPE-001 key-renamed /lines/0/price",
             "SHAPE-001 key-gone /by_day/2026-03-04/sold",
+            "SHAPE-001 key-renamed /lines/0/price",
             "SHAPE-001 key-gone /tags",
         ]);
         project.run("check --fail-on warning --baseline seen.json -- FIXTURE").exits(1);

@@ -123,7 +123,7 @@ fn empty_content() {
     run(json!([{"type": "text", "text": " "}])).finds(&["PORT-010 empty-content"]);
     let empty_file = json!({"content": [{"type": "text", "text": ""}], "structuredContent": {"text": ""}});
     run_tools(json!([{"name": "t", "outputSchema": {"type": "object"}, "result": empty_file}])).finds(&[]);
-    run(json!([{"type": "image", "data": "", "mimeType": "image/png"}])).finds(&[]);
+    run(json!([{"type": "image", "data": "iVBORw0KGgo=", "mimeType": "image/png"}])).finds(&[]);
 }
 
 #[test]

@@ -144,7 +144,7 @@ fn foreign_text_stays_text() {
         + &project.read("r.md");
     assert!(!log.contains(['\u{1b}', '\0', '\r']) && !log.contains("##["), "{log}");
     let commands: Vec<&str> = log.lines().filter(|line| line.trim_start().starts_with("::")).collect();
-    assert!(commands.len() == 4 && commands.iter().all(|line| line.contains(" file=mcpvouch.yml,")), "{commands:?}");
+    assert!(commands.len() == 6 && commands.iter().all(|line| line.contains(" file=mcpvouch.yml,")), "{commands:?}");
     roxmltree::Document::parse(&project.read("r.xml")).unwrap();
     let markdown = project.read("r.md");
     assert!(

@@ -6,9 +6,9 @@ use crate::support::*;
 
 const NEW: &str = "2025-11-25";
 
-/// The messages of the errors and warnings.
+/// The messages of the errors and warnings, but for the one that nothing was checked.
 fn alarms(run: &Run) -> Vec<&str> {
-    let loud = run.findings().iter().filter(|finding| finding["level"] != "note");
+    let loud = run.findings().iter().filter(|finding| finding["level"] != "note" && finding["rule"] != "COVER-002");
     loud.map(|finding| finding["message"].as_str().unwrap()).collect()
 }
 
@@ -137,7 +137,7 @@ fn an_input_schema_is_a_valid_object_schema() {
         json!({"tools": [{"name": "deep", "inputSchema": with(deep, json!({"type": "object"}))}, {"name": "bare"}]});
     let run = Project::new(json!({"methods": {"tools/list": {"raw": list.to_string()}}})).run("check -- FIXTURE");
     run.exits(1)
-        .finds(&["INPUT-002 input-root-not-object input-root-not-object"])
+        .finds(&["INPUT-002 input-root-not-object input-root-not-object", "COVER-002 nothing"])
         .says("bare (input): the tool has no `inputSchema`");
 }
 
@@ -156,7 +156,7 @@ fn a_page_s_own_members_are_judged_once() {
     );
     // An empty cursor brings the first page again, which repeats no name.
     let page = json!({"tools": [{"name": "t", "inputSchema": object(json!({}))}], "nextCursor": ""});
-    listing(NEW, &page.to_string()).finds(&[]);
+    listing(NEW, &page.to_string()).finds(&["COVER-002 nothing"]);
 }
 
 #[test]
@@ -175,6 +175,6 @@ fn a_server_s_own_output_check_is_recognised_inside_its_error_envelope() {
             .run("check -- FIXTURE")
     };
     run(json!({"error": {"message": "Output validation failed: n: not a number"}})).exits(1).says("server-rejected");
-    run(json!({"error": {"message": "Input validation failed: n"}})).finds(&[]);
-    run(json!({"error": "the job failed", "log": ["output validation failed: n"]})).finds(&[]);
+    run(json!({"error": {"message": "Input validation failed: n"}})).finds(&["COVER-002 nothing"]);
+    run(json!({"error": "the job failed", "log": ["output validation failed: n"]})).finds(&["COVER-002 nothing"]);
 }

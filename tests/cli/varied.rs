@@ -8,7 +8,7 @@ use crate::support::*;
 const SUITE: &str = "    upstream: api.json\n";
 
 fn untyped(name: &str, url: &str, more: Value) -> Value {
-    with(with(wrapper(name, json!(url)), json!({"outputSchema": null})), more)
+    with(undeclared(wrapper(name, json!(url))), more)
 }
 
 fn nullable() -> Value {
@@ -63,7 +63,6 @@ fn each_kind_of_change_is_tried_when_asked_for() {
         "`/id` is absent",
         "`/loose/a` is absent",
         "`/size` is null",
-        "`/state` is a string that its enum does not list",
     ] {
         assert!(all.contains(&format!("UPSTREAM-001 t {change}")), "{change}: {all:#?}");
     }

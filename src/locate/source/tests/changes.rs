@@ -305,7 +305,8 @@ const GO: Server = Server {
 import "example.com/app/internal/paging"
 
 func main() {
-	s.AddTool(mcp.NewTool("list_tasks", mcp.WithDescription("Lists"), mcp.WithOutputSchema[paging.Page]()), list)
+	s.AddTool(mcp.NewTool("list_tasks", mcp.WithDescription("Lists"),
+		mcp.WithOutputSchema[paging.Page]()), list)
 	s.AddTool(mcp.NewTool("count_tasks"), count)
 }
 

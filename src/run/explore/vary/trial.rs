@@ -69,7 +69,7 @@ impl<'r, 'a> Repeater<'r, 'a> {
         let timeout = self.course.plan.timeout(self.course.server);
         let mut judged = self.call(&[], timeout).await?;
         let is_as_before = judged.is_success && has_made_it(&judged);
-if !is_as_before && !self.probe.varied.is_caching {
+        if !is_as_before && !self.probe.varied.is_caching {
             self.probe.varied.is_caching = judged.is_success;
             self.lane.connection.disconnect(true).await;
             judged = self.call(&[], timeout).await?;
