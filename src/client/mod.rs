@@ -3,7 +3,7 @@
 mod call;
 mod handshake;
 mod http;
-mod ledger;
+mod reply_ids;
 mod lines;
 mod listing;
 mod pipe;

@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
-use super::ledger::{self, Ledger, Method, Open, Reading};
+use super::reply_ids::{self, ReplyIds, Method, Open, Reading};
 use crate::base::json::{self, Members, start_of};
 use crate::model::{Body, Broken, Failure, FailureKind, Noise, Reply, Stray, StrayKind};
 
@@ -41,7 +41,7 @@ struct State {
     /// The rate limit that the open request has met.
     held_up: Option<Failure>,
     subscription: Subscription,
-    ledger: Ledger,
+    reply_ids: ReplyIds,
     /// Why no further reply can come.
     lost: Option<Failure>,
     probe: Option<Body>,
@@ -98,7 +98,7 @@ impl Tap {
     /// Notes a message on its way out. Returns its id if it is a request.
     pub fn sending(&self, message: &ClientJsonRpcMessage) -> Option<i64> {
         if let ClientJsonRpcMessage::Notification(_) = message {
-            self.state().ledger.notified();
+            self.state().reply_ids.notified();
         }
         let ClientJsonRpcMessage::Request(request) = message else { return None };
         let RequestId::Number(id) = request.id else { return None };
@@ -106,7 +106,7 @@ impl Tap {
         let method = match request.request {
             ClientRequest::SubscriptionsListenRequest(_) => {
                 state.subscription = Subscription::Asked(id);
-                state.ledger.excuse(id);
+                state.reply_ids.excuse(id);
                 return Some(id);
             }
             ClientRequest::InitializeRequest(_) => Method::Initialize,
@@ -122,7 +122,7 @@ impl Tap {
     pub fn take(&self) -> Option<Result<Reply, Failure>> {
         let mut state = self.state();
         if let Some(open) = state.open.take() {
-            state.ledger.abandon(open);
+            state.reply_ids.abandon(open);
         }
         let headers = std::mem::take(&mut state.headers);
         state
@@ -146,7 +146,7 @@ impl Tap {
         self.change(|state| {
             state.end_subscription(Some(id));
             if state.open.take_if(|open| open.id == id).is_some() {
-                state.ledger.excuse(id);
+                state.reply_ids.excuse(id);
                 state.outcome = Some(Err(failure));
             }
         });
@@ -196,7 +196,7 @@ impl Tap {
     }
 
     pub fn probing(&self) {
-        self.state().ledger.is_probing = true;
+        self.state().reply_ids.is_probing = true;
     }
 
     pub async fn probe_answered(&self) {
@@ -212,22 +212,22 @@ impl Tap {
     }
 
     pub fn strays(&self) -> Vec<Stray> {
-        self.state().ledger.strays.clone()
+        self.state().reply_ids.strays.clone()
     }
 
     pub fn take_wrong_id(&self) -> Option<Stray> {
-        self.state().ledger.wrong_id.take()
+        self.state().reply_ids.wrong_id.take()
     }
 
     /// Whether the last `tools/list` was broken off, to learn what an error without an id was about.
     pub fn is_in_doubt(&self) -> bool {
-        self.state().ledger.is_in_doubt()
+        self.state().reply_ids.is_in_doubt()
     }
 
     /// Reads what came in the HTTP response to a notification.
     pub fn notification_answered(&self, text: &[u8]) {
-        if let Some(message) = json::members(text).ok().filter(ledger::is_reply) {
-            self.state().ledger.note(StrayKind::ToNotification, &message);
+        if let Some(message) = json::members(text).ok().filter(reply_ids::is_reply) {
+            self.state().reply_ids.note(StrayKind::ToNotification, &message);
         }
     }
 
@@ -267,38 +267,38 @@ impl State {
             let id = json::member::<RequestId>(message, "id")?;
             return serde_json::from_value(json!({"jsonrpc": "2.0", "id": id, "method": method})).ok();
         }
-        let id = ledger::number(message);
+        let id = reply_ids::number(message);
         if self.end_subscription(id) {
             return None;
         }
         let body = || body(text, message, is_protocol);
         let is_reply = message.contains_key("jsonrpc") || (id.is_some() && message.contains_key("result"));
         match self.open {
-            _ if is_reply && id == Some(PROBE_ID) => (self.probe, self.ledger.is_probing) = (Some(body()), false),
+            _ if is_reply && id == Some(PROBE_ID) => (self.probe, self.reply_ids.is_probing) = (Some(body()), false),
             Some(open) if is_reply && id == Some(open.id) => {
-                self.ledger.check_id(message, open);
+                self.reply_ids.check_id(message, open);
                 return self.settle(body());
             }
             Some(open)
                 if source == Source::ResponseTo(open.id)
-                    || (source == Source::StreamOf(open.id) && is_protocol && ledger::is_reply(message)) =>
+                    || (source == Source::StreamOf(open.id) && is_protocol && reply_ids::is_reply(message)) =>
             {
                 let is_refusal = id.is_none() && message.contains_key("error");
-                if !(is_refusal || is_protocol && ledger::is_reply(message)) {
+                if !(is_refusal || is_protocol && reply_ids::is_reply(message)) {
                     return self.settle(malformed(text, "it does not have the id of the request"));
                 }
                 // An HTTP error may be about the request as a whole, before its id was read.
                 if is_protocol && self.status.is_some_and(|status| status.is_success()) {
-                    self.ledger.check_id(message, open);
+                    self.reply_ids.check_id(message, open);
                 }
                 return self.settle(body());
             }
-            _ if is_protocol && ledger::is_reply(message) && matches!(source, Source::Shared | Source::Resumable) => {
-                match self.ledger.read(message, self.open, source == Source::Resumable) {
+            _ if is_protocol && reply_ids::is_reply(message) && matches!(source, Source::Shared | Source::Resumable) => {
+                match self.reply_ids.read(message, self.open, source == Source::Resumable) {
                     Reading::Answer => return self.settle(body()),
                     Reading::Probe => self.probe = Some(body()),
                     Reading::Doubt => {
-                        self.ledger.excuse(self.open.take()?.id);
+                        self.reply_ids.excuse(self.open.take()?.id);
                         self.outcome = Some(Err(Failure::new(FailureKind::Protocol, "an error came without an id")));
                     }
                     Reading::Ignore => {}
@@ -342,7 +342,7 @@ impl State {
             Source::ResponseTo(id) => id == open.id,
             Source::StreamOf(id) => id == open.id && looks_like_reply(text).is_some(),
             Source::Shared | Source::Resumable => {
-                looks_like_reply(text).is_some_and(|id| id.map_or(!self.ledger.has_abandoned, |id| id == open.id))
+                looks_like_reply(text).is_some_and(|id| id.map_or(!self.reply_ids.has_abandoned, |id| id == open.id))
             }
         };
         if !self.open.is_some_and(is_ours) {
@@ -366,7 +366,7 @@ impl State {
 
     fn settle(&mut self, body: Body) -> Option<ServerJsonRpcMessage> {
         let open = self.open.take()?;
-        self.ledger.answered(open);
+        self.reply_ids.answered(open);
         let id = RequestId::Number(open.id);
         let stand_in = match self.stand_in(open.method, &body) {
             Ok(result) => ServerJsonRpcMessage::response(result, id),

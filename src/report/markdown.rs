@@ -22,7 +22,7 @@ pub fn render(outcome: &Outcome) -> String {
     let mut typed: Vec<&ToolRecord> = outcome.checkable_tools().collect();
     typed.sort_by_key(|tool| (tool.results > 0, tool.parts_reached() == tool.coverage.len()));
     if !typed.is_empty() {
-        page += "\n### Typed tools\n\n| Tool | Results checked | Schema reached | Not reached |\n| --- | --- | --- | --- |\n";
+        page += "\n### Tools with an output schema\n\n| Tool | Results checked | Schema reached | Not reached |\n| --- | --- | --- | --- |\n";
         page += &within(TOOLS_BYTES, typed.into_iter().map(|tool| tool_row(tool, outcome.servers.len() > 1)), "tool");
     }
     page

@@ -62,7 +62,7 @@ pub fn render(outcome: &Outcome) -> String {
     let (complete, exhaustive) = (outcome.complete, outcome.is_exhaustive());
     format!(
         "errors={errors}\nwarnings={warnings}\nnotes={notes}\nignored={ignored}\npassed={passed}\nfailed={failed}\n\
-         errored={errored}\nskipped={skipped}\ncomplete={complete}\nexhaustive={exhaustive}\n\
-         loose_tools={loose_tools}\ncompared_tools={compared_tools}\n"
+         errored={errored}\nskipped={skipped}\nloose_tools={loose_tools}\ncompared_tools={compared_tools}\n\
+         complete={complete}\nexhaustive={exhaustive}\n"
     )
 }

@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     help: "mcp-go takes its schemas from google/jsonschema-go, for which the whole `jsonschema` tag is the \
         description. The older `jsonschema:\"required\"` becomes that word and requires nothing \
         (reproduced with mcp-go 0.48.0 and 1.10.0), so every client shows its model a description that \
-        says nothing. Both schemas of a typed tool are searched.",
+        says nothing. Both schemas are searched, if the tool has an `outputSchema`.",
     causes: &[&CAUSE],
     in_source: true,
     checks: &[Check::Declaration(check)],

@@ -7,7 +7,7 @@ pub const RULE: Rule = Rule {
     name: "output-field-lost",
     level: Level::Error,
     summary: "An output field is removed or renamed, or may now be absent or null.",
-    help: "Typed callers read the field. That holds for an optional one too: code that reads it still \
+    help: "Code made from the schema reads the field. That holds for an optional one too: code that reads it still \
         compiles, and never sees a value again. The kinds are `field-removed`, `field-renamed`, \
         `made-optional` and `made-nullable`.",
     causes: &[],

@@ -13,7 +13,7 @@ fn a_conforming_result_passes_and_an_untyped_tool_is_silent() {
     let untyped =
         json!({"name": "untyped", "result": {"content": [], "structuredContent": {"id": 9007199254740999_u64}}});
     let run = run_tools(json!([sound("typed"), untyped]));
-    run.exits(0).says("1 of 1 typed tool checked");
+    run.exits(0).says("1 of 1 tool with an output schema checked");
     assert_eq!(run.findings(), [] as [Value; 0]);
 }
 

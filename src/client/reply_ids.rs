@@ -37,7 +37,7 @@ pub enum Reading {
 }
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct ReplyIds {
     /// The last request that was answered.
     previous: Option<Open>,
     /// Requests whose reply may come at any time.
@@ -68,7 +68,7 @@ pub fn is_reply(message: &Members<'_>) -> bool {
     message.contains_key("result") || message.contains_key("error")
 }
 
-impl Ledger {
+impl ReplyIds {
     pub fn notified(&mut self) {
         (self.notifications, self.has_just_notified) = (self.notifications + 1, true);
     }
