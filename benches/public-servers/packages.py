@@ -19,7 +19,7 @@ PUBLISHED_BEFORE = "2026-12-01T00:00:00Z"
 
 @dataclass(frozen=True)
 class Package:
-    """`registry` is npm, pypi, or pypi-files for a package that is only read."""
+    """`registry` is npm, pypi, or for files that are only read, pypi-files or github."""
 
     registry: str
     package: str
@@ -30,7 +30,8 @@ class Package:
         return f"{self.package.lstrip('@').replace('/', '-')}-{self.version}"
 
     def install(self) -> Path:
-        fill = {"npm": install_npm, "pypi": install_pypi, "pypi-files": unpack_pypi}[self.registry]
+        fills = {"npm": install_npm, "pypi": install_pypi, "pypi-files": unpack_pypi}
+        fill = (fills | {"github": check_out})[self.registry]
         return cached(f"{self.slug}-as-of-{PUBLISHED_BEFORE[:10]}", partial(fill, self))
 
     def folder(self) -> Path:
@@ -97,3 +98,10 @@ def unpack_pypi(wanted: Package, prefix: Path) -> None:
         *(tools / "uv", "pip", "install", "--quiet", "--python", tools / "python", "--no-deps"),
         *("--target", prefix, f"{wanted.package}=={wanted.version}"),
     )
+
+
+def check_out(wanted: Package, prefix: Path) -> None:
+    run("git", "init", "--quiet", prefix)
+    url = f"https://github.com/{wanted.package}"
+    run("git", "fetch", "--quiet", "--depth=1", url, wanted.version, cwd=prefix)
+    run("git", "checkout", "--quiet", "FETCH_HEAD", cwd=prefix)
