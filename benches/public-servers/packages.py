@@ -19,7 +19,7 @@ PUBLISHED_BEFORE = "2026-12-01T00:00:00Z"
 
 @dataclass(frozen=True)
 class Package:
-    """`registry` is npm, pypi, or for files that are only read, pypi-files or github."""
+    """`registry` is npm, pypi, or github for a commit whose files are only read."""
 
     registry: str
     package: str
@@ -30,8 +30,7 @@ class Package:
         return f"{self.package.lstrip('@').replace('/', '-')}-{self.version}"
 
     def install(self) -> Path:
-        fills = {"npm": install_npm, "pypi": install_pypi, "pypi-files": unpack_pypi}
-        fill = (fills | {"github": check_out})[self.registry]
+        fill = {"npm": install_npm, "pypi": install_pypi, "github": check_out}[self.registry]
         return cached(f"{self.slug}-as-of-{PUBLISHED_BEFORE[:10]}", partial(fill, self))
 
     def folder(self) -> Path:
@@ -89,14 +88,6 @@ def install_pypi(wanted: Package, prefix: Path) -> None:
     run(
         *(tools / "uv", "pip", "install", "--quiet", "--python", prefix / "bin/python"),
         *("--exclude-newer", PUBLISHED_BEFORE, f"{wanted.package}=={wanted.version}"),
-    )
-
-
-def unpack_pypi(wanted: Package, prefix: Path) -> None:
-    tools = runtime(PYTHON)
-    run(
-        *(tools / "uv", "pip", "install", "--quiet", "--python", tools / "python", "--no-deps"),
-        *("--target", prefix, f"{wanted.package}=={wanted.version}"),
     )
 
 
