@@ -3,11 +3,11 @@
 mod call;
 mod handshake;
 mod http;
-mod reply_ids;
 mod lines;
 mod listing;
 mod pipe;
 mod process;
+mod reply_ids;
 mod session;
 mod tap;
 mod wire;

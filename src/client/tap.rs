@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
-use super::reply_ids::{self, ReplyIds, Method, Open, Reading};
+use super::reply_ids::{self, Method, Open, Reading, ReplyIds};
 use crate::base::json::{self, Members, start_of};
 use crate::model::{Body, Broken, Failure, FailureKind, Noise, Reply, Stray, StrayKind};
 
@@ -293,7 +293,10 @@ impl State {
                 }
                 return self.settle(body());
             }
-            _ if is_protocol && reply_ids::is_reply(message) && matches!(source, Source::Shared | Source::Resumable) => {
+            _ if is_protocol
+                && reply_ids::is_reply(message)
+                && matches!(source, Source::Shared | Source::Resumable) =>
+            {
                 match self.reply_ids.read(message, self.open, source == Source::Resumable) {
                     Reading::Answer => return self.settle(body()),
                     Reading::Probe => self.probe = Some(body()),

@@ -48,9 +48,7 @@ impl Collector {
         for tool in outcome.tools.iter().filter(|tool| tool.observed.is_some()) {
             let tests = || outcome.tests.iter().filter(|test| (&test.server, &test.tool) == (&tool.server, &tool.name));
             // The test of generated calls bears its tool's name. Which of a suite's tests to blame, only their own findings say.
-            let test = tests().find(|test| {
-                test.name.raw().ends_with(tool.name.raw()) && test.calls.is_some()
-            });
+            let test = tests().find(|test| test.name.raw().ends_with(tool.name.raw()) && test.calls.is_some());
             let location = tests().find_map(|test| test.location.as_ref());
             intake.origin = Origin {
                 server: Some(tool.server.raw()),

@@ -8,6 +8,7 @@ use crate::base::json::pointer;
 use crate::base::{Line, Text};
 use crate::contract::ChangeKind;
 use crate::model::{Declarations, Finding, Side};
+use crate::rules::output_schema::rejection;
 use crate::rules::{self, Check};
 use crate::schema::{Formats, Schema};
 
@@ -52,7 +53,7 @@ impl<'a> Place<'a> {
     ) -> Option<Self> {
         let rule = rules::find(&finding.rule).ok()?;
         let needs_change = !rules::is_in_source(finding);
-        let is_failed_call = rule.id == rules::call_failed::RULE.id;
+        let is_failed_call = [rules::call_failed::RULE.id, rules::stopped_working::RULE.id].contains(&rule.id);
         if needs_change {
             // A known cause, such as no network, is not in the source.
             let is_failed_test =
@@ -77,21 +78,22 @@ impl<'a> Place<'a> {
                 Step::Key(segment.into_owned())
             }
         };
-        let reads_declarations = rule
-            .checks
-            .iter()
-            .any(|check| matches!(check, Check::Declaration(_) | Check::Neighbours(..) | Check::Changes(_)));
+        let reads_declarations = rule.checks.iter().any(|check| {
+            matches!(check, Check::Declaration(_) | Check::Listing(_) | Check::Neighbours(..) | Check::Changes(_))
+        });
+        let reads_calls = rule.checks.iter().any(|check| matches!(check, Check::Call(_)));
+        let said = finding.evidence.detail.shown().unwrap_or_default();
         let fault = match finding.kind.as_deref() {
             _ if declaration.is_none() => changes.and(Some(Fault::Gone))?,
             _ if rule.id == rules::no_longer_read_only::RULE.id => Fault::Hints,
-            _ if about.test.is_none() && reads_declarations => Fault::Declaration,
+            _ if is_failed_call && at.is_empty() => Fault::Error,
+            _ if reads_declarations && (about.test.is_none() || !reads_calls) => Fault::Declaration,
             _ if !at.is_empty() => Fault::Result,
-            _ if is_failed_call => Fault::Error,
             _ if needs_change => Fault::Somewhere,
-            Some("server-rejected") => Fault::Somewhere,
+            Some("server-rejected") if !rejection::is_of_missing_content(&said) => Fault::Somewhere,
             _ => Fault::Result,
         };
-        let said = finding.evidence.detail.shown().filter(|_| fault.is_vague()).unwrap_or_default();
+        let said = if fault.is_vague() { said } else { String::new() };
         Some(Self { tool, side, path: pointer::segments(&at).map(step).collect(), schema, fault, said, needs_change })
     }
 

@@ -88,7 +88,7 @@ fn coverage(outcome: &Outcome, limit: usize) -> String {
         outcome.tools.iter().filter(|tool| tool.parts_reached() > 0 && tool.parts_reached() < tool.coverage.len());
     let lines = partial.map(|tool| {
         inline(&format!(
-            "- {} ({} of {} parts reached): {}",
+            "- {} ({} of {} reached): {}",
             tool.name,
             tool.parts_reached(),
             tool.coverage.len(),
@@ -97,7 +97,7 @@ fn coverage(outcome: &Outcome, limit: usize) -> String {
     });
     match some_of(lines, limit.saturating_mul(2), "\n") {
         none if none.is_empty() => none,
-        lines => format!("{BOLD}unproven{BOLD:#}: no result reached these parts of the output schemas\n{lines}\n"),
+        lines => format!("{BOLD}unproven{BOLD:#}: no result reached these places in the output schemas\n{lines}\n"),
     }
 }
 

@@ -292,12 +292,17 @@ pub fn tally(outcome: &Outcome) -> Vec<String> {
                 .then(|| format!("{tests}{shard}: {}", listed(&statuses))),
         );
 
-        let reached = (summary.checked_tools > 0)
-            .then(|| format!(", reaching {}% of what they declare", summary.schema_percent));
+        let reached =
+            (summary.checked_tools > 0).then(|| format!(", reaching {}% of what they declare", summary.schema_percent));
         sentences.push(match summary.typed_tools {
-0 => "no tool has an output schema".to_owned(),
-tools => format!("{} of {} with an output schema checked{}", summary.checked_tools, count(tools, "tool"), reached.unwrap_or_default()),
-});
+            0 => "no tool has an output schema".to_owned(),
+            tools => format!(
+                "{} of {} with an output schema checked{}",
+                summary.checked_tools,
+                count(tools, "tool"),
+                reached.unwrap_or_default()
+            ),
+        });
         sentences.extend(varied(outcome));
         sentences.extend(strength(outcome));
         sentences.extend(outcome.scope.ran_out_of_time.then(|| "`--max-time` left some calls unmade".into()));

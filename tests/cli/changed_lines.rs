@@ -179,3 +179,22 @@ fn a_ref_that_cannot_be_read_exits_2_before_the_server_starts() {
     project.run("run --changed-since main").exits(2).says("cannot compare with `main`");
     assert_eq!(project.starts(), 0);
 }
+
+#[test]
+fn a_tool_that_stops_working_or_loses_its_content_is_traced_to_the_change() {
+    let lost = "Output validation error: Tool list_bases has an output schema but no structured content was provided";
+    let early = "await load();\n  if (!bases.length) return text(\"none\");";
+    for (error, new, rule, line) in
+        [("ReferenceError: loadAll is not defined", "await loadAll();", "BREAK-008", 7), (lost, early, "SCHEMA-006", 8)]
+    {
+        let Some(project) = committed(json!(1)) else { return };
+        project.run("snapshot --observe --output seen.json").exits(0);
+        let mut script: Value = serde_json::from_str(&project.read("script.json")).unwrap();
+        script["tools"][0]["result"] = error_result(error);
+        project.script(script);
+        project.write("server.ts", &SOUND.replace("await load();", new));
+        let run = project.run("check --baseline seen.json --changed-since main");
+        assert_eq!(run.exits(1).findings()[0]["rule"], rule, "{}", run.text);
+        assert_eq!(roles(&run)[0], format!("change server.ts:{line}"));
+    }
+}

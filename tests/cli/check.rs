@@ -41,12 +41,12 @@ fn a_tool_that_is_not_marked_read_only_is_never_called_unasked() {
     project.run("check --config mcpvouch.yml").exits(1);
     project.run("init --output new.yml -- FIXTURE").exits(0);
     assert!(project.calls().iter().all(|call| call.starts_with("safe ")));
-let called = |flags: &str| -> Vec<bool> {
-let run = project.run(&format!("check {flags} -- FIXTURE"));
-run.report["tools"].as_array().unwrap().iter().map(|tool| tool["called"] == true).collect()
-};
-assert_eq!(called("--allow 'get_[ab]'"), [true, true, true, false]);
-assert_eq!(called("--allow-writes"), [true; 4]);
+    let called = |flags: &str| -> Vec<bool> {
+        let run = project.run(&format!("check {flags} -- FIXTURE"));
+        run.report["tools"].as_array().unwrap().iter().map(|tool| tool["called"] == true).collect()
+    };
+    assert_eq!(called("--allow 'get_[ab]'"), [true, true, true, false]);
+    assert_eq!(called("--allow-writes"), [true; 4]);
 }
 
 #[test]

@@ -59,9 +59,10 @@ fn coverage_says_what_no_result_reached_and_a_floor_fails_the_run() {
     let schema = json!({"type": "object", "properties": {"tags": {"items": pet("tag")}, "note": {"type": ["string", "null"]}, "pet": {"oneOf": [pet("cat"), pet("dog")]}, "rare": {}}});
     let script = json!({"tools": [tool("t", schema, json!({"tags": [], "note": null, "pet": {"kind": "dog"}})), {"name": "untyped"}]});
     let project = Project::new(script).suite(&calls(&["t"]));
-    project.run("run").exits(0).says(
-        "(7 of 13 parts reached): /note as string, /pet as kind = \"cat\", /rare, the items of /tags (always empty",
-    );
+    project
+        .run("run")
+        .exits(0)
+        .says("(7 of 13 reached): /note as string, /pet as kind = \"cat\", /rare, the items of /tags (always empty");
     project.run("run --min-coverage 53").exits(0);
     project.run("run --min-coverage 54").exits(1).finds(&["COVER-002 schema"]);
     project.suite(&(calls(&["t"]) + "coverage: {tools: 51}")).run("run").finds(&["COVER-002 tools"]);

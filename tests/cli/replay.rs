@@ -26,8 +26,7 @@ fn a_recording_over_tls_is_replayed_with_no_api_and_shows_drift() {
 fn an_invented_call_with_no_answer_is_refused_not_judged_and_named() {
     let careless =
         with(taking(wrapper("get", json!("/things/{id}")), json!({"id": {"enum": ["a"]}})), json!({"careless": true}));
-    let untyped =
-        undeclared(wrapper("untyped", json!("https://auth.test/x?api_key=in-the-code")));
+    let untyped = undeclared(wrapper("untyped", json!("https://auth.test/x?api_key=in-the-code")));
     let mut project = Project::new(json!({"tools": [wrapper("t", json!("/n")), careless, untyped]}))
         .har(json!([entry("GET /n", json!({"n": 1}))]));
     let api = project.api(|_| json!({"n": 1}));
@@ -65,7 +64,10 @@ fn another_time_does_no_harm_and_another_query_makes_a_violation_a_warning() {
     let drift = |query: &str| entry(&format!("GET /n?{query}"), json!({"n": "one"}));
     let project = Project::new(json!({"tools": [wrapper("t", json!("/n?q=a&since=2026-02-02T10:00:00Z"))]}));
     let project = project.har(json!([drift("q=a&since=2025-01-01T00:00:00Z")]));
-    project.run("check --vary none --upstream api.har -- FIXTURE").exits(1).finds(&["SCHEMA-006 mismatch /n wrong-type"]);
+    project
+        .run("check --vary none --upstream api.har -- FIXTURE")
+        .exits(1)
+        .finds(&["SCHEMA-006 mismatch /n wrong-type"]);
     let run = project.har(json!([drift("q=b")])).run("check --vary none --upstream api.har -- FIXTURE");
     assert_eq!(run.exits(0).findings()[0]["kind"], "other-request");
 }

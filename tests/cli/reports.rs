@@ -35,7 +35,7 @@ fn the_terminal_shows_a_finding_as_a_compiler_would() {
 
 failed: 1 error
 1 test: 1 failed
-1 of 1 tool with an output schema checked, reaching 100% of the output schemas
+1 of 1 tool with an output schema checked, reaching 100% of what they declare
 "#;
     assert_eq!(project.run("run").text, wanted);
     assert!(project.run("run --color always").text.contains('\u{1b}'));

@@ -59,11 +59,7 @@ fn each_kind_of_change_is_tried_when_asked_for() {
     assert_eq!(found, wanted);
 
     let all = changes(project.run("check --vary all --upstream api.json -- FIXTURE").exits(0));
-    for change in [
-        "`/id` is absent",
-        "`/loose/a` is absent",
-        "`/size` is null",
-    ] {
+    for change in ["`/id` is absent", "`/loose/a` is absent", "`/size` is null"] {
         assert!(all.contains(&format!("UPSTREAM-001 t {change}")), "{change}: {all:#?}");
     }
     project.run("check --vary none --upstream api.json -- FIXTURE").exits(0).finds(&[]);

@@ -69,6 +69,11 @@ fn has_message(envelope: &Value, form: &Regex) -> bool {
     }
 }
 
+/// Whether the SDK says that there was no structured content at all.
+pub fn is_of_missing_content(text: &str) -> bool {
+    ["no structured", "missing structured", "must be a dict or None"].iter().any(|words| text.contains(words))
+}
+
 /// The first place in the value that the message names, if the schema declares it.
 pub fn named_place(text: &str, schema: &Schema) -> Option<String> {
     static PLACE: LazyLock<Regex> = LazyLock::new(|| {
