@@ -65,7 +65,7 @@ fn each_kind_of_change_is_tried_when_asked_for() {
     project.run("check --vary none --upstream api.json -- FIXTURE").exits(0).finds(&[]);
     project.run("check --fail-on warning --upstream api.json -- FIXTURE").exits(1);
 
-    let state = object(json!({"state": {"enum": ["open", "shut"]}}));
+    let state = object(json!({"state": {"type": "string", "enum": ["open", "shut"]}}));
     let project = of_tool(json!({"outputSchema": state}), state);
     project.run(DESCRIBED).finds(&[]);
     let all = changes(&project.run("check --vary all --upstream api.json -- FIXTURE"));
