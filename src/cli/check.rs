@@ -114,14 +114,17 @@ impl Args {
             reports: &self.reports,
         };
         job.run(None, |plan| {
-let (collector, made) = self.calls.explore(self.parallel, self.vary, plan)?;
-let times = || collector.outcome.tests.iter().map(|test| test.duration_ms);
-let (whole, longest) = (times().sum::<u64>() / 1000, times().max().unwrap_or(0) / 1000);
-let only_read = made.iter().all(|call| call.tool.declaration.is_read_only());
-if self.parallel.is_none() && only_read && whole >= LONG_WAIT_SECONDS.max(2 * longest) {
-(plan.notice)(&format!("the calls took {whole} s, one after another. If several copies of the server can run at once, `--parallel 8` is faster."));
-}
-Ok(collector)
-})
+            let (collector, made) = self.calls.explore(self.parallel, self.vary, plan)?;
+            let times = || collector.outcome.tests.iter().map(|test| test.duration_ms);
+            let (whole, longest) = (times().sum::<u64>() / 1000, times().max().unwrap_or(0) / 1000);
+            let only_read = made.iter().all(|call| call.tool.declaration.is_read_only());
+            if self.parallel.is_none() && only_read && whole >= LONG_WAIT_SECONDS.max(2 * longest) {
+                (plan.notice)(&format!(
+                    "the calls took {whole} s, one after another. If several copies of the server can run at once, \
+                     `--parallel 8` is faster."
+                ));
+            }
+            Ok(collector)
+        })
     }
 }

@@ -9,9 +9,8 @@ use super::target::{self, Target};
 use crate::base::{Error, Exit, Result, files, flags};
 use crate::locate::Repository;
 use crate::model::FailureKind;
-use crate::report::progress::Progress;
 use crate::report::terminal::{self, Verbosity};
-use crate::run::{FirstSuite, Plan};
+use crate::run::{FirstSuite, Vary};
 use crate::{config, report};
 
 #[derive(clap::Args)]
@@ -42,20 +41,7 @@ impl Args {
         }
         let suite = self.target.suite_or_server(None)?;
         let (collector, made) = self.target.with_upstreams(&suite, None, |upstreams| {
-            let progress = Progress::start(None);
-            self.calls.explore(
-                None,
-                crate::run::Vary::None,
-                &Plan {
-                    suite: &suite,
-                    upstreams,
-                    shard: None,
-                    timeout: self.timeout,
-                    baseline: None,
-                    progress: &|name| progress.step(name),
-                    notice: &|text| progress.notice(text),
-                },
-            )
+            target::with_plan(&suite, upstreams, self.timeout, None, |plan| self.calls.explore(None, Vary::None, &plan))
         })?;
         let (outcome, findings) = (&collector.outcome, collector.findings().count());
         if outcome.tests.is_empty()
@@ -104,7 +90,8 @@ impl Args {
     }
 
     fn workflow_step(&self, first: &FirstSuite, more_args: &str) -> String {
-        let mut step = json!({"uses": concat!("OWNER/mcpvouch@v", env!("CARGO_PKG_VERSION")).trim_end_matches("-dev"), "with": {"config": self.output, "explore": true}});
+        let action = concat!("OWNER/mcpvouch@v", env!("CARGO_PKG_VERSION")).trim_end_matches("-dev");
+        let mut step = json!({"uses": action, "with": {"config": self.output, "explore": true}});
         if !more_args.is_empty() {
             step["with"]["args"] = more_args.trim_start().into();
         }

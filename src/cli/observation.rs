@@ -4,16 +4,16 @@ use std::io::Write as _;
 use std::time::Duration;
 
 use super::check::Calls;
+use super::target::with_plan;
 use crate::base::{Exit, Result, flags};
 use crate::config::Suite;
 use crate::infer::Samples;
 use crate::locate::Repository;
 use crate::model::{FailureKind, Level, Outcome, ToolRecord, Unchecked};
-use crate::report::progress::Progress;
 use crate::report::terminal::{self, Verbosity};
 use crate::report::{count, inline};
 use crate::rules;
-use crate::run::{self, Exploration, Plan, Vary};
+use crate::run::{self, Exploration, Vary};
 use crate::upstream::Upstreams;
 
 #[derive(clap::Args)]
@@ -36,19 +36,11 @@ pub struct Observation {
 
 impl Observer {
     pub fn observe(&self, suite: &Suite, upstreams: &Upstreams) -> Result<Observation> {
-        let progress = Progress::start(None);
-        let plan = Plan {
-            suite,
-            upstreams,
-            shard: None,
-            timeout: self.timeout,
-            baseline: None,
-            progress: &|name| progress.step(name),
-            notice: &|text| progress.notice(text),
-        };
         // A changed reply would put made-up keys and types into a shape.
-        let (mut collector, _) = self.calls.with_settings(self.parallel, Vary::None, &plan, |settings| {
-            run::explore(&plan, &Exploration { is_observing: true, ..settings })
+        let (mut collector, _) = with_plan(suite, upstreams, self.timeout, None, |plan| {
+            self.calls.with_settings(self.parallel, Vary::None, &plan, |settings| {
+                run::explore(&plan, &Exploration { is_observing: true, ..settings })
+            })
         })?;
         let mut samples = std::mem::take(&mut collector.samples);
         let (outcome, _) = collector.conclude();

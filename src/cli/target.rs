@@ -12,6 +12,7 @@ use crate::judge::Collector;
 use crate::report::progress::Progress;
 use crate::rules;
 use crate::run::{Plan, ShardChoice};
+use crate::upstream::Upstreams;
 
 #[derive(clap::Args)]
 pub struct Target {
@@ -121,19 +122,26 @@ impl Job<'_> {
             .map(|path| Baseline::read(path, &self.target.as_source(self.config)))
             .transpose()?;
         let collector = self.target.with_upstreams(&self.suite, self.config, |upstreams| {
-            let progress = Progress::start(total.filter(|_| self.checks.shard.is_none()));
-            work(&Plan {
-                suite: &self.suite,
-                upstreams,
-                shard: self.checks.shard,
-                timeout: self.checks.timeout,
-                baseline: baseline.as_ref(),
-                progress: &|name| progress.step(name),
-                notice: &|text| progress.notice(text),
+            let (shard, timeout) = (self.checks.shard, self.checks.timeout);
+            with_plan(&self.suite, upstreams, timeout, total.filter(|_| shard.is_none()), |plan| {
+                work(&Plan { shard, baseline: baseline.as_ref(), ..plan })
             })
         })?;
         // The tests are done with, and a long suite's take more memory than its reports.
         self.suite.tests = Vec::new();
         self.reports.publish(collector, &self.suite, diff.as_ref())
     }
+}
+
+/// Gives `work` a plan with no shard and no baseline, and shows its progress towards `total` tests.
+pub fn with_plan<T>(
+    suite: &Suite,
+    upstreams: &Upstreams,
+    timeout: Option<Duration>,
+    total: Option<usize>,
+    work: impl FnOnce(Plan<'_>) -> T,
+) -> T {
+    let progress = Progress::start(total);
+    let (step, notice) = (|name: &str| progress.step(name), |text: &str| progress.notice(text));
+    work(Plan { suite, upstreams, shard: None, timeout, baseline: None, progress: &step, notice: &notice })
 }

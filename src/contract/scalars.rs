@@ -39,7 +39,8 @@ impl<'a> Comparer<'a> {
                         && !value.is_array()
                 }
             };
-            matches!(expected.iter().filter(|shape| shape.types().contains(kind)).collect::<Vec<_>>().as_slice(), [only] if allows(only) && self.opaque_difference(place, sent, only).is_none())
+            let of_kind: Vec<_> = expected.iter().filter(|shape| shape.types().contains(kind)).collect();
+            matches!(of_kind[..], [only] if allows(only) && self.opaque_difference(place, sent, only).is_none())
         };
         let refused: Vec<Value> = values
             .iter()
@@ -76,10 +77,11 @@ impl<'a> Comparer<'a> {
         };
         let verdict = match candidates.iter().any(demands_no_more) {
             true => Some(true),
-            false => covers(
-                &json!({"anyOf": candidates.iter().map(|other| alone(other, kind)).chain([json!(false)]).collect::<Vec<_>>()}),
-                &alone(sent, kind),
-            ),
+            false => {
+                let branches: Vec<_> =
+                    candidates.iter().map(|other| alone(other, kind)).chain([json!(false)]).collect();
+                covers(&json!({"anyOf": branches}), &alone(sent, kind))
+            }
         };
 
         let tried = (verdict != Some(true)).then(|| self.likely_witnesses(sent, kind, &candidates));

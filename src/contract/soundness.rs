@@ -129,7 +129,10 @@ proptest! {
         for (producer, consumer) in [(&one, &two), (&two, &one)] {
             let (sends, takes, reads) = (validator(producer), validator(consumer), validator(&opened(consumer)));
             let names = validator(&naming_every_key(producer));
-let refused: Vec<Value> = (0..VALUES).map(|_| value(producer, producer, rng, 0)).filter(|value| sends.is_valid(value) && !takes.is_valid(value)).filter(|value| names.is_valid(value)).collect();
+            let refused: Vec<Value> = (0..VALUES)
+                .map(|_| value(producer, producer, rng, 0))
+                .filter(|value| sends.is_valid(value) && !takes.is_valid(value) && names.is_valid(value))
+                .collect();
             let unread = refused.iter().find(|value| !reads.is_valid(value));
             for (side, old, new, witness) in [(Side::Input, producer, consumer, refused.first()), (Side::Output, consumer, producer, unread)] {
                 let is_reported = || schema_changes("t", side, old, new).iter().any(|change| change.kind != ChangeKind::Harmless);

@@ -91,11 +91,16 @@ fn observed(tool: &ToolRecord, outcome: &Outcome, sink: &mut dyn Sink) {
     let error = tool.first_error.shown();
     let finding = RULE.finding("the tool gave a result when it was observed, and now every call gives an error");
     let finding = match (&since.refused_field, error.as_deref().and_then(cause)) {
-(Some(at), _) => finding.at(at.raw().to_owned()).fix(format!("The tool's own validation refused this field. {}", failed_validation::FIX)),
-(None, Some(cause)) => finding.caused_by(cause),
-(None, None) if outcome.command == Command::Check => finding.fix("Mend the tool. If it needs the `--arg` values or the data that it had when it was observed, supply them again."),
-(None, None) => finding.fix("Mend the tool, or the arguments of its tests."),
-};
+        (Some(at), _) => finding
+            .at(at.raw().to_owned())
+            .fix(format!("The tool's own validation refused this field. {}", failed_validation::FIX)),
+        (None, Some(cause)) => finding.caused_by(cause),
+        (None, None) if outcome.command == Command::Check => finding.fix(
+            "Mend the tool. If it needs the `--arg` values or the data that it had when it was \
+             observed, supply them again.",
+        ),
+        (None, None) => finding.fix("Mend the tool, or the arguments of its tests."),
+    };
     sink.push(finding.kind(ChangeKind::StoppedWorking.name()).sent(tool.first_arguments.shown()).detail(error));
 }
 

@@ -22,6 +22,22 @@ fn a_recording_over_tls_is_replayed_with_no_api_and_shows_drift() {
     assert!(api.take_requests().is_empty());
 }
 
+#[cfg(unix)]
+#[test]
+fn the_authority_s_key_is_in_no_file_and_the_files_are_removed() {
+    let project = Project::new(json!({"tools": [wrapper("t", json!("/n"))]}));
+    let temporary = project.path("temporary");
+    std::fs::create_dir(&temporary).unwrap();
+    let project = project.har(json!([entry("GET /n", json!({"n": 1}))])).env("TMPDIR", temporary.to_str().unwrap());
+    let server = r#"sh -c 'cat "$TMPDIR"/*/* >seen; env >>seen; exec "$FIXTURE" script.json'"#;
+    project.run(&format!("check --upstream api.har -- {server}")).exits(0);
+    let seen = std::fs::read(project.path("seen")).unwrap();
+    let holds = |bytes: &[u8]| seen.windows(bytes.len()).any(|window| window == bytes);
+    let start_of_pkcs8 = b"\x02\x01\x00\x30\x13\x06\x07\x2a\x86\x48\xce\x3d";
+    assert!(holds(b"BEGIN CERTIFICATE") && !holds(b"PRIVATE KEY") && !holds(start_of_pkcs8));
+    assert_eq!(temporary.read_dir().unwrap().count(), 0);
+}
+
 #[test]
 fn an_invented_call_with_no_answer_is_refused_not_judged_and_named() {
     let careless =

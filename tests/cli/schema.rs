@@ -192,6 +192,20 @@ fn a_fault_in_every_row_is_capped_and_counted() {
 }
 
 #[test]
+fn a_list_that_is_checked_in_slices_is_checked_to_its_last_row() {
+    let schema = json!({"items": object(json!({"n": {"type": "integer"}, "text": {"type": "string"}}))});
+    let ending_in = |n: Value| {
+        let mut rows = vec![json!({"n": 1, "text": "x".repeat(60)}); 60_000];
+        rows[59_999]["n"] = n;
+        assert!(json!(rows).to_string().len() > 4 << 20, "long enough to be sliced");
+        field(schema.clone(), rows.into())
+    };
+    ending_in(json!(2)).exits(0).finds(&[]).says("100%");
+    ending_in(json!(null)).exits(1).finds(&["SCHEMA-006 mismatch /x/59999/n null-not-allowed"]);
+    assert_eq!(ending_in(json!(1_u64 << 60)).findings()[0]["pointer"], "/x/59999/n");
+}
+
+#[test]
 fn legal_json_at_the_edges_is_judged_like_any_other() {
     let schema = object(
         json!({"text": {"type": "string", "maxLength": 1}, "big": {"type": "number"}, "odd": {"anyOf": [{"type": "string"}, {"type": "null"}]}}),

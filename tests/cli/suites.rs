@@ -105,6 +105,7 @@ fn variables_come_from_flags_then_the_environment_then_files_then_the_suite() {
     project.run("run --var A=flag --env-file more.env").exits(0);
     assert_eq!(project.calls(), [r#"t {"all":"flag file env dotenv suite dotenv fallback ${A} $A ${a.b}"}"#]);
     project.write(".env", "OK=1\nTOKEN=hunter two\n");
+    project.run("run --no-env-file --var D=flag").exits(0);
     let run = project.run("run");
     assert!(!run.exits(2).says(".env:2").text.contains("hunter"));
 }

@@ -93,7 +93,10 @@ pub fn sorted(mut value: Value) -> Value {
 /// JSON that is also harmless in a terminal and in a CI log, which obeys `##[name]` anywhere in a line.
 pub fn pretty(value: &impl serde::Serialize) -> String {
     let text = serde_json::to_string_pretty(value).expect("every key is text");
-    let is_active = |letter: char| matches!(letter, '\u{7f}'..='\u{9f}' | '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let is_active = |letter: char| {
+        matches!(letter, '\u{7f}'..='\u{9f}' | '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
+            || matches!(letter, '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
     let escaped = |piece: &str| match piece.chars().next_back().filter(|last| is_active(*last)) {
         Some(last) => format!("{}\\u{:04x}", &piece[..piece.len() - last.len_utf8()], u32::from(last)),
         None => piece.to_owned(),
