@@ -108,9 +108,7 @@ class ActionTest(unittest.TestCase):
         self.repository = self.home / "repository"
         self.cache = self.home / "cache"
         self.cache.mkdir()
-        shutil.copytree(
-            ROOT / "action", self.repository / "action", ignore=shutil.ignore_patterns("tests")
-        )
+        shutil.copytree(ROOT / "action", self.repository / "action", ignore=shutil.ignore_patterns("tests"))
         shutil.copy(ROOT / "action.yml", self.repository)
         shutil.copy(ROOT / ".ci/fixtures/server.py", self.repository)
         for name in ("conformance", "drift"):
@@ -139,9 +137,7 @@ class ActionTest(unittest.TestCase):
 
     def mcpvouch(self, *args: str, exits: int = 0) -> None:
         """Runs the binary in the repository, to make what a job then reads."""
-        done = subprocess.run(
-            [MCPVOUCH, *args], cwd=self.repository, capture_output=True, text=True, check=False
-        )
+        done = subprocess.run([MCPVOUCH, *args], cwd=self.repository, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, exits, done.stderr)
 
     def job(
@@ -210,10 +206,7 @@ class ActionTest(unittest.TestCase):
                 f"--env=GITHUB_SERVER_URL={address}",
                 f"--env=GITHUB_API_URL={address}",
                 f"--local-repository={RELEASED}={self.repository}",
-                *(
-                    f"--local-repository={owner}/{name}@{commit}={STAND_INS / name}"
-                    for owner, name, commit in pins
-                ),
+                *(f"--local-repository={owner}/{name}@{commit}={STAND_INS / name}" for owner, name, commit in pins),
             ],
             cwd=self.repository,
             # On GitHub, the outer job's variables must not reach the inner one.
@@ -230,6 +223,5 @@ class ActionTest(unittest.TestCase):
             check=False,
         )
         return [
-            json.loads(line) if line.startswith(b"{") else {"msg": line.decode()}
-            for line in done.stdout.splitlines()
+            json.loads(line) if line.startswith(b"{") else {"msg": line.decode()} for line in done.stdout.splitlines()
         ]

@@ -157,9 +157,7 @@ class Inputs(ActionTest):
 
     def test_args_are_split_like_shell_words(self) -> None:
         name = """it's "a b" $HOME"""
-        self.write(
-            "mcpvouch.yml", suite("count", "hostile").replace('"count"', json.dumps(name), 1)
-        )
+        self.write("mcpvouch.yml", suite("count", "hostile").replace('"count"', json.dumps(name), 1))
         job = self.job({"args": f"--timeout 30\n--filter {shlex.quote(name)}\n"}, outcome="success")
         self.assertEqual((job.outputs["passed"], job.outputs["failed"]), ("1", "0"))
 
@@ -245,9 +243,7 @@ class Install(ActionTest):
     RELEASE = "/OWNER/mcpvouch/releases/download/v1.2.3"
 
     def source(self, version: str) -> None:
-        self.write(
-            "Cargo.toml", f'[package]\nname = "mcpvouch"\nversion = "{version}"\nedition = "2024"\n'
-        )
+        self.write("Cargo.toml", f'[package]\nname = "mcpvouch"\nversion = "{version}"\nedition = "2024"\n')
         self.write(
             "src/main.rs",
             "use std::{env, os::unix::process::CommandExt, process::Command};\n"

@@ -117,8 +117,7 @@ class PullRequest(ActionTest):
         self.check_out("--depth 1 --branch merge")
         old = self.home / "old"
         old.write_text(
-            f'#!/bin/sh\ncase "$*" in *--help) exit ;; *--changed-since*) exit 2 ;; esac\n'
-            f'exec "{MCPVOUCH}" "$@"\n'
+            f'#!/bin/sh\ncase "$*" in *--help) exit ;; *--changed-since*) exit 2 ;; esac\nexec "{MCPVOUCH}" "$@"\n'
         )
         old.chmod(0o755)
         self.annotates(DECLARED, binary=str(old))

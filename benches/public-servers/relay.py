@@ -39,9 +39,7 @@ def spoil(payload: Any, fault: Json) -> bool:
 
 
 def is_an_error(payload: Any) -> bool:
-    return isinstance(payload, dict) and (
-        bool(payload.get("error")) or payload.get("success") is False
-    )
+    return isinstance(payload, dict) and (bool(payload.get("error")) or payload.get("success") is False)
 
 
 def pass_on(result: Json, tool: str, fault: Json | None, log: IO[str]) -> None:
