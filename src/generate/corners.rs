@@ -100,8 +100,9 @@ impl<'a> Sampler<'a> {
             };
             added.into_iter().chain(corners.into_iter().flatten()).map(with).collect::<Vec<Value>>()
         };
-        // A listed value selects a path of its own in the tool, so all of those go before the rest.
-        let is_listed = |key: &&str| self.shapes(&shape.property(key)).iter().any(|shape| shape.values().is_some());
+        // A listed value or a switch selects a path of its own in the tool, so all of those go before the rest.
+        let selects = |shape: &Shape<'a>| shape.values().is_some() || shape.types() == JsonType::Boolean.into();
+        let is_listed = |key: &&str| self.shapes(&shape.property(key)).iter().any(selects);
         let (listed, others): (Vec<&str>, Vec<&str>) = keys.into_iter().partition(is_listed);
         let [listed, others] = [listed, others].map(|keys| interleave(keys.into_iter().map(of_key).collect()));
         let (early, late) = listed.split_at(listed.len().min(16));

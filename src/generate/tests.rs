@@ -54,3 +54,13 @@ fn a_tool_that_writes_gets_no_path_but_a_scratch_one() {
         "{calls:?}"
     );
 }
+
+#[test]
+fn under_any_seed_a_switch_is_flipped_before_the_other_corners() {
+    let mut properties = Value::from_iter((0..20).map(|n| (format!("text{n}"), json!({"type": "string"}))));
+    properties["compact"] = json!({"type": "boolean", "default": true});
+    let tool = tool("t", true, &json!({"type": "object", "properties": properties}));
+    for seed in 0..6 {
+        assert!(Hints::new(Vec::new(), seed).corners(&tool, None)[..4].contains(&json!({"compact": false})));
+    }
+}

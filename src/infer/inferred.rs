@@ -101,6 +101,28 @@ impl Inferred {
         self.properties.iter().map(|(key, child)| (key.as_str(), child)).chain(each)
     }
 
+    /// A place that holds now one record and now a list of them is two views of one kind of thing. What either
+    /// lacked, the other may lack too.
+    pub(super) fn pool_with_items(&mut self) {
+        let Some(mut items) = self.items.take() else { return };
+        let shared = items.properties.keys().filter(|key| self.properties.contains_key(*key)).count();
+        if 2 * shared > items.properties.len().max(self.properties.len()) {
+            self.pool(&mut items);
+        }
+        self.items = Some(items);
+    }
+
+    fn pool(&mut self, other: &mut Self) {
+        if !self.properties.is_empty() && !other.properties.is_empty() {
+            self.required.retain(|key| other.required.contains(key));
+            other.required.clone_from(&self.required);
+        }
+        for (key, field) in &mut self.properties {
+            other.properties.get_mut(key).into_iter().for_each(|theirs| field.pool(theirs));
+        }
+        self.items.as_mut().zip(other.items.as_mut()).into_iter().for_each(|(own, theirs)| own.pool(theirs));
+    }
+
     /// Without the levels that would take it past `most` places.
     pub(super) fn within(mut self, most: usize) -> Self {
         let (mut level, mut places, mut depth) = (vec![&self], 0, 0);

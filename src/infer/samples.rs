@@ -104,6 +104,7 @@ impl Place {
     fn conclude(self) -> Inferred {
         let mut inferred = self.objects.map(|objects| objects.conclude()).unwrap_or_default();
         inferred.items = self.items.map(|items| Box::new(items.conclude()));
+        inferred.pool_with_items();
         inferred.types = if self.types == JsonType::Null.into() { JsonTypeSet::empty() } else { self.types };
         inferred
     }

@@ -158,3 +158,13 @@ fn only_a_payload_with_no_data_is_an_error() {
         assert!(!is_error(&value), "{value}");
     }
 }
+
+#[test]
+fn a_list_of_records_requires_no_more_than_the_same_record_alone() {
+    let one = json!({"id": 1, "name": "a", "more": {"kind": "b"}});
+    let full = json!({"id": 1, "name": "a", "more": {"kind": "b", "note": "c"}});
+    let shape = inferred(&[one.clone(), json!([full])], &json!({}));
+    assert_eq!(deviations(&shape, &json!([one])), [""; 0]);
+    assert_eq!(deviations(&shape, &json!([{"id": 1, "more": {}}])), ["/0/more/kind", "/0/name"]);
+    assert_eq!(schema(&[json!({"total": 0}), json!([{"id": 1}])])["items"]["required"], json!(["id"]));
+}
