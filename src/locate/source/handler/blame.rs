@@ -1,5 +1,6 @@
 //! Ranks the changed lines of a tool's code by how likely each is to have made a fault.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::super::project::{Place, Project, Region};
@@ -137,7 +138,9 @@ impl<'a> Blame<'a> {
                 candidates.extend(self.removal(file, &edit).map(|(rank, line)| (rank, file, line, hunk.lines.start)));
             }
         }
-        let &(best, file, line, hunk) = candidates.iter().min()?;
+        // Of equal edits, the later one has the last word on the value.
+        let &(best, file, line, hunk) =
+            candidates.iter().min_by_key(|&&(rank, file, line, hunk)| (rank, file, Reverse(hunk), line))?;
         // With no key and no word of the message to go by, a choice between two edits would be a guess.
         let is_rival = |(rank, other_file, _, other_hunk): &(Rank, usize, usize, usize)| {
             (*other_file, *other_hunk) != (file, hunk)

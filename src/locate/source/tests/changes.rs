@@ -191,6 +191,12 @@ fn in_typescript() {
 }
 
 #[test]
+fn of_two_edits_that_feed_a_value_the_later_is_taken() {
+    let edits = [("store.load(board)", "store.load(board.trim())"), ("= tasks.length", "= tasks.size")];
+    assert!(SCRIPT.changed("/count", Fault::Result, &edits).unwrap().contains("tasks.size"));
+}
+
+#[test]
 fn a_changed_declaration_comes_before_a_changed_handler() {
     let edits = [("count: total }", "count: total + 0 }"), ("z.number().int()", "z.string()")];
     assert_eq!(SCRIPT.changed("/count", Fault::Result, &edits).unwrap(), "count: z.string(),");
