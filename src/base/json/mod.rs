@@ -101,7 +101,8 @@ pub fn pretty(value: &impl serde::Serialize) -> String {
         Some(last) => format!("{}\\u{:04x}", &piece[..piece.len() - last.len_utf8()], u32::from(last)),
         None => piece.to_owned(),
     };
-    let text: String = text.split_inclusive(is_active).map(escaped).collect();
+    let is_plain = text.is_ascii() && !text.contains('\x7f');
+    let text: String = if is_plain { text } else { text.split_inclusive(is_active).map(escaped).collect() };
     text.replace("##[", r"##\u005b").replace("##vso[", r"##vso\u005b") + "\n"
 }
 

@@ -62,7 +62,11 @@ impl Process {
     }
 
     pub fn take_stdio(&mut self) -> Option<(ChildStdin, ChildStdout)> {
-        self.child.stdin().take().zip(self.child.stdout().take())
+        let stdout = self.child.stdout().take()?;
+        // With a wider pipe, a long reply takes fewer turns of the two processes.
+        #[cfg(target_os = "linux")]
+        let _ = nix::fcntl::fcntl(&stdout, nix::fcntl::FcntlArg::F_SETPIPE_SZ(256 << 10));
+        Some((self.child.stdin().take()?, stdout))
     }
 
     /// For a server that speaks HTTP, stdout is one more log.
