@@ -87,6 +87,7 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
     let declared = match () {
         () if evidence.previous.is_some() => "new",
         () if finding.rule == rules::expectation::RULE.id => "expected",
+        () if finding.rule == rules::shape_changed::RULE.id => "observed",
         () => "declared",
     };
     let facts = [

@@ -25,6 +25,12 @@ pub const RULE: Rule = Rule {
     ],
 };
 
+const ALLOW: &str =
+    "Set `readOnlyHint: true` on the tools that change nothing, or pass `--allow TOOL` or `--allow-writes`.";
+const WITHOUT_SCHEMA: &str = "For the tools that return JSON, `mcpvouch infer` writes a schema. Or save what they return \
+    today with `mcpvouch snapshot --observe --output FILE`, and pass `--baseline FILE`. If the server wraps an API, \
+    `--upstream FILE` finds the replies that break a tool.";
+
 fn unrun(reason: &str, sink: &mut dyn Sink) {
     let fix = "Mend the test that captures, or give the tests that need it a `skip`.";
     sink.push(RULE.finding(reason).kind("skipped").fix(fix));
@@ -76,15 +82,16 @@ fn check(outcome: &Outcome, sink: &mut dyn Sink) {
 fn nothing(outcome: &Outcome) -> Finding {
     let has_shape = |tool: &&ToolRecord| tool.observed.as_ref().is_some_and(|since| since.has_shape);
     let checkable = || outcome.tools.iter().filter(|tool| tool.held_to != HeldTo::Nothing || has_shape(tool));
+    let is_left_out = |tool: &ToolRecord| tool.unchecked == Some(Unchecked::NotReadOnly);
     let (message, fix) = match checkable().find_map(|tool| tool.obstacle) {
-        _ if checkable().next().is_none() => (
-            "no tool declares an `outputSchema`, so there is nothing to check",
-            "For the tools that return JSON, `mcpvouch infer` writes one. Or save what they return today with `mcpvouch snapshot --observe --output FILE`, and pass `--baseline FILE`.",
-        ),
-        _ if checkable().all(|tool| tool.unchecked == Some(Unchecked::NotReadOnly)) => (
-            "no tool was checked, since none is marked read-only",
-            "Set `readOnlyHint: true` on the tools that change nothing, or pass `--allow TOOL` or `--allow-writes`.",
-        ),
+        _ if checkable().next().is_none() => {
+            let called_none = !outcome.tools.is_empty() && outcome.tools.iter().all(is_left_out);
+            let first = if called_none { format!("No tool was called. {ALLOW} ") } else { String::new() };
+            return RULE
+                .finding("no tool declares an `outputSchema`, so there is nothing to check")
+                .fix(first + WITHOUT_SCHEMA);
+        }
+        _ if checkable().all(is_left_out) => ("no tool was checked, since none is marked read-only", ALLOW),
         Some(obstacle) => {
             return RULE
                 .finding(format!("no tool was checked, since {}", obstacle.words()))

@@ -1,4 +1,5 @@
 use super::{Call, Check, Rule};
+use crate::base::json::pointer::parent;
 use crate::contract::{Change, ChangeKind};
 use crate::model::{Level, Outcome, Sink, ToolRecord};
 
@@ -36,7 +37,12 @@ fn deviations(call: &Call<'_>, sink: &mut dyn Sink) {
                 let Change { kind, message, pointer, old, schema_pointers: [in_old, in_new], .. } =
                     Change::of_deviation(None, &deviation);
                 let finding = RULE.finding(message).kind(kind.name()).fix(FIX).declared(old);
-                finding.at(pointer).in_schema(in_new.or(in_old)).actual((deviation.actual)())
+                let finding = finding.at(pointer).in_schema(in_new.or(in_old)).actual((deviation.actual)());
+                match kind {
+                    // Another kind of object lacks them all at once.
+                    ChangeKind::KeyGone => finding.problem(parent(&deviation.schema_pointer).to_owned()),
+                    _ => finding,
+                }
             });
         });
     }

@@ -58,6 +58,9 @@ fn checking_nothing_is_no_pass() {
     ] {
         Project::new(json!({"tools": [tool]})).run("check -- FIXTURE").exits(1).finds(&["COVER-002 nothing"]);
     }
+    let unmarked = Project::new(json!({"tools": [{"name": "t", "result": {"content": []}}]}));
+    unmarked.run("check -- FIXTURE").exits(1).says("No tool was called. Set `readOnlyHint").says("mcpvouch infer");
+    assert!(!unmarked.run("check --allow t -- FIXTURE").says("mcpvouch infer").text.contains("No tool was called"));
     Project::new(json!({"die_at_start": "no"})).run("check -- FIXTURE").exits(3).finds(&["CALL-002 crash"]);
 }
 

@@ -338,3 +338,11 @@ fn an_edited_shape_that_cannot_be_read_is_refused_with_its_line() {
     project.write("seen.json", &project.read("seen.json").replace("\"number\"", "\"numeral\""));
     project.run(CHECK).exits(2).says("\"numeral\" is no JSON type").says("line");
 }
+
+#[test]
+fn the_keys_that_one_object_has_lost_are_one_problem() {
+    let project = observed(json!([as_text("t", order())]));
+    let run = after(&project, json!([as_text("t", json!({}))]));
+    assert_eq!((run.findings().len(), run.text.matches("warning[SHAPE-001]").count()), (6, 1), "{}", run.text);
+    run.says("= observed:").says("/tags: `tags` was always there");
+}
