@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,8 @@ class Package:
     registry: str
     package: str
     version: str
+    # Further requirements, for a package of PyPI's that breaks on the newest of its own.
+    beside: Sequence[str] = field(default=(), kw_only=True)
 
     @property
     def slug(self) -> str:
@@ -87,7 +89,7 @@ def install_pypi(wanted: Package, prefix: Path) -> None:
     run(tools / "uv", "venv", "--quiet", "--python", tools / "python", prefix)
     run(
         *(tools / "uv", "pip", "install", "--quiet", "--python", prefix / "bin/python"),
-        *("--exclude-newer", PUBLISHED_BEFORE, f"{wanted.package}=={wanted.version}"),
+        *("--exclude-newer", PUBLISHED_BEFORE, f"{wanted.package}=={wanted.version}", *wanted.beside),
     )
 
 

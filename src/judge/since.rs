@@ -49,7 +49,7 @@ pub fn entered(mut record: ToolRecord, observed: Option<&Observed>, tool: &Tool,
     let complaints =
         signs.iter().filter_map(|sign| if let Sign::Error(complaint) = sign { Some(&**complaint) } else { None });
     let telling = complaints.filter(|_| errors == signs.len()).min_by_key(|complaint| {
-        (complaint.refused_field.is_none(), !rules::stopped_working::is_telling(&complaint.text))
+        (complaint.refused_field.is_none(), rules::stopped_working::vagueness(&complaint.text))
     });
     record.obstacle = record.obstacle.or_else(|| Obstacle::of(&telling?.text));
     let Some(observed) = observed.filter(|observed| observed.result) else { return record };

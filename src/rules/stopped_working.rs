@@ -51,9 +51,13 @@ fn cause(error: &str) -> Option<&'static Cause> {
     FORMS.iter().zip([&THREW, &REFUSED]).find(|(form, _)| form.is_match(error.as_bytes())).map(|(_, cause)| cause)
 }
 
-/// Whether the error says more than that an invented value was wrong.
-pub fn is_telling(error: &str) -> bool {
-    Obstacle::of(error).is_some() || cause(error) == Some(&THREW)
+/// How likely the error is to say only that an invented value was wrong. The least is the one to quote.
+pub fn vagueness(error: &str) -> u8 {
+    static NOT_FOUND: LazyLock<Regex> = LazyLock::new(|| byte_regex("(?i-u)not found|no such|does not exist"));
+    match Obstacle::of(error).is_some() || cause(error) == Some(&THREW) {
+        true => 0,
+        false => 1 + u8::from(NOT_FOUND.is_match(error.as_bytes())),
+    }
 }
 
 /// What keeps the tool from working as it did. One that takes arguments may only lack the ids that another would give.

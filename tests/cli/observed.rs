@@ -346,3 +346,12 @@ fn the_keys_that_one_object_has_lost_are_one_problem() {
     assert_eq!((run.findings().len(), run.text.matches("warning[SHAPE-001]").count()), (6, 1), "{}", run.text);
     run.says("= observed:").says("/tags: `tags` was always there");
 }
+
+#[test]
+fn the_error_that_is_quoted_is_not_the_one_for_an_invented_id() {
+    let taking = |tool: Value| with(tool, json!({"inputSchema": object(json!({"id": {"enum": ["a", "b"]}}))}));
+    let project = observed(json!([taking(as_text("t", order()))]));
+    let when = json!({"when": [{"args": {"id": "b"}, "result": error_result("the pool is closed")}]});
+    let run = after(&project, json!([with(taking(failing("t", "order not found")), when)]));
+    run.exits(1).finds(&["BREAK-008 observed"]).says("the pool is closed");
+}
