@@ -39,7 +39,9 @@ def spoil(payload: Any, fault: Json) -> bool:
 
 
 def is_an_error(payload: Any) -> bool:
-    return isinstance(payload, dict) and (bool(payload.get("error")) or payload.get("success") is False)
+    if not isinstance(payload, dict):
+        return False
+    return bool(payload.get("error")) or payload.get("success") is False or payload.get("status") == "error"
 
 
 def pass_on(result: Json, tool: str, fault: Json | None, log: IO[str]) -> None:
