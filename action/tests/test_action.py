@@ -199,7 +199,7 @@ class Inputs(ActionTest):
             response = {"status": 200, "content": {"text": json.dumps({"n": value})}}
             entries = [{"request": request, "response": response}]
             self.write(f"{name} file.har", json.dumps({"log": {"entries": entries}}))
-        inputs = {"command": "python3 wrapper.py", "upstream": "a file.har\nb file.har\n"}
+        inputs = {"command": "python3 wrapper.py", "upstream": "a file.har\nb file.har\n", "args": "--vary none"}
         job = self.job(inputs, outcome="failure")
         self.assertEqual((job.outputs["passed"], job.said("error", "SCHEMA-006")), ("1", 1))
 

@@ -10,7 +10,7 @@ import json, os, sys
 
 TOOL = {
     "name": "count_words",
-    "inputSchema": {"type": "object"},
+    "inputSchema": {"type": "object", "properties": {}},
     "outputSchema": {"type": "object", "properties": {"total": {"type": "integer"}}},
     "annotations": {"readOnlyHint": True},
 }
