@@ -1,15 +1,15 @@
-// Usage: node server.js TOOLS ROWS conforming|faulty|undeclared|text
+// Usage: node server.js TOOLS ROWS conforming|faulty|slow|undeclared|text
 //
 // An MCP server on stdio that does as little as it can: every call gets the same ROWS rows,
-// serialised once. A faulty row has a string for its `id`. The last two forms declare no schema, and
-// `text` sends the JSON in a text block.
+// serialised once. A faulty row has a string for its `id`, and a slow call takes 200 ms. The last two
+// forms declare no schema, and `text` sends the JSON in a text block.
 
 import { createInterface } from "node:readline";
 
 const [tools, rows] = process.argv.slice(2, 4).map(Number);
 const form = process.argv[4];
 const faulty = form === "faulty";
-const declares = faulty || form === "conforming";
+const declares = form !== "undeclared" && form !== "text";
 
 /**
  * Each tool's schema has a bound of its own, so that no client can compile one for all.
@@ -18,6 +18,7 @@ const declares = faulty || form === "conforming";
 const tool = (index) => ({
   name: `tool_${index}`,
   inputSchema: { type: "object" },
+  annotations: form === "slow" ? { readOnlyHint: true } : undefined,
   outputSchema: !declares ? undefined : {
     type: "object",
     required: ["rows"],
@@ -82,5 +83,7 @@ createInterface({ input: process.stdin }).on("line", (line) => {
   if (id === undefined) return;
   const result = results[method];
   const start = `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"${result ? "result" : "error"}":`;
-  process.stdout.write(Buffer.concat([Buffer.from(start), result ?? unknown, end]));
+  const send = () => process.stdout.write(Buffer.concat([Buffer.from(start), result ?? unknown, end]));
+  if (form === "slow" && method === "tools/call") setTimeout(send, 200);
+  else send();
 });
