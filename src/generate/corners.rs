@@ -85,6 +85,8 @@ impl<'a> Sampler<'a> {
         if self.seed() > 0 {
             fastrand::Rng::with_seed(self.seed()).shuffle(&mut keys);
         }
+        // Many options must not use up the budget before the arguments that the call rests on have had a turn.
+        keys.sort_by_key(|key| current.get(key).is_none());
         let of_key = |key: &str| {
             let ids = shape.property(key);
             let added = current

@@ -217,3 +217,17 @@ fn init_writes_no_secret() {
     run.exits(0).says("MCP_AUTHORIZATION_1");
     project.run("run --var MCP_AUTHORIZATION_1=the-real-token").exits(0);
 }
+
+#[test]
+fn many_options_do_not_crowd_out_the_query_that_matches_nothing() {
+    let switches = (0..12).map(|n| (format!("flag{n}"), json!({"type": "boolean", "default": false})));
+    let texts = (0..6).map(|n| (format!("option{n}"), json!({"type": "string"})));
+    let properties = with(switches.chain(texts).collect(), json!({"query": {"type": "string"}}));
+    let input = json!({"type": "object", "properties": properties, "required": ["query"]});
+    let when = with(drifting(""), json!({"args": {"query": "qzjxwvqzjx"}}));
+    let project =
+        Project::new(json!({"tools": [with(sound("search"), json!({"inputSchema": input, "when": [when]}))]}));
+    for seed in 0..3 {
+        project.run(&format!("check --seed {seed} -- FIXTURE")).exits(1).finds(&["SCHEMA-006 mismatch /n wrong-type"]);
+    }
+}
