@@ -1,25 +1,30 @@
-//! What the first release wrote still opens, and the same runs still give the same reports.
+//! What each release wrote still opens, and the same runs still give the same reports.
 //!
-//! `tests/released/0.1` holds a server's script, a suite, and what the commit ae98f7b made of them.
-//! Those files never change. The snapshots are today's reports of the same runs.
+//! A folder of `tests/released` holds a server's script, a suite, and what one release made of them: `0.1` is the
+//! commit ae98f7b. Those files never change. The snapshots are today's reports of the same runs.
 
 use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::support::*;
 
-const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/0.1");
+const STORED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
 const REPORTS: &str = "--sarif r.sarif --junit r.xml --markdown r.md --annotations always --github-output counts";
 
-fn project() -> Project {
+fn stored(release: &str) -> Project {
     let project = Project::new(json!({})).env("SHOP_TOKEN", "tok-5d1c9e0b77");
-    for entry in std::fs::read_dir(STORED).unwrap().map(Result::unwrap) {
+    for entry in std::fs::read_dir(format!("{STORED}/{release}")).unwrap().map(Result::unwrap) {
         project.write(entry.file_name().to_str().unwrap(), &std::fs::read_to_string(entry.path()).unwrap());
     }
-    // The server lists what it did then.
-    project.write("script.json", &project.read("script.json").replacen('{', r#"{"bare_inputs": true,"#, 1));
     project.write(".git/HEAD", "");
     project.write(".gitignore", "*.json\n");
+    project
+}
+
+fn project() -> Project {
+    let project = stored("0.1");
+    // The server lists what it did then.
+    project.write("script.json", &project.read("script.json").replacen('{', r#"{"bare_inputs": true,"#, 1));
     project
 }
 
@@ -99,4 +104,26 @@ fn a_suite_from_init_still_runs() {
     let project = project();
     let run = project.run(&format!("run --config init.yml --command '{} script.json'", fixture().display()));
     insta::assert_snapshot!("init.txt", run.exits(1).text);
+}
+
+#[test]
+fn a_stored_recording_an_observed_snapshot_and_changed_replies_give_the_same_report() {
+    let run = stored("950c5fa").run("run --explore --baseline snapshot.json");
+    insta::assert_snapshot!("recorded.txt", run.exits(1).text);
+}
+
+#[test]
+fn a_suite_from_init_still_runs_on_its_recording() {
+    let run = stored("950c5fa").run(&format!("run --config init.yml --command '{} script.json'", fixture().display()));
+    run.exits(0).has_statuses("passed passed passed skipped");
+}
+
+#[test]
+fn a_stored_observed_snapshot_still_holds_its_shape() {
+    let project = stored("950c5fa");
+    project.run("snapshot --observe --output now.json").exits(0);
+    project.run("diff snapshot.json now.json --fail-on note").exits(0);
+    project.write("api.har", &project.read("api.har").replace("sku", "article"));
+    let run = project.run("check --baseline snapshot.json --vary none");
+    assert!(run.exits(0).findings().iter().any(|finding| finding["rule"] == "SHAPE-001"), "{}", run.text);
 }
