@@ -7,7 +7,7 @@ use globset::{Glob, GlobMatcher};
 use super::reports::Reports;
 use super::target::{Checks, Job, Target};
 use crate::base::{Exit, Result, flags, secrets};
-use crate::generate::Hints;
+use crate::generate::ArgumentGenerator;
 use crate::judge::Collector;
 
 use crate::run::{self, Exploration, Made, Plan, Vary};
@@ -61,8 +61,8 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn hints(&self) -> Hints {
-        Hints::new(self.arguments.clone(), self.seed)
+    pub fn generator(&self) -> ArgumentGenerator {
+        ArgumentGenerator::new(self.arguments.clone(), self.seed)
     }
 
     /// `parallel` is the value of that flag.
@@ -83,7 +83,7 @@ impl Calls {
 
         let settings = Exploration {
             is_allowed: &is_allowed,
-            hints: self.hints(),
+            generator: self.generator(),
             lanes: flags::lanes(parallel),
             calls_per_tool: self.max_calls.get(),
             max_time: self.max_time,

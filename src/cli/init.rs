@@ -60,7 +60,7 @@ impl Args {
             &folder.to_string_lossy(),
             self.target.server.written(&self.target.trailing, &self.target.variables, &folder)?,
             outcome,
-            &self.calls.hints(),
+            &self.calls.generator(),
             &collector.declarations,
             &made,
         );

@@ -7,9 +7,9 @@ use super::variables::Variables;
 use super::write;
 use super::yaml::At;
 use crate::base::Result;
-use crate::model::{Change, Edit};
+use crate::model::{Edit, ReplyEdit};
 
-pub fn read(written: ChangedReply, variables: &Variables, at: At<'_>) -> Result<Vec<Change>> {
+pub fn read(written: ChangedReply, variables: &Variables, at: At<'_>) -> Result<Vec<ReplyEdit>> {
     let request = variables.expand(&written.request, at.key("request"))?;
     let is_method = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic());
     if !request.split_once(' ').is_some_and(|(method, path)| is_method(method) && path.starts_with('/')) {
@@ -44,13 +44,13 @@ pub fn read(written: ChangedReply, variables: &Variables, at: At<'_>) -> Result<
         Some(status @ 400..600) => vec![Edit::Status(status)],
         Some(_) => return Err(at.key("status").error("`status` is a failure, from 400 to 599")),
     };
-    Ok(edits.into_iter().map(|edit| Change { request: request.clone(), edit }).collect())
+    Ok(edits.into_iter().map(|edit| ReplyEdit { request: request.clone(), edit }).collect())
 }
 
 /// The key's value for changes of one request.
-pub fn written(changes: &[Change]) -> Value {
+pub fn written(changes: &[ReplyEdit]) -> Value {
     let mut written = ChangedReply::default();
-    for Change { request, edit } in changes.iter().cloned() {
+    for ReplyEdit { request, edit } in changes.iter().cloned() {
         written.request = request;
         match edit {
             Edit::Status(status) => written.status = Some(status),

@@ -12,7 +12,7 @@ use super::variables::Variables;
 use super::yaml::At;
 use crate::base::{Line, Result, suggestion};
 use crate::expect::{Assertion, Capture, Expectation, HeaderCheck, Item, Matcher, template};
-use crate::model::Change;
+use crate::model::ReplyEdit;
 
 pub struct Test {
     pub name: String,
@@ -24,7 +24,7 @@ pub struct Test {
     pub arguments_have_captures: bool,
     pub expectation: Expectation,
     /// What the `upstream` key changes.
-    pub changes: Vec<Change>,
+    pub changes: Vec<ReplyEdit>,
     pub needs: Vec<Need>,
     pub tags: Vec<String>,
     pub timeout: Option<Duration>,

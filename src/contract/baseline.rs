@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use serde_json::value::RawValue;
 
 use super::snapshot::{self, Snapshot, Tools};
-use super::{Change, ChangeKind, changes};
+use super::{ChangeKind, ContractChange, changes};
 use crate::base::json::{self, pointer};
 use crate::base::{Error, Line, Result};
 use crate::model::{Catalog, Declarations, Side};
@@ -33,7 +33,7 @@ pub struct Baseline {
 /// A change of one server's tools, with the line of the snapshot that it is about.
 pub struct Located<'a> {
     pub server: &'a str,
-    pub change: Change,
+    pub change: ContractChange,
     pub location: Line,
     /// The command that accepts it.
     pub accept: &'a str,
@@ -109,7 +109,7 @@ impl Baseline {
 
     fn compare<'a>(&'a self, server: &'a str, count: usize, tools: &Tools, new: Option<&Self>) -> Vec<Located<'a>> {
         let recorded = self.counterpart(server, count);
-        let locate = |change: Change| {
+        let locate = |change: ContractChange| {
             let [in_old, in_new] = &change.schema_pointers;
             let in_new = new.and_then(|new| new.location(server, &change, Some(in_new.as_ref()?)));
             let location = in_new
@@ -121,7 +121,7 @@ impl Baseline {
     }
 
     /// The line of the changed subschema, or else of the tool.
-    fn location(&self, server: &str, change: &Change, schema_pointer: Option<&str>) -> Option<Line> {
+    fn location(&self, server: &str, change: &ContractChange, schema_pointer: Option<&str>) -> Option<Line> {
         let (span, offsets) = self.offsets.get(&(server.to_owned(), change.tool.clone()?))?;
         let offsets = offsets.get_or_init(|| {
             let (mut offsets, mut open) = (HashMap::new(), vec![(String::new(), &self.text[span.clone()])]);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Change, ChangeKind, Entry};
+use super::{ChangeKind, ContractChange, Entry};
 use crate::base::json::{self, pointer};
 use crate::model::Side;
 use crate::schema::{Formats, Schema};
@@ -12,7 +12,7 @@ use crate::schema::{Formats, Schema};
 /// Characters of a description that are shown before the first one that differs.
 const LEAD_IN: usize = 40;
 
-pub fn changes(tool: &str, old: &Entry, new: &Entry) -> Vec<Change> {
+pub fn changes(tool: &str, old: &Entry, new: &Entry) -> Vec<ContractChange> {
     // Older servers keep the title among the annotations.
     let title = |entry: &Entry| {
         let annotated = || entry.annotations.as_ref()?.get("title")?.as_str().map(str::to_owned);
@@ -25,10 +25,10 @@ pub fn changes(tool: &str, old: &Entry, new: &Entry) -> Vec<Change> {
     let reworded = texts.into_iter().filter_map(|(kind, name, known)| {
         let (old, new) = known.filter(|(old, new)| !words(old).eq(words(new)))?;
         let [old, new] = from_first_difference(old.as_deref(), new.as_deref());
-        Some(Change {
+        Some(ContractChange {
             old: Some(old),
             new: Some(new),
-            ..Change::new(Some(tool), kind, format!("the {name} has changed"))
+            ..ContractChange::new(Some(tool), kind, format!("the {name} has changed"))
         })
     });
     reworded.chain(default_changes(tool, old, new).unwrap_or_default()).collect()
@@ -50,7 +50,7 @@ fn from_first_difference(old: Option<&str>, new: Option<&str>) -> [String; 2] {
     [old, new].map(|text| text.map_or("(none)".to_owned(), shown))
 }
 
-fn default_changes(tool: &str, old: &Entry, new: &Entry) -> Option<Vec<Change>> {
+fn default_changes(tool: &str, old: &Entry, new: &Entry) -> Option<Vec<ContractChange>> {
     let (old, new) = old.input_schema.as_ref().zip(new.input_schema.as_ref()).filter(|(old, new)| old != new)?;
     let (old, new) = (defaults(old)?, defaults(new)?);
     let changed = |(at, (old_place, before)): (&String, &(String, Vec<Value>))| {
@@ -61,13 +61,13 @@ fn default_changes(tool: &str, old: &Entry, new: &Entry) -> Option<Vec<Change>> 
                 && some.iter().all(|value| all.iter().any(|other| jsonschema::json::cmp::equal(value, other)))
         };
         let shown = |values: &[Value]| Some(values.first().map_or("(none)".to_owned(), json::brief));
-        (before != after && !covers(before, after) && !covers(after, before)).then(|| Change {
+        (before != after && !covers(before, after) && !covers(after, before)).then(|| ContractChange {
             side: Side::Input,
             pointer: Some(at.clone()),
             old: shown(before),
             new: shown(after),
             schema_pointers: [Some(old_place.clone()), Some(new_place.clone())],
-            ..Change::new(
+            ..ContractChange::new(
                 Some(tool),
                 ChangeKind::DefaultChanged,
                 format!("the default of `{}` has changed", pointer::last(at)),

@@ -4,6 +4,7 @@ mod arrays;
 mod baseline;
 mod branches;
 mod compare;
+mod contract_change;
 mod difference;
 mod guidance;
 mod masks;
@@ -22,11 +23,12 @@ mod tests;
 use serde_json::Value;
 
 use crate::base::json;
-use crate::model::{Catalog, Side, Witness};
+use crate::model::{Catalog, Side};
 use crate::schema::walk;
 use schemas::schema_changes;
 
 pub use baseline::{Baseline, Located};
+pub use contract_change::{ChangeKind, ContractChange};
 pub use observed::Observed;
 pub use snapshot::{Entry, Snapshot, Tools, listed};
 
@@ -36,80 +38,7 @@ const ANNOTATIONS: [&str; 7] = ["description", "title", "default", "examples", "
 const HINTS: [(&str, bool); 4] =
     [("readOnlyHint", false), ("destructiveHint", true), ("idempotentHint", false), ("openWorldHint", true)];
 
-#[derive(Clone, Debug)]
-pub struct Change {
-    /// `None` for the summary of the harmless changes.
-    pub tool: Option<String>,
-    pub side: Side,
-    pub kind: ChangeKind,
-    pub pointer: Option<String>,
-    pub message: String,
-    pub old: Option<String>,
-    pub new: Option<String>,
-    pub witness: Option<Witness>,
-    /// The place in the old and in the new schema.
-    pub schema_pointers: [Option<String>; 2],
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ChangeKind {
-    ToolRemoved,
-    ToolRenamed,
-    SchemaRemoved,
-    FieldRemoved,
-    FieldRenamed,
-    MadeOptional,
-    MadeNullable,
-    OutputWidened,
-    MadeRequired,
-    InputNarrowed,
-    NoLongerReadOnly,
-    MadeDestructive,
-    TitleChanged,
-    DescriptionChanged,
-    DefaultChanged,
-    KeyGone,
-    KeyRenamed,
-    Retyped,
-    NoJson,
-    StoppedWorking,
-    NoNetwork,
-    NoCredentials,
-    Undecided,
-    Harmless,
-}
-
-impl ChangeKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::ToolRemoved => "tool-removed",
-            Self::ToolRenamed => "tool-renamed",
-            Self::SchemaRemoved => "schema-removed",
-            Self::FieldRemoved => "field-removed",
-            Self::FieldRenamed => "field-renamed",
-            Self::MadeOptional => "made-optional",
-            Self::MadeNullable => "made-nullable",
-            Self::OutputWidened => "output-widened",
-            Self::MadeRequired => "made-required",
-            Self::InputNarrowed => "input-narrowed",
-            Self::NoLongerReadOnly => "no-longer-read-only",
-            Self::MadeDestructive => "made-destructive",
-            Self::TitleChanged => "title-changed",
-            Self::DescriptionChanged => "description-changed",
-            Self::DefaultChanged => "default-changed",
-            Self::KeyGone => "key-gone",
-            Self::KeyRenamed => "key-renamed",
-            Self::Retyped => "retyped",
-            Self::NoJson => "no-json",
-            Self::StoppedWorking => "observed",
-            Self::NoNetwork | Self::NoCredentials => "obstructed",
-            Self::Undecided => "undecided",
-            Self::Harmless => "harmless",
-        }
-    }
-}
-
-impl Change {
+impl ContractChange {
     fn new(tool: Option<&str>, kind: ChangeKind, message: impl Into<String>) -> Self {
         let (pointer, old, new, witness, schema_pointers) = Default::default();
         Self {
@@ -127,7 +56,7 @@ impl Change {
 }
 
 /// The changes from one server's tools to another's. The harmless ones come last, as one.
-pub fn changes(old: &Tools, new: &Tools) -> Vec<Change> {
+pub fn changes(old: &Tools, new: &Tools) -> Vec<ContractChange> {
     let old = &masks::revealed(old, new);
     let new = &masks::revealed(new, old);
     let renames = renames::renames(old, new);
@@ -139,13 +68,13 @@ pub fn changes(old: &Tools, new: &Tools) -> Vec<Change> {
             (Some(after), _) if after == before => continue,
             (Some(after), _) => tool_changes(name, before, after),
             (None, Some(successor)) => {
-                vec![Change::new(
+                vec![ContractChange::new(
                     Some(name),
                     ChangeKind::ToolRenamed,
                     format!("the tool is gone, and seems to be `{successor}` now"),
                 )]
             }
-            (None, None) => vec![Change::new(Some(name), ChangeKind::ToolRemoved, "the tool is gone")],
+            (None, None) => vec![ContractChange::new(Some(name), ChangeKind::ToolRemoved, "the tool is gone")],
         };
         let count = found.len();
         found.retain(|change| change.kind != ChangeKind::Harmless);
@@ -162,7 +91,7 @@ pub fn changes(old: &Tools, new: &Tools) -> Vec<Change> {
     harmless.sort_unstable();
     let summary =
         || format!("the snapshot is out of date: harmless changes in {}", json::cut(&harmless.join(", "), 200));
-    all.extend((!harmless.is_empty()).then(|| Change::new(None, ChangeKind::Harmless, summary())));
+    all.extend((!harmless.is_empty()).then(|| ContractChange::new(None, ChangeKind::Harmless, summary())));
     all
 }
 
@@ -172,11 +101,11 @@ pub fn successor(name: &str, recorded: &Tools, catalog: &Catalog) -> Option<Stri
     renames::renames(&masks::revealed(recorded, &new), &new).get(name).map(|successor| (*successor).to_owned())
 }
 
-fn tool_changes(name: &str, old: &Entry, new: &Entry) -> Vec<Change> {
-    let change = |kind, message| Change::new(Some(name), kind, message);
+fn tool_changes(name: &str, old: &Entry, new: &Entry) -> Vec<ContractChange> {
+    let change = |kind, message| ContractChange::new(Some(name), kind, message);
     let mut found = match (&old.output_schema, &new.output_schema) {
         (Some(old), Some(new)) => schema_changes(name, Side::Output, old, new),
-        (Some(old), None) => vec![Change {
+        (Some(old), None) => vec![ContractChange {
             old: Some(json::brief(&bare(old))),
             ..change(ChangeKind::SchemaRemoved, "the `outputSchema` is gone")
         }],

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, ChangeKind, Tools};
+use super::{ChangeKind, ContractChange, Tools};
 use crate::base::json;
 use crate::infer::{Deviation, Difference, Inferred, Samples};
 use crate::model::{Obstacle, Tool};
@@ -34,7 +34,7 @@ impl Observed {
     }
 }
 
-impl Change {
+impl ContractChange {
     pub fn of_deviation(tool: Option<&str>, deviation: &Deviation<'_>) -> Self {
         let difference = (deviation.difference)();
         let in_old = deviation.schema_pointer.clone();
@@ -54,7 +54,7 @@ impl Change {
     }
 }
 
-pub fn changes(old: &Tools, new: &Tools) -> Vec<Change> {
+pub fn changes(old: &Tools, new: &Tools) -> Vec<ContractChange> {
     let (mut found, mut obstructed) = (Vec::new(), Vec::new());
     for (name, entry) in old {
         let later = new.get(name).and_then(|entry| entry.observed.as_ref());
@@ -62,17 +62,24 @@ pub fn changes(old: &Tools, new: &Tools) -> Vec<Change> {
         match (after.obstacle, &before.shape, &after.shape) {
             (Some(obstacle), ..) => obstructed.push((obstacle, name.as_str())),
             _ if !after.result => {
-                found.push(Change::new(
+                found.push(ContractChange::new(
                     Some(name),
                     ChangeKind::StoppedWorking,
                     "the tool gave a result, and now gives none",
                 ));
             }
             (_, Some(old), Some(new)) => old.deviations_of_later(new, &mut |deviation| {
-                found.push(Change { new: Some((deviation.actual)()), ..Change::of_deviation(Some(name), &deviation) });
+                found.push(ContractChange {
+                    new: Some((deviation.actual)()),
+                    ..ContractChange::of_deviation(Some(name), &deviation)
+                });
             }),
             (_, Some(_), None) if after.prose && !before.prose => {
-                found.push(Change::new(Some(name), ChangeKind::NoJson, "the tool returned JSON, and now only prose"));
+                found.push(ContractChange::new(
+                    Some(name),
+                    ChangeKind::NoJson,
+                    "the tool returned JSON, and now only prose",
+                ));
             }
             _ => {}
         }
@@ -80,7 +87,11 @@ pub fn changes(old: &Tools, new: &Tools) -> Vec<Change> {
     found.extend(obstructed.first().map(|(obstacle, _)| {
         let names: Vec<&str> = obstructed.iter().map(|(_, name)| *name).collect();
         let kind = if *obstacle == Obstacle::Network { ChangeKind::NoNetwork } else { ChangeKind::NoCredentials };
-        Change::new(None, kind, format!("the later snapshot could not observe {}", json::cut(&names.join(", "), 200)))
+        ContractChange::new(
+            None,
+            kind,
+            format!("the later snapshot could not observe {}", json::cut(&names.join(", "), 200)),
+        )
     }));
     found
 }

@@ -4,13 +4,13 @@ use serde_json::Value;
 
 use super::compare::Comparer;
 use super::difference::{Difference, Party};
-use super::{Change, ChangeKind, bare};
+use super::{ChangeKind, ContractChange, bare};
 use crate::base::json::{self, pointer};
 use crate::model::{Side, Version, Witness};
 use crate::schema::{Formats, Schema};
 
-pub fn schema_changes(tool: &str, side: Side, old: &Value, new: &Value) -> Vec<Change> {
-    let change = |kind, message: String| Change { side, ..Change::new(Some(tool), kind, message) };
+pub fn schema_changes(tool: &str, side: Side, old: &Value, new: &Value) -> Vec<ContractChange> {
+    let change = |kind, message: String| ContractChange { side, ..ContractChange::new(Some(tool), kind, message) };
     let Some((old, new)) = (old != new).then(|| (bare(old), bare(new))).filter(|(old, new)| old != new) else {
         return Vec::new();
     };
@@ -22,7 +22,7 @@ pub fn schema_changes(tool: &str, side: Side, old: &Value, new: &Value) -> Vec<C
                 pointer::shown(&fault.pointer),
                 fault.reason
             );
-            return vec![Change {
+            return vec![ContractChange {
                 old: Some(json::brief(&old)),
                 new: Some(json::brief(&new)),
                 ..change(ChangeKind::Undecided, message)
@@ -54,7 +54,7 @@ pub fn schema_changes(tool: &str, side: Side, old: &Value, new: &Value) -> Vec<C
         let [old, new] = difference.declarations.map_or([old, new], |[consumer, producer]| {
             if side == Side::Output { [consumer, producer] } else { [producer, consumer] }
         });
-        Change {
+        ContractChange {
             pointer: Some(difference.pointer),
             old: Some(old),
             new: Some(new),

@@ -1,6 +1,5 @@
 //! Arguments from an `inputSchema`. Whatever leaves this module is valid under that schema.
 
-mod caution;
 pub mod control;
 mod corners;
 pub mod fit;
@@ -14,6 +13,7 @@ mod supplied;
 #[cfg(test)]
 mod tests;
 mod unlikely;
+mod write_policy;
 
 use std::path::PathBuf;
 
@@ -23,8 +23,8 @@ use crate::base::{Result, json};
 use crate::model::Tool;
 use crate::schema::Schema;
 use crate::schema::graph::ROOT;
-use caution::Writer;
 use pool::Pool;
+use write_policy::Writer;
 
 pub use corners::MATCHES_NOTHING;
 pub use names::Role;
@@ -36,7 +36,7 @@ pub use scalars::{edges, number};
 
 /// What is known beyond the schema.
 #[derive(Clone, Default)]
-pub struct Hints {
+pub struct ArgumentGenerator {
     pub supplied: Supplied,
     tool_names: Vec<String>,
     seed: u64,
@@ -45,7 +45,7 @@ pub struct Hints {
     pool: Pool,
 }
 
-impl Hints {
+impl ArgumentGenerator {
     pub fn new(supplied: Vec<(String, String)>, seed: u64) -> Self {
         Self { supplied: Supplied::new(supplied), seed, ..Self::default() }
     }
@@ -57,12 +57,12 @@ impl Hints {
         tools: impl Iterator<Item = (&'a Tool, bool)>,
     ) -> Result<Self> {
         let folder = folder.and_then(|folder| dunce::canonicalize(folder).ok()?.into_os_string().into_string().ok());
-        let mut hints = Self { folder, ..self.clone() };
+        let mut generator = Self { folder, ..self.clone() };
         for (tool, is_called) in tools {
-            hints.tool_names.push(tool.name.clone());
-            is_called.then(|| hints.supplied.place_in(tool)).transpose()?;
+            generator.tool_names.push(tool.name.clone());
+            is_called.then(|| generator.supplied.place_in(tool)).transpose()?;
         }
-        Ok(hints)
+        Ok(generator)
     }
 
     /// Arguments that the tool may well accept, the likeliest first.
@@ -137,11 +137,11 @@ impl Hints {
 
     /// The required arguments with placeholders for values, for an author to fill in.
     pub fn outline(&self, tool: &Tool) -> Option<Value> {
-        let mut hints = self.clone();
+        let mut generator = self.clone();
         // A value that does not fit is refused only for a tool that is called.
-        let _ = hints.supplied.place_in(tool);
-        let required = Sampler::for_tool(tool.input()?, &hints, tool).arguments(Fill::Required).into_iter().next();
-        Some(hints.obeying(
+        let _ = generator.supplied.place_in(tool);
+        let required = Sampler::for_tool(tool.input()?, &generator, tool).arguments(Fill::Required).into_iter().next();
+        Some(generator.obeying(
             tool,
             required.or_else(|| Sampler::new(tool.input()?).arguments(Fill::Required).into_iter().next())?,
         ))

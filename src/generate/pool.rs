@@ -10,7 +10,7 @@ use super::names::{self, Role};
 use super::unlikely::is_marked;
 use crate::base::json::pointer::Step;
 use crate::base::json::{self, Document, Node, pointer};
-use crate::model::{AnsweredBy, Recorded, Served, Tool};
+use crate::model::{AnsweredBy, HttpExchange, Recorded, Tool};
 use crate::schema::openness::WRAPPER_KEY;
 
 const VALUES_PER_NAME: usize = 4;
@@ -94,11 +94,11 @@ impl Lesson {
     }
 
     /// Adds what the stand-in for the server's API had to do with the call.
-    pub fn behind(mut self, served: &[Served], recorded: &Recorded) -> Self {
-        let is_recording = |served: &Served| matches!(served.answered_by, AnsweredBy::Recording { .. });
-        self.is_replayed = recorded.succeeded.is_some() || served.iter().any(is_recording);
+    pub fn behind(mut self, exchange: &[HttpExchange], recorded: &Recorded) -> Self {
+        let is_recording = |exchange: &HttpExchange| matches!(exchange.answered_by, AnsweredBy::Recording { .. });
+        self.is_replayed = recorded.succeeded.is_some() || exchange.iter().any(is_recording);
         let mut open: Vec<&Value> =
-            served.iter().filter(|_| !self.is_replayed).filter_map(|served| served.body.as_deref()).collect();
+            exchange.iter().filter(|_| !self.is_replayed).filter_map(|exchange| exchange.body.as_deref()).collect();
         while let Some(value) = open.pop() {
             match value {
                 Value::Object(members) => open.extend(members.values()),

@@ -6,9 +6,9 @@ use indexmap::IndexSet;
 use jsonschema::JsonType;
 use serde_json::{Map, Value, json};
 
-use super::caution::Writer;
 use super::names;
-use super::{Hints, interleave, scalars};
+use super::write_policy::Writer;
+use super::{ArgumentGenerator, interleave, scalars};
 use crate::model::Tool;
 use crate::schema::Schema;
 use crate::schema::graph::{Id, ROOT};
@@ -33,7 +33,7 @@ pub enum Fill {
 
 pub struct Sampler<'a> {
     schema: &'a Schema,
-    call: Option<(&'a Hints, &'a Tool)>,
+    call: Option<(&'a ArgumentGenerator, &'a Tool)>,
     writer: Option<Writer<'a>>,
     places_left: Cell<usize>,
 }
@@ -44,8 +44,8 @@ impl<'a> Sampler<'a> {
         Self { schema, call: None, writer: None, places_left: Cell::new(MAX_PLACES) }
     }
 
-    pub(super) fn for_tool(schema: &'a Schema, hints: &'a Hints, tool: &'a Tool) -> Self {
-        Self { call: Some((hints, tool)), writer: Writer::of(hints, tool), ..Self::new(schema) }
+    pub(super) fn for_tool(schema: &'a Schema, generator: &'a ArgumentGenerator, tool: &'a Tool) -> Self {
+        Self { call: Some((generator, tool)), writer: Writer::of(generator, tool), ..Self::new(schema) }
     }
 
     pub(super) fn arguments(&self, fill: Fill) -> Vec<Value> {
@@ -54,7 +54,7 @@ impl<'a> Sampler<'a> {
     }
 
     pub(super) fn seed(&self) -> u64 {
-        self.call.map_or(0, |(hints, _)| hints.seed)
+        self.call.map_or(0, |(generator, _)| generator.seed)
     }
 
     /// The tool's name, if it only reads.
@@ -63,7 +63,7 @@ impl<'a> Sampler<'a> {
     }
 
     pub(super) fn supplied(&self, name: &str, ids: &[Id]) -> Option<&Value> {
-        self.call.and_then(|(hints, tool)| hints.supplied.at(&tool.name, name, ids))
+        self.call.and_then(|(generator, tool)| generator.supplied.at(&tool.name, name, ids))
     }
 
     /// The shapes at a place, or none once the work has gone on for too long.
@@ -126,7 +126,7 @@ impl<'a> Sampler<'a> {
         if let Some(writer) = self.writer.filter(|writer| writer.is_target(shape, name) && shape.keys().is_empty()) {
             return writer.targets(shape, name);
         }
-        let seen = self.call.map(|(hints, tool)| hints.pool.values(tool, name)).unwrap_or_default();
+        let seen = self.call.map(|(generator, tool)| generator.pool.values(tool, name)).unwrap_or_default();
         // An identifier may be a number in one tool and a string in another.
         let retyped = seen.iter().filter(|value| value.is_number()).map(|number| json!(number.to_string()));
         // The schema's own values may be a long wait, or to a tool that writes, what exists.
@@ -151,9 +151,9 @@ impl<'a> Sampler<'a> {
         // A description often names the tool that would give the value.
         let names_a_tool = |text: &str| {
             text.ends_with("()")
-                || self.call.is_some_and(|(hints, _)| {
+                || self.call.is_some_and(|(generator, _)| {
                     text.contains(['_', '('])
-                        && hints.tool_names.iter().any(|tool| text.split('(').next() == Some(tool))
+                        && generator.tool_names.iter().any(|tool| text.split('(').next() == Some(tool))
                 })
         };
         candidates
@@ -167,7 +167,7 @@ impl<'a> Sampler<'a> {
                 shape,
                 name,
                 self.reader(),
-                self.call.and_then(|(hints, _)| hints.folder.as_deref()),
+                self.call.and_then(|(generator, _)| generator.folder.as_deref()),
                 self.seed(),
             ),
             JsonType::Integer | JsonType::Number => scalars::numbers(shape, name),

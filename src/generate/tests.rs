@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::Hints;
+use super::ArgumentGenerator;
 use crate::model::Tool;
 use crate::schema::arbitrary;
 
@@ -15,11 +15,11 @@ proptest! {
 
     #[test]
     fn there_are_arguments_and_all_of_them_satisfy_their_schema(schema in arbitrary::schema(), seed in 0..3_u64) {
-        let (tool, hints) = (tool("t", true, &schema), Hints::new(Vec::new(), seed));
-        let guesses = hints.guesses(&tool);
+        let (tool, generator) = (tool("t", true, &schema), ArgumentGenerator::new(Vec::new(), seed));
+        let guesses = generator.guesses(&tool);
         prop_assert!(!guesses.is_empty());
         let validator = jsonschema::options().should_validate_formats(false).build(&schema).unwrap();
-        for arguments in guesses.iter().chain(&hints.corners(&tool, guesses.first())) {
+        for arguments in guesses.iter().chain(&generator.corners(&tool, guesses.first())) {
             prop_assert!(validator.is_valid(arguments), "{arguments}");
         }
     }
@@ -37,7 +37,7 @@ fn the_first_guess_is_plausible() {
     let schema =
         json!({"type": "object", "required": ["path", "when", "city", "size", "code"], "properties": properties});
     let wanted = json!({"path": ".", "when": "2024-01-15", "city": "Oslo", "size": 7, "code": "X1"});
-    assert_eq!(Hints::default().guesses(&tool("list", true, &schema))[0], wanted);
+    assert_eq!(ArgumentGenerator::default().guesses(&tool("list", true, &schema))[0], wanted);
 }
 
 #[test]
@@ -47,7 +47,8 @@ fn a_tool_that_writes_gets_no_path_but_a_scratch_one() {
         false,
         &json!({"type": "object", "required": ["path"], "properties": {"path": {"type": "string", "default": "."}}}),
     );
-    let calls = [Hints::default().guesses(&tool), Hints::default().corners(&tool, None)].concat();
+    let calls =
+        [ArgumentGenerator::default().guesses(&tool), ArgumentGenerator::default().corners(&tool, None)].concat();
     assert!(
         !calls.is_empty()
             && calls.iter().all(|call| call["path"].as_str().is_some_and(|path| path.ends_with("example.txt"))),
@@ -61,6 +62,8 @@ fn under_any_seed_a_switch_is_flipped_before_the_other_corners() {
     properties["compact"] = json!({"type": "boolean", "default": true});
     let tool = tool("t", true, &json!({"type": "object", "properties": properties}));
     for seed in 0..6 {
-        assert!(Hints::new(Vec::new(), seed).corners(&tool, None)[..4].contains(&json!({"compact": false})));
+        assert!(
+            ArgumentGenerator::new(Vec::new(), seed).corners(&tool, None)[..4].contains(&json!({"compact": false}))
+        );
     }
 }

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::abridge;
-use super::doubt::{self, Doubting};
-use super::intake::{Batch, Intake, Origin};
+use super::policy_sink::{Batch, Origin, PolicySink};
+use super::provenance::{self, ProvenanceSink};
 use super::since::Sign;
 use crate::base::json::{self, Document, Node};
 use crate::contract::{self, Tools};
@@ -13,13 +12,14 @@ use crate::expect::template::Captured;
 use crate::expect::{Expectation, Observed};
 use crate::infer::{Inferred, payload};
 use crate::model::{
-    AnsweredBy, Body, Catalog, Exchange, Failure, FailureKind, Finding, Policy, Reply, Served, Sink as _, Tool,
+    AnsweredBy, Body, Catalog, Exchange, Failure, FailureKind, Finding, HttpExchange, Policy, Reply, Sink as _, Tool,
 };
 use crate::rules::{self, Answer, Call, Subject};
 use crate::schema::coverage::Reached;
+use crate::schema::large_result;
 
 /// What a call is judged by, beside its tool.
-pub struct Terms<'a> {
+pub struct CallJudge<'a> {
     /// `None` for a generated call.
     pub expectation: Option<&'a Expectation>,
     pub captured: &'a Captured,
@@ -39,7 +39,7 @@ pub struct Judged {
     pub captured: Captured,
     pub usage: Option<Usage>,
     /// The requests that the server made of the stand-in.
-    pub served: Vec<Served>,
+    pub http: Vec<HttpExchange>,
 }
 
 /// What a call has shown of its tool.
@@ -65,7 +65,7 @@ impl Usage {
     }
 }
 
-impl Terms<'_> {
+impl CallJudge<'_> {
     /// The verdict on a call that is not to be sent, if this is one.
     pub fn refusal(&self, name: &str, listed: &Catalog) -> Option<Judged> {
         let Some(tool) = listed.get(name) else {
@@ -83,9 +83,9 @@ impl Terms<'_> {
 
     /// Applies the policy to findings that were made without it.
     pub fn admit(&self, findings: Vec<Finding>) -> Batch {
-        let mut intake = Intake::new(self.policy, self.origin);
-        findings.into_iter().for_each(|finding| intake.push(finding));
-        intake.batch
+        let mut sink = PolicySink::new(self.policy, self.origin);
+        findings.into_iter().for_each(|finding| sink.push(finding));
+        sink.batch
     }
 
     fn shape(&self, tool: &Tool) -> Option<&Inferred> {
@@ -93,7 +93,7 @@ impl Terms<'_> {
     }
 
     fn only(&self, subject: Subject<'_>) -> Judged {
-        Judged { batch: Intake::new(self.policy, self.origin).judge(subject), ..Judged::default() }
+        Judged { batch: PolicySink::new(self.policy, self.origin).judge(subject), ..Judged::default() }
     }
 
     /// `inspect` may look at the reply before it is dropped.
@@ -111,13 +111,13 @@ impl Terms<'_> {
             payloads: &[],
             error_in_payload: None,
             shape: tool.and_then(|tool| self.shape(tool)),
-            served: &exchange.served,
+            http: &exchange.http,
             recorded: &exchange.recorded,
             changes: &exchange.changes,
         };
-        let mut intake = Intake::new(self.policy, self.origin);
+        let mut sink = PolicySink::new(self.policy, self.origin);
         let unanswered = call.unanswered().map(rules::stale_recording::shown);
-        let is_described = call.served.iter().any(|served| served.answered_by == AnsweredBy::Description);
+        let is_described = call.http.iter().any(|exchange| exchange.answered_by == AnsweredBy::Description);
         let usage = tool.map(|tool| Usage {
             tool: tool.clone(),
             reached: None,
@@ -129,26 +129,26 @@ impl Terms<'_> {
             is_described,
         });
         let mut judged = Judged { usage, duration: exchange.duration, ..Judged::default() };
-        exchange.wrong_id.iter().for_each(|stray| rules::judge(Subject::Stray(stray), &mut intake));
+        exchange.wrong_id.iter().for_each(|stray| rules::judge(Subject::Stray(stray), &mut sink));
         let reply = exchange.reply.as_ref().map_err(Failure::clone);
-        if let Err(failure) = reply.and_then(|reply| self.judge_reply(call, reply, &mut judged, &mut intake, inspect)) {
-            if let Some(finding) = doubt::endless(&call, &failure) {
-                intake.push(finding);
+        if let Err(failure) = reply.and_then(|reply| self.judge_reply(call, reply, &mut judged, &mut sink, inspect)) {
+            if let Some(finding) = provenance::endless(&call, &failure) {
+                sink.push(finding);
             } else if call.unanswered().is_none() || failure.kind == FailureKind::Interrupted {
-                rules::judge(Subject::Failure(&failure), &mut intake);
+                rules::judge(Subject::Failure(&failure), &mut sink);
                 judged.failure = Some(failure.kind);
             }
-            rules::judge(Subject::Call(&call), &mut intake);
+            rules::judge(Subject::Call(&call), &mut sink);
         }
-        Judged { batch: intake.batch, ..judged }
+        Judged { batch: sink.batch, ..judged }
     }
 
     /// An assertion, a capture or an observed shape may need any part of a result.
     fn abridged(&self, call: &Call<'_>, result: &[u8]) -> Option<Vec<u8>> {
-        (result.len() >= abridge::LEAST_BYTES).then_some(())?;
+        (result.len() >= large_result::LEAST_BYTES).then_some(())?;
         let is_read = self.expectation.is_some_and(|expectation| expectation.may_read("structuredContent"));
         let tool = call.tool.filter(|tool| !is_read && !tool.says_little())?;
-        abridge::abridged(result, tool.output()?, abridge::SIZES)
+        large_result::abridged(result, tool.output()?, large_result::SIZES, rules::big_integer::is_in)
     }
 
     fn judge_reply(
@@ -156,7 +156,7 @@ impl Terms<'_> {
         call: Call<'_>,
         reply: &Reply,
         judged: &mut Judged,
-        intake: &mut Intake<'_>,
+        sink: &mut PolicySink<'_>,
         inspect: impl FnOnce(&Call<'_>),
     ) -> Result<(), Failure> {
         // Targets see a JSON-RPC error as mcptest has it: the message stands where the result would.
@@ -164,7 +164,7 @@ impl Terms<'_> {
             Body::Result(result) => self.abridged(&call, result).map_or_else(|| result.clone(), Into::into),
             Body::Error(error) => [br#"{"jsonrpc":"2.0","error":"#, &error[..], b"}"].concat().into(),
             Body::Broken(broken) => {
-                rules::judge(Subject::Call(&Call { answer: Answer::Broken(broken), ..call }), intake);
+                rules::judge(Subject::Call(&Call { answer: Answer::Broken(broken), ..call }), sink);
                 return Ok(());
             }
         };
@@ -198,7 +198,7 @@ impl Terms<'_> {
                 Call { payloads, error_in_payload: error.as_deref(), ..call },
                 result,
                 judged,
-                intake,
+                sink,
                 inspect,
             );
         });
@@ -210,10 +210,10 @@ impl Terms<'_> {
         call: Call<'_>,
         result: Node<'_>,
         judged: &mut Judged,
-        intake: &mut Intake<'_>,
+        sink: &mut PolicySink<'_>,
         inspect: impl FnOnce(&Call<'_>),
     ) {
-        rules::judge(Subject::Call(&call), &mut Doubting::new(call, intake));
+        rules::judge(Subject::Call(&call), &mut ProvenanceSink::new(call, sink));
 
         if call.unanswered().is_some() {
             return;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::intake::{Batch, Intake, Origin};
+use super::policy_sink::{Batch, Origin, PolicySink};
 use crate::base::{Data, Text};
 use crate::contract::Located;
 use crate::infer::Samples;
@@ -51,17 +51,17 @@ impl Collector {
     }
 
     pub fn judge(&mut self, origin: Origin<'_>, subject: Subject<'_>) {
-        self.add(Intake::new(&self.outcome.policy, origin).judge(subject));
+        self.add(PolicySink::new(&self.outcome.policy, origin).judge(subject));
     }
 
     pub fn judge_changes(&mut self, changes: &[Located<'_>]) {
         for of_server in changes.chunk_by(|one, next| one.server == next.server) {
-            let mut intake = Intake::new(&self.outcome.policy, Origin::default());
+            let mut sink = PolicySink::new(&self.outcome.policy, Origin::default());
             for Located { server, change, location, accept } in of_server {
-                intake.origin = Origin { server: Some(server), location: Some(location), ..Origin::default() };
-                rules::judge(Subject::Change(change, accept), &mut intake);
+                sink.origin = Origin { server: Some(server), location: Some(location), ..Origin::default() };
+                rules::judge(Subject::Change(change, accept), &mut sink);
             }
-            self.add(intake.batch);
+            self.add(sink.batch);
         }
     }
 }

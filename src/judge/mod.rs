@@ -1,17 +1,16 @@
 //! From exchanges and declarations to findings, and from findings to a verdict. It knows no connection.
 
-mod abridge;
 mod call;
 mod collector;
-mod doubt;
-mod intake;
 mod merge;
+mod policy_sink;
+mod provenance;
 mod server;
 mod since;
 mod verdict;
 
-pub use call::{Judged, Terms, Usage};
+pub use call::{CallJudge, Judged, Usage};
 pub use collector::Collector;
-pub use intake::{Batch, Origin};
 pub use merge::merge;
-pub use server::{Account, Caller, Visit};
+pub use policy_sink::{Batch, Origin};
+pub use server::{Caller, ServerInfo, ServerRun};

@@ -20,7 +20,7 @@ use crate::schema::coverage::Reached;
 
 /// What was learned of a server apart from the calls.
 #[derive(Default)]
-pub struct Visit {
+pub struct ServerInfo {
     pub version: Option<ProtocolVersion>,
     /// Its first list, if it ever gave one.
     pub first_listed: Option<Catalog>,
@@ -33,7 +33,7 @@ pub struct Visit {
     strays: Vec<Stray>,
 }
 
-impl Visit {
+impl ServerInfo {
     /// Adds what another connection to the same server has learned.
     pub fn absorb(&mut self, other: Self) {
         let known: HashSet<(&str, &Declaration)> =
@@ -68,9 +68,9 @@ pub struct Caller<'a> {
     pub is_ours: bool,
 }
 
-pub struct Account<'a> {
+pub struct ServerRun<'a> {
     pub server: &'a Server,
-    pub visit: Visit,
+    pub info: ServerInfo,
     pub usages: Vec<Usage>,
     pub callers: HashMap<&'a str, Caller<'a>>,
     /// This shard reports what is found of the server outside any test.
@@ -81,51 +81,51 @@ pub struct Account<'a> {
 
 impl Collector {
     /// `servers` is how many the run has.
-    pub fn enter(&mut self, account: &Account<'_>, baseline: Option<&Baseline>, servers: usize) {
-        let Account { server, visit, .. } = account;
+    pub fn enter(&mut self, server_run: &ServerRun<'_>, baseline: Option<&Baseline>, servers: usize) {
+        let ServerRun { server, info, .. } = server_run;
         let of_server = Origin::of_server(server);
-        for (index, tool) in visit.declared.iter().enumerate() {
-            let caller = account.callers.get(tool.name.as_str());
-            if caller.map_or(account.is_ours, |caller| caller.is_ours) {
+        for (index, tool) in info.declared.iter().enumerate() {
+            let caller = server_run.callers.get(tool.name.as_str());
+            if caller.map_or(server_run.is_ours, |caller| caller.is_ours) {
                 let (test, location) = (
                     caller.map(|caller| caller.test),
                     caller.and_then(|caller| caller.location).or(of_server.location),
                 );
                 self.judge(
                     Origin { tool: Some(&tool.name), test, location, ..of_server },
-                    Subject::Declaration(tool, &visit.declared[..index]),
+                    Subject::Declaration(tool, &info.declared[..index]),
                 );
             }
         }
-        if let Some((baseline, listed)) = baseline.zip(visit.first_listed.as_ref()).filter(|_| account.is_ours) {
+        if let Some((baseline, listed)) = baseline.zip(info.first_listed.as_ref()).filter(|_| server_run.is_ours) {
             self.judge_changes(&baseline.against_live(&server.name, servers, listed));
         }
-        for entry in visit.unreachable.iter().filter(|_| account.is_ours) {
+        for entry in info.unreachable.iter().filter(|_| server_run.is_ours) {
             self.judge(of_server, Subject::Unreachable(entry));
         }
-        if account.is_ours {
-            self.judge(of_server, Subject::List(&visit.remainder));
-            for tool in &visit.remainder.left_out {
+        if server_run.is_ours {
+            self.judge(of_server, Subject::List(&info.remainder));
+            for tool in &info.remainder.left_out {
                 self.judge(Origin { tool: Some(&tool.name), ..of_server }, Subject::LeftOut(tool));
             }
         }
-        visit.strays.iter().for_each(|stray| self.judge(of_server, Subject::Stray(stray)));
-        visit.noise.iter().for_each(|noise| self.judge(of_server, Subject::Noise(noise)));
+        info.strays.iter().for_each(|stray| self.judge(of_server, Subject::Stray(stray)));
+        info.noise.iter().for_each(|noise| self.judge(of_server, Subject::Noise(noise)));
         self.outcome.servers.push(ServerRecord {
             name: (&server.name).into(),
-            protocol: visit.version.as_ref().map(|version| version.as_str().into()),
+            protocol: info.version.as_ref().map(|version| version.as_str().into()),
             location: server.location.clone(),
         });
 
         let mut latest: IndexMap<&str, (&Arc<Tool>, Vec<&Usage>)> =
-            visit.declared.iter().map(|tool| (tool.name.as_str(), (tool, Vec::new()))).collect();
-        for usage in &account.usages {
+            info.declared.iter().map(|tool| (tool.name.as_str(), (tool, Vec::new()))).collect();
+        for usage in &server_run.usages {
             latest.entry(&usage.tool.name).and_modify(|(_, usages)| usages.push(usage));
         }
         for (name, (tool, usages)) in latest {
             let observed =
                 baseline.and_then(|baseline| baseline.tools_of(&server.name, servers)?.get(name)?.observed.as_ref());
-            let record = tool_record(server, tool, &usages, account.unchecked.get(name).copied());
+            let record = tool_record(server, tool, &usages, server_run.unchecked.get(name).copied());
             self.outcome.tools.push(since::entered(record, observed, tool, &usages));
             self.declarations.insert((server.name.clone(), name.to_owned()), tool.declaration.clone());
         }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Collector;
-use super::intake::{Intake, Origin};
+use super::policy_sink::{Origin, PolicySink};
 use crate::base::Text;
 use crate::model::{Declarations, Finding, Identity, Outcome, Status};
 use crate::rules::{self, Subject};
@@ -35,7 +35,7 @@ impl Collector {
         });
         if outcome.shard.is_none() {
             self.judge_tools();
-            let batch = Intake::new(&self.outcome.policy, Origin::default()).judge(Subject::Run(&self.outcome));
+            let batch = PolicySink::new(&self.outcome.policy, Origin::default()).judge(Subject::Run(&self.outcome));
             self.add(batch);
         }
         settle_statuses(&mut self.outcome, &repeats.into_iter().map(|(_, (_, finding))| finding).collect::<Vec<_>>());
@@ -44,21 +44,21 @@ impl Collector {
 
     fn judge_tools(&mut self) {
         let outcome = &self.outcome;
-        let mut intake = Intake::new(&outcome.policy, Origin::default());
+        let mut sink = PolicySink::new(&outcome.policy, Origin::default());
         for tool in outcome.tools.iter().filter(|tool| tool.observed.is_some()) {
             let tests = || outcome.tests.iter().filter(|test| (&test.server, &test.tool) == (&tool.server, &tool.name));
             // The test of generated calls bears its tool's name. Which of a suite's tests to blame, only their own findings say.
             let test = tests().find(|test| test.name.raw().ends_with(tool.name.raw()) && test.calls.is_some());
             let location = tests().find_map(|test| test.location.as_ref());
-            intake.origin = Origin {
+            sink.origin = Origin {
                 server: Some(tool.server.raw()),
                 tool: Some(tool.name.raw()),
                 test: test.map(|test| test.name.raw()),
                 location,
             };
-            rules::judge(Subject::Tool(tool, outcome), &mut intake);
+            rules::judge(Subject::Tool(tool, outcome), &mut sink);
         }
-        self.add(intake.batch);
+        self.add(sink.batch);
     }
 }
 

@@ -7,8 +7,9 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::failure::{Broken, Failure};
+use super::http_exchange::HttpExchange;
+use super::reply_edit::ReplyEdit;
 use super::revision::Revision;
-use super::upstream::{Change, Served};
 
 pub struct Exchange<'a> {
     pub arguments: &'a Value,
@@ -18,10 +19,10 @@ pub struct Exchange<'a> {
     /// The reply was taken for this call's, though its id says otherwise.
     pub wrong_id: Option<Stray>,
     /// The requests that the server made of the stand-in meanwhile.
-    pub served: Vec<Served>,
+    pub http: Vec<HttpExchange>,
     pub recorded: Recorded,
     /// What the stand-in was to change in its replies.
-    pub changes: Vec<Change>,
+    pub changes: Vec<ReplyEdit>,
 }
 
 impl<'a> Exchange<'a> {
@@ -32,7 +33,7 @@ impl<'a> Exchange<'a> {
             duration,
             revision: Revision::default(),
             wrong_id: None,
-            served: Vec::new(),
+            http: Vec::new(),
             recorded: Recorded::default(),
             changes: Vec::new(),
         }

@@ -109,7 +109,22 @@ pub struct Evidence {
     pub detail: Data,
     /// A test that shows the fault, as YAML.
     pub reproduce: Data,
-    pub upstream: Option<super::Upstream>,
+    pub upstream: Option<UpstreamEvidence>,
+}
+
+/// The reply of the API that a finding depends on. It is a part of the JSON report.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UpstreamEvidence {
+    /// Such as `GET /repos/{owner}`.
+    pub request: Text,
+    /// Such as "`/user` is null".
+    pub change: Text,
+}
+
+impl UpstreamEvidence {
+    pub fn new(request: &str, change: impl Into<Text>) -> Self {
+        Self { request: request.into(), change: change.into() }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

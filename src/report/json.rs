@@ -91,7 +91,7 @@ stored! {
         test: Option<Text>, side: Option<Side>, pointer: Option<Text>, schema_pointer: Option<Text>, message: Text,
         declared: Option<Text>, previous: Option<Text>, witness: Option<Witness>, actual: Option<String>, arguments: Option<String>,
         detail: Option<String>, reproduce: Option<String>, fix: Option<Text>, problem: Option<Text>,
-        upstream: Option<model::Upstream>, omitted: Option<usize>, location: Option<Line>, related: Option<Line>,
+        upstream: Option<model::UpstreamEvidence>, omitted: Option<usize>, location: Option<Line>, related: Option<Line>,
         #[serde(default)] locations: Vec<Location>
     }
     Location => { role: Role, file: String, line: usize }

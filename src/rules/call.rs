@@ -10,7 +10,7 @@ use super::output_schema::rejection;
 use crate::base::json::{self, Node};
 use crate::expect::{Expectation, Unmet};
 use crate::infer::{Inferred, payload};
-use crate::model::{AnsweredBy, Broken, Change, Finding, HeldTo, Recorded, Revision, Served, Tool};
+use crate::model::{AnsweredBy, Broken, Finding, HeldTo, HttpExchange, Recorded, ReplyEdit, Revision, Tool};
 use crate::schema::{Schema, Violation};
 
 const ERROR_EXCERPT: usize = 600;
@@ -39,10 +39,10 @@ pub struct Call<'a> {
     /// The one that the baseline observed.
     pub shape: Option<&'a Inferred>,
     /// The requests that the server made of the stand-in.
-    pub served: &'a [Served],
+    pub http: &'a [HttpExchange],
     pub recorded: &'a Recorded,
     /// What the stand-in was to change in its replies.
-    pub changes: &'a [Change],
+    pub changes: &'a [ReplyEdit],
 }
 
 #[derive(Clone, Copy)]
@@ -80,23 +80,23 @@ impl<'a> Call<'a> {
     }
 
     /// A request that no file answered, so that what came of the call says nothing about the server.
-    pub fn unanswered(&self) -> Option<&'a Served> {
+    pub fn unanswered(&self) -> Option<&'a HttpExchange> {
         // A description may fill a gap in the recording of a call, but only if the call then works as it did.
         let needs_recording = self.recorded.succeeded == Some(true) && self.is_error() && self.changes.is_empty();
-        let is_missed = |served: &&Served| match served.answered_by {
+        let is_missed = |exchange: &&HttpExchange| match exchange.answered_by {
             AnsweredBy::Nothing { .. } => true,
-            AnsweredBy::Description => needs_recording && served.body.is_some(),
+            AnsweredBy::Description => needs_recording && exchange.body.is_some(),
             _ => false,
         };
-        let answered = || self.served.iter().filter(|served| !is_missed(served));
+        let answered = || self.http.iter().filter(|exchange| !is_missed(exchange));
         // Such as telemetry: the call has done well without that host, on what its API gave it.
-        let is_aside = |missed: &Served| {
+        let is_aside = |missed: &HttpExchange| {
             self.is_success()
                 && self.recorded.succeeded.is_none()
                 && answered().next().is_some()
-                && answered().all(|served| served.url.host() != missed.url.host())
+                && answered().all(|exchange| exchange.url.host() != missed.url.host())
         };
-        self.served.iter().filter(is_missed).find(|missed| !is_aside(missed))
+        self.http.iter().filter(is_missed).find(|missed| !is_aside(missed))
     }
 
     /// Whether it is a success that holds more than an error.
@@ -130,7 +130,7 @@ impl<'a> Call<'a> {
 
     /// Whether the API was made to answer otherwise than it would.
     pub fn is_varied(&self) -> bool {
-        self.served.iter().any(|served| !served.changes.is_empty())
+        self.http.iter().any(|exchange| !exchange.changes.is_empty())
     }
 
     /// Whether the test asks for an error, or for just this reply that holds one.

@@ -1,5 +1,5 @@
 use super::Rule;
-use crate::model::{Finding, Level, Upstream};
+use crate::model::{Finding, Level, UpstreamEvidence};
 
 pub const RULE: Rule = Rule {
     id: "UPSTREAM-001",
@@ -46,7 +46,7 @@ impl Kind {
 }
 
 /// Another rule's finding, with its cause and its fix, as one of this rule.
-pub fn recast(mut finding: Finding, kind: Kind, upstream: Upstream) -> Finding {
+pub fn recast(mut finding: Finding, kind: Kind, upstream: UpstreamEvidence) -> Finding {
     finding.evidence.upstream = Some(upstream);
     let finding = Finding { rule: RULE.id.to_owned(), level: RULE.level, ..finding }.kind(kind.name());
     match kind {
@@ -58,7 +58,7 @@ pub fn recast(mut finding: Finding, kind: Kind, upstream: Upstream) -> Finding {
 }
 
 /// The tool worked, and after the change it `outcome`, such as "gives an error".
-pub fn broken(outcome: &str, kind: Kind, upstream: Upstream) -> Finding {
+pub fn broken(outcome: &str, kind: Kind, upstream: UpstreamEvidence) -> Finding {
     let fix = match kind {
         Kind::Described => {
             "The API's description allows this reply. Accept it where the server reads or validates the reply."
@@ -75,6 +75,6 @@ pub fn broken(outcome: &str, kind: Kind, upstream: Upstream) -> Finding {
 
 pub fn endless(request: &str) -> Finding {
     let finding = RULE.finding("the tool gave no reply, and asked its API for the same thing again and again");
-    recast(finding, Kind::Placeholder, Upstream::new(request, "the reply is always the same"))
+    recast(finding, Kind::Placeholder, UpstreamEvidence::new(request, "the reply is always the same"))
         .fix("If it waits for a job to end, give the description an `example` of a finished one, or record the call.")
 }

@@ -65,10 +65,10 @@ pub mod wrong_id;
 use std::sync::Arc;
 
 use crate::base::{Error, Result};
-use crate::contract::{Change, ChangeKind};
+use crate::contract::{ChangeKind, ContractChange};
 use crate::model::{
-    Catalog, Cause, Failure, Finding, HeldTo, Level, ListRemainder, Noise, Outcome, Served, Side, Sink, Stray, Tool,
-    ToolRecord, Unreachable,
+    Catalog, Cause, Failure, Finding, HeldTo, HttpExchange, Level, ListRemainder, Noise, Outcome, Side, Sink, Stray,
+    Tool, ToolRecord, Unreachable,
 };
 
 pub use call::{Answer, Call};
@@ -157,7 +157,7 @@ pub enum Check {
     Unlisted(fn(&str, &Catalog, Option<&str>, &mut dyn Sink)),
     Call(fn(&Call<'_>, &mut dyn Sink)),
     /// A call with a request that no upstream file answers. No other check sees such a call.
-    Unanswered(fn(&Call<'_>, &Served, &mut dyn Sink)),
+    Unanswered(fn(&Call<'_>, &HttpExchange, &mut dyn Sink)),
     Failure(fn(&Failure, &mut dyn Sink)),
     /// What the tool list holds beside its tools.
     List(fn(&ListRemainder, &mut dyn Sink)),
@@ -188,7 +188,7 @@ pub enum Subject<'a> {
     Noise(&'a Noise),
     Unreachable(&'a Unreachable),
     /// A change, and how to accept it.
-    Change(&'a Change, &'a str),
+    Change(&'a ContractChange, &'a str),
     Unrun(&'a str),
     Tool(&'a ToolRecord, &'a Outcome),
     Run(&'a Outcome),
@@ -277,7 +277,7 @@ impl Rule {
         self.finding(message).in_schema(at).declared(declared)
     }
 
-    fn change(&self, change: &Change, accept: &str) -> Finding {
+    fn change(&self, change: &ContractChange, accept: &str) -> Finding {
         let fix = match change.kind {
             ChangeKind::Harmless => format!("Record the new declarations, so that they are protected too: {accept}"),
             ChangeKind::TitleChanged | ChangeKind::DescriptionChanged | ChangeKind::DefaultChanged => {

@@ -1,6 +1,6 @@
 use super::{Call, Check, Rule};
 use crate::base::json::pointer::parent;
-use crate::contract::{Change, ChangeKind};
+use crate::contract::{ChangeKind, ContractChange};
 use crate::model::{Level, Outcome, Sink, ToolRecord};
 
 pub const RULE: Rule = Rule {
@@ -34,8 +34,8 @@ fn deviations(call: &Call<'_>, sink: &mut dyn Sink) {
     for payload in call.payloads {
         shape.deviations_of(*payload, &mut |deviation| {
             sink.offer(RULE.id, &deviation.pointer, &deviation.schema_pointer, &mut || {
-                let Change { kind, message, pointer, old, schema_pointers: [in_old, in_new], .. } =
-                    Change::of_deviation(None, &deviation);
+                let ContractChange { kind, message, pointer, old, schema_pointers: [in_old, in_new], .. } =
+                    ContractChange::of_deviation(None, &deviation);
                 let finding = RULE.finding(message).kind(kind.name()).fix(FIX).declared(old);
                 let finding = finding.at(pointer).in_schema(in_new.or(in_old)).actual((deviation.actual)());
                 match kind {

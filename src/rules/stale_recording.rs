@@ -2,7 +2,7 @@ use indexmap::IndexSet;
 
 use super::{Call, Check, Rule};
 use crate::base::json;
-use crate::model::{AnsweredBy, Change, Level, Served, Sink};
+use crate::model::{AnsweredBy, HttpExchange, Level, ReplyEdit, Sink};
 
 pub const RULE: Rule = Rule {
     id: "UPSTREAM-002",
@@ -21,14 +21,14 @@ pub const RULE: Rule = Rule {
 };
 
 /// The request for a reader.
-pub fn shown(missed: &Served) -> String {
+pub fn shown(missed: &HttpExchange) -> String {
     match missed.method.as_str() {
         "CONNECT" => format!("a request to {}, for which the server refused mcpvouch's certificate", missed.url),
         method => json::cut(&format!("{method} {}", missed.url), 400),
     }
 }
 
-fn check(call: &Call<'_>, missed: &Served, sink: &mut dyn Sink) {
+fn check(call: &Call<'_>, missed: &HttpExchange, sink: &mut dyn Sink) {
     let (kind, message) = match (call.recorded.succeeded, call.expectation) {
         (Some(_), _) => ("recorded", "the call now makes a request that its recording does not answer"),
         (None, Some(_)) => ("test", "the test's call makes a request that no upstream file answers"),
@@ -48,9 +48,9 @@ fn check(call: &Call<'_>, missed: &Served, sink: &mut dyn Sink) {
 }
 
 fn idle_change(call: &Call<'_>, sink: &mut dyn Sink) {
-    let is_idle = |change: &&Change| call.served.iter().all(|served| !served.changes.contains(change));
+    let is_idle = |change: &&ReplyEdit| call.http.iter().all(|exchange| !exchange.changes.contains(change));
     let Some(idle) = call.changes.iter().find(is_idle).filter(|_| call.expectation.is_some()) else { return };
-    let made: IndexSet<&str> = call.served.iter().map(|served| served.request.as_str()).collect();
+    let made: IndexSet<&str> = call.http.iter().map(|exchange| exchange.request.as_str()).collect();
     let made = if made.is_empty() { "none".to_owned() } else { json::cut(&Vec::from_iter(made).join(", "), 400) };
     let place = idle.edit.pointer().map(|at| format!(" that has `{at}`")).unwrap_or_default();
     let finding = RULE.finding(format!("the test's `upstream` found no reply to `{}`{place}", idle.request));

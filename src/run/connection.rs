@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::stop::Stop;
 use crate::client::Session;
-use crate::judge::{Judged, Terms, Visit};
-use crate::model::{Catalog, Change, Endpoint, Exchange, Failure, FailureKind};
+use crate::judge::{CallJudge, Judged, ServerInfo};
+use crate::model::{Catalog, Endpoint, Exchange, Failure, FailureKind, ReplyEdit};
 use crate::rules::Call;
-use crate::upstream::{Asker, StandIn, Upstream};
+use crate::upstream::{CallContext, StandIn, Upstream};
 
 /// How long a server that has let a call time out gets to show that it still answers.
 const LIFE_SIGN: Duration = Duration::from_secs(2);
@@ -24,7 +24,7 @@ pub struct Connection<'a> {
     /// The place in the run of the calls to come, by which a recording is ordered.
     pub turn: usize,
     /// What the stand-in is to change in its replies to the next call.
-    pub changes: Vec<Change>,
+    pub changes: Vec<ReplyEdit>,
     /// The next call is an earlier one again, and is to get the same recorded replies.
     pub is_repeat: bool,
     stop: Stop,
@@ -34,7 +34,7 @@ pub struct Connection<'a> {
     /// The last call cost the server its life.
     pub died: bool,
     pub catalog: Catalog,
-    pub visit: Visit,
+    pub info: ServerInfo,
 }
 
 impl<'a> Connection<'a> {
@@ -52,7 +52,7 @@ impl<'a> Connection<'a> {
             failed_starts: 0,
             died: false,
             catalog: Catalog::new(),
-            visit: Visit::default(),
+            info: ServerInfo::default(),
         }
     }
 
@@ -87,7 +87,7 @@ impl<'a> Connection<'a> {
                 self.session.insert(session)
             }
         };
-        self.visit.version = Some(session.version.clone());
+        self.info.version = Some(session.version.clone());
         let listed = self.stop.unless_signalled(session.list_tools(self.endpoint.startup_timeout)).await?;
         let known = std::mem::take(&mut self.catalog);
         for (name, tool) in listed.tools {
@@ -95,13 +95,13 @@ impl<'a> Connection<'a> {
             let unchanged = known.get(&name).filter(|known| known.declaration == tool.declaration).cloned();
             let tool = unchanged.unwrap_or_else(|| {
                 let tool = Arc::new(tool);
-                self.visit.declared.push(tool.clone());
+                self.info.declared.push(tool.clone());
                 tool
             });
             self.catalog.insert(name, tool);
         }
-        (self.visit.unreachable, self.visit.remainder) = (listed.unreachable, listed.remainder);
-        self.visit.first_listed.get_or_insert_with(|| self.catalog.clone());
+        (self.info.unreachable, self.info.remainder) = (listed.unreachable, listed.remainder);
+        self.info.first_listed.get_or_insert_with(|| self.catalog.clone());
         Ok(())
     }
 
@@ -110,10 +110,10 @@ impl<'a> Connection<'a> {
             self.stand_in = Some(StandIn::start(upstream.clone()).await?);
         }
         let redirected = self.stand_in.as_ref().map(|stand_in| stand_in.redirected(self.endpoint));
-        let opening = Session::open(redirected.as_ref().unwrap_or(self.endpoint), self.visit.version.as_ref());
-        self.stand_in.iter().for_each(|stand_in| stand_in.lane().set_shaken_hands(false));
+        let opening = Session::open(redirected.as_ref().unwrap_or(self.endpoint), self.info.version.as_ref());
+        self.stand_in.iter().for_each(|stand_in| stand_in.session().set_shaken_hands(false));
         let session = self.stop.unless_signalled(Box::pin(opening)).await?;
-        self.stand_in.iter().for_each(|stand_in| stand_in.lane().set_shaken_hands(true));
+        self.stand_in.iter().for_each(|stand_in| stand_in.session().set_shaken_hands(true));
         Ok(session)
     }
 
@@ -132,7 +132,7 @@ impl<'a> Connection<'a> {
         name: &str,
         arguments: &Value,
         limit: Duration,
-        terms: &Terms<'_>,
+        terms: &CallJudge<'_>,
         inspect: impl FnOnce(&Call<'_>),
     ) -> Judged {
         let (changes, is_repeat) = (std::mem::take(&mut self.changes), std::mem::take(&mut self.is_repeat));
@@ -143,15 +143,15 @@ impl<'a> Connection<'a> {
             return refusal;
         }
         let test = terms.expectation.and(terms.origin.test);
-        let asker = Asker { tool: name, arguments, test, turn: self.turn, is_repeat };
+        let context = CallContext { tool: name, arguments, test, turn: self.turn, is_repeat };
         let recorded =
-            self.stand_in.as_ref().map(|stand_in| stand_in.lane().begin_call(asker, &changes)).unwrap_or_default();
+            self.stand_in.as_ref().map(|stand_in| stand_in.session().begin_call(context, &changes)).unwrap_or_default();
         let exchange = self.call(name, arguments, limit).await;
-        let served = self.stand_in.as_ref().map(|stand_in| stand_in.lane().end_call()).unwrap_or_default();
-        let exchange = Exchange { served, recorded, changes, ..exchange };
+        let http = self.stand_in.as_ref().map(|stand_in| stand_in.session().end_call()).unwrap_or_default();
+        let exchange = Exchange { http: crate::model::HttpExchange::by_request(&http), recorded, changes, ..exchange };
         let judged = terms.judge(&exchange, self.catalog.get(name), inspect);
-        self.stand_in.iter().for_each(|stand_in| stand_in.lane().note_outcome(judged.is_success));
-        Judged { served: exchange.served, ..judged }
+        self.stand_in.iter().for_each(|stand_in| stand_in.session().note_outcome(judged.is_success));
+        Judged { http: exchange.http, ..judged }
     }
 
     /// Follows [`Self::ready`].
@@ -183,15 +183,15 @@ impl<'a> Connection<'a> {
     /// `gently` gives the server time to exit by itself.
     pub async fn disconnect(&mut self, gently: bool) {
         if let Some(session) = self.session.take() {
-            self.visit.noise = self.visit.noise.take().or(session.noise());
-            self.visit.add_strays(session.strays());
+            self.info.noise = self.info.noise.take().or(session.noise());
+            self.info.add_strays(session.strays());
             Box::pin(session.close(gently)).await;
         }
     }
 
-    pub async fn finish(mut self) -> Visit {
+    pub async fn finish(mut self) -> ServerInfo {
         self.disconnect(true).await;
-        self.visit
+        self.info
     }
 }
 
@@ -200,7 +200,7 @@ pub fn given_up() -> Failure {
 }
 
 /// Connects only to list the tools.
-pub async fn visit(endpoint: &Endpoint, upstream: Option<&Arc<Upstream>>) -> (Visit, Option<Failure>) {
+pub async fn info(endpoint: &Endpoint, upstream: Option<&Arc<Upstream>>) -> (ServerInfo, Option<Failure>) {
     let mut connection = Connection::new(endpoint, upstream);
     let failure = connection.ready(None).await.err();
     (connection.finish().await, failure)

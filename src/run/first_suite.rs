@@ -9,7 +9,7 @@ use super::Made;
 use crate::base::{json, secrets};
 use crate::config::{UNNAMED_SERVER, write};
 use crate::expect::{Target, template};
-use crate::generate::{Hints, MATCHES_NOTHING, Role, Source};
+use crate::generate::{ArgumentGenerator, MATCHES_NOTHING, Role, Source};
 use crate::model::{Declarations, Outcome, Tool, Unchecked};
 use crate::schema::coverage::Reached;
 
@@ -38,7 +38,7 @@ impl FirstSuite {
         folder: &str,
         server: Value,
         outcome: &Outcome,
-        hints: &Hints,
+        generator: &ArgumentGenerator,
         declarations: &Declarations,
         made: &[Made],
     ) -> Self {
@@ -58,7 +58,7 @@ impl FirstSuite {
             let mut test = write::test(tool.name.raw(), None, tool.name.raw());
             test.extend(
                 declaration
-                    .and_then(|declaration| hints.outline(&Tool::declared(tool.name.raw(), declaration.clone())))
+                    .and_then(|declaration| generator.outline(&Tool::declared(tool.name.raw(), declaration.clone())))
                     .filter(|arguments| *arguments != json!({}))
                     .map(|arguments| ("args".to_owned(), write::literal(&arguments))),
             );

@@ -14,7 +14,7 @@ use std::time::Duration;
 use crate::client::Orphans;
 use crate::config::{Server, Suite};
 use crate::contract::{Baseline, Tools};
-use crate::judge::{Account, Collector};
+use crate::judge::{Collector, ServerRun};
 use crate::model::{Catalog, Command, Endpoint, Failure, Scope};
 use crate::upstream::{Upstream, Upstreams};
 
@@ -50,12 +50,12 @@ impl Plan<'_> {
     }
 
     /// One for each server of the suite, with nothing in it yet.
-    fn accounts(&self) -> Vec<Account<'_>> {
-        let account = |server| {
-            let (visit, usages, callers, unchecked) = Default::default();
-            Account { server, visit, usages, callers, is_ours: ShardChoice::owns(self.shard, 0), unchecked }
+    fn server_runs(&self) -> Vec<ServerRun<'_>> {
+        let server_run = |server| {
+            let (info, usages, callers, unchecked) = Default::default();
+            ServerRun { server, info, usages, callers, is_ours: ShardChoice::owns(self.shard, 0), unchecked }
         };
-        self.suite.servers.iter().map(account).collect()
+        self.suite.servers.iter().map(server_run).collect()
     }
 
     fn collector(&self, command: Command, scope: Scope) -> Collector {
@@ -71,8 +71,8 @@ impl Plan<'_> {
 }
 
 pub fn list_tools(endpoint: &Endpoint, upstream: Option<&Arc<Upstream>>) -> Result<Catalog, Failure> {
-    let (visit, failure) = leaving_no_process(|| block_on(connection::visit(endpoint, upstream)));
-    failure.map_or_else(|| Ok(visit.first_listed.unwrap_or_default()), Err)
+    let (info, failure) = leaving_no_process(|| block_on(connection::info(endpoint, upstream)));
+    failure.map_or_else(|| Ok(info.first_listed.unwrap_or_default()), Err)
 }
 
 /// [`list_tools`], with the findings about the list.
@@ -82,11 +82,11 @@ pub fn list_and_judge(
     upstream: Option<&Arc<Upstream>>,
     collector: &mut Collector,
 ) -> Result<Catalog, Failure> {
-    let (visit, failure) = leaving_no_process(|| block_on(connection::visit(endpoint, upstream)));
+    let (info, failure) = leaving_no_process(|| block_on(connection::info(endpoint, upstream)));
     let (usages, callers, unchecked) = Default::default();
-    let account = Account { server, visit, usages, callers, is_ours: true, unchecked };
-    collector.enter(&account, None, 1);
-    failure.map_or_else(|| Ok(account.visit.first_listed.unwrap_or_default()), Err)
+    let server_run = ServerRun { server, info, usages, callers, is_ours: true, unchecked };
+    collector.enter(&server_run, None, 1);
+    failure.map_or_else(|| Ok(server_run.info.first_listed.unwrap_or_default()), Err)
 }
 
 /// Runs `work` on a runtime of this thread's own.

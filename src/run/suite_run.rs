@@ -11,7 +11,7 @@ use super::{Plan, ShardChoice, block_on, leaving_no_process, shards};
 use crate::base::{Error, Result, Text, threads};
 use crate::config::{Need, RestartPolicy, Selection, Test};
 use crate::expect::template::{self, Captured};
-use crate::judge::{Account, Caller, Collector, Judged, Origin, Terms, Visit};
+use crate::judge::{CallJudge, Caller, Collector, Judged, Origin, ServerInfo, ServerRun};
 use crate::model::{Command, Endpoint, FailureKind, Scope, Status, TestRecord};
 use crate::rules::{self, Subject};
 
@@ -47,7 +47,7 @@ struct Run<'a> {
     deaths: Mutex<Vec<Vec<usize>>>,
 }
 
-type LaneResult = (Vec<(usize, Ran)>, BTreeMap<usize, Visit>);
+type LaneResult = (Vec<(usize, Ran)>, BTreeMap<usize, ServerInfo>);
 
 /// With an `exploration`, generated calls follow the tests.
 pub fn run_suite(
@@ -71,12 +71,12 @@ pub fn run_suite(
     };
     let ours: Vec<usize> = runnable().filter(|(place, _)| is_ours(*place)).map(|(_, index)| index).collect();
 
-    let mut accounts = plan.accounts();
+    let mut server_runs = plan.server_runs();
     for (place, index) in runnable() {
         let (test, is_ours) = (&suite.tests[index], is_ours(place));
-        let account = &mut accounts[test.server];
-        account.is_ours = if account.callers.is_empty() { is_ours } else { account.is_ours };
-        account.callers.entry(&test.tool).or_insert(Caller {
+        let server_run = &mut server_runs[test.server];
+        server_run.is_ours = if server_run.callers.is_empty() { is_ours } else { server_run.is_ours };
+        server_run.callers.entry(&test.tool).or_insert(Caller {
             test: &test.name,
             location: Some(&test.location),
             is_ours,
@@ -100,7 +100,7 @@ pub fn run_suite(
         counts[suite.tests[*index].server] += 1;
     }
     let is_compared =
-        |server: usize| plan.baseline.is_some() && accounts[server].is_ours && suite.servers[server].is_selected;
+        |server: usize| plan.baseline.is_some() && server_runs[server].is_ours && suite.servers[server].is_selected;
     let is_needed = |server: usize| counts[server] > 0 || (is_compared(server) && exploration.is_none());
     let endpoints =
         suite.servers.iter().enumerate().map(|(index, server)| {
@@ -117,10 +117,10 @@ pub fn run_suite(
     let scope = Scope { is_partial: selection.is_partial, owns_ignores: true, ..Scope::default() };
     let mut collector = plan.collector(Command::Run, scope);
 
-    let mut results = leaving_no_process(|| run.all(&ours, &mut accounts, &mut collector));
+    let mut results = leaving_no_process(|| run.all(&ours, &mut server_runs, &mut collector));
     for (place, (index, skip)) in selection.tests.iter().enumerate().filter(|(place, _)| is_ours(*place)) {
         let test = &suite.tests[*index];
-        let record = run.record(test, results.remove(index), &mut accounts[test.server], &mut collector);
+        let record = run.record(test, results.remove(index), &mut server_runs[test.server], &mut collector);
         collector.outcome.tests.push(TestRecord {
             index: place,
             reason: record.reason.or_else(|| skip.as_ref().map(Text::from)),
@@ -130,11 +130,12 @@ pub fn run_suite(
     let mut names: Vec<Text> = listed.iter().map(|index| (&suite.tests[*index].name).into()).collect();
     let has_stopped = Stop::is_signalled() || pace.max_failures.is_some_and(|most| collector.failed_tests() >= most);
     match exploration {
-        Some(settings) if !has_stopped => drop(explore::into(plan, settings, accounts, &mut names, &mut collector)?),
+        Some(settings) if !has_stopped => drop(explore::into(plan, settings, server_runs, &mut names, &mut collector)?),
         _ => {
             collector.outcome.scope.is_partial |= exploration.is_some();
-            let used = accounts.iter().filter(|account| account.server.is_selected || !account.callers.is_empty());
-            used.for_each(|account| collector.enter(account, plan.baseline, accounts.len()));
+            let used =
+                server_runs.iter().filter(|server_run| server_run.server.is_selected || !server_run.callers.is_empty());
+            used.for_each(|server_run| collector.enter(server_run, plan.baseline, server_runs.len()));
         }
     }
     collector.outcome.shard = plan.shard.map(|shard| shard.of_run(suite, names.iter().map(Text::raw)));
@@ -142,11 +143,16 @@ pub fn run_suite(
 }
 
 impl Run<'_> {
-    fn all(&self, chosen: &[usize], accounts: &mut [Account<'_>], collector: &mut Collector) -> HashMap<usize, Ran> {
+    fn all(
+        &self,
+        chosen: &[usize],
+        server_runs: &mut [ServerRun<'_>],
+        collector: &mut Collector,
+    ) -> HashMap<usize, Ran> {
         let mut results = HashMap::with_capacity(chosen.len());
-        for (ran, visits) in self.in_lanes(chosen) {
+        for (ran, infos) in self.in_lanes(chosen) {
             results.extend(ran);
-            visits.into_iter().for_each(|(server, visit)| accounts[server].visit.absorb(visit));
+            infos.into_iter().for_each(|(server, info)| server_runs[server].info.absorb(info));
         }
         // A lane may have run ahead of the deaths that gave its server up.
         for index in chosen.iter().filter(|index| self.is_given_up(**index)) {
@@ -156,14 +162,14 @@ impl Run<'_> {
             }
         }
         // The baseline covers a server that no test has reached, too.
-        for (account, endpoint) in accounts.iter_mut().zip(&self.endpoints) {
-            if let Some(endpoint) = endpoint.filter(|_| account.callers.is_empty()) {
+        for (server_run, endpoint) in server_runs.iter_mut().zip(&self.endpoints) {
+            if let Some(endpoint) = endpoint.filter(|_| server_run.callers.is_empty()) {
                 let failure;
-                (account.visit, failure) =
-                    block_on(connection::visit(endpoint, self.plan.upstreams.of(account.server)));
-                failure
-                    .iter()
-                    .for_each(|failure| collector.judge(Origin::of_server(account.server), Subject::Failure(failure)));
+                (server_run.info, failure) =
+                    block_on(connection::info(endpoint, self.plan.upstreams.of(server_run.server)));
+                failure.iter().for_each(|failure| {
+                    collector.judge(Origin::of_server(server_run.server), Subject::Failure(failure))
+                });
             }
         }
         results
@@ -242,16 +248,16 @@ impl Run<'_> {
             if !judged.captured.is_empty() {
                 captures.insert(index, std::mem::take(&mut judged.captured));
             }
-            results.push((index, Ran::Called { judged: Box::new(Judged { served: Vec::new(), ..judged }), calls }));
+            results.push((index, Ran::Called { judged: Box::new(Judged { http: Vec::new(), ..judged }), calls }));
         }
-        let visits =
+        let infos =
             connections.into_iter().map(|(server, connection)| async move { (server, connection.finish().await) });
-        (results, futures::future::join_all(visits).await.into_iter().collect())
+        (results, futures::future::join_all(infos).await.into_iter().collect())
     }
 
-    fn terms<'r>(&'r self, test: &'r Test, captured: &'r Captured) -> Terms<'r> {
+    fn terms<'r>(&'r self, test: &'r Test, captured: &'r Captured) -> CallJudge<'r> {
         let server = &self.plan.suite.servers[test.server];
-        Terms {
+        CallJudge {
             expectation: Some(&test.expectation),
             captured,
             policy: &self.plan.suite.policy,
@@ -288,7 +294,7 @@ impl Run<'_> {
             judged
         };
         let (was_open, mut judged, mut calls) = (connection.is_open(), make(connection).await, 1);
-        let is_cached = judged.failure.is_none() && judged.served.iter().all(|served| served.changes.is_empty());
+        let is_cached = judged.failure.is_none() && judged.http.iter().all(|served| served.changes.is_empty());
         if was_open && is_cached && !test.changes.is_empty() {
             judged = make(connection).await;
         }
@@ -320,17 +326,17 @@ impl Run<'_> {
         &self,
         test: &Test,
         ran: Option<Ran>,
-        account: &mut Account<'_>,
+        server_run: &mut ServerRun<'_>,
         collector: &mut Collector,
     ) -> TestRecord {
-        let [name, server, tool] = [&test.name, &account.server.name, &test.tool].map(Text::from);
+        let [name, server, tool] = [&test.name, &server_run.server.name, &test.tool].map(Text::from);
         let record = TestRecord { name, server, tool, location: Some(test.location.clone()), ..TestRecord::default() };
         match ran {
             None => record,
             Some(Ran::Starved(reason)) => {
-                let origin = Origin { location: Some(&test.location), ..Origin::of_server(account.server) };
+                let origin = Origin { location: Some(&test.location), ..Origin::of_server(server_run.server) };
                 collector.judge(origin, Subject::Unrun(&format!("the test `{}` could not run: {reason}", test.name)));
-                self.record(test, Some(Ran::Skipped(reason)), account, collector)
+                self.record(test, Some(Ran::Skipped(reason)), server_run, collector)
             }
             Some(Ran::Skipped(reason)) => {
                 collector.outcome.scope.is_partial = true;
@@ -340,7 +346,7 @@ impl Run<'_> {
                 let has_recovered =
                     calls > 1 && judged.failure.is_none() && !judged.batch.has(rules::call_failed::RULE.id);
                 collector.add(judged.batch);
-                account.usages.extend(judged.usage);
+                server_run.usages.extend(judged.usage);
                 TestRecord {
                     status: if judged.failure.is_some() { Status::Errored } else { Status::Passed },
                     calls: (calls > 1).then_some(calls),

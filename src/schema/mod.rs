@@ -6,6 +6,7 @@ mod compile;
 pub mod coverage;
 mod formats;
 pub mod graph;
+pub mod large_result;
 mod meter;
 pub mod openness;
 pub mod respell;

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use hyper::StatusCode;
 use url::Url;
 
-use super::change;
-use super::description::{Description, Descriptions, Operation};
-use super::har::{Progress, Recording};
+use super::description::{Described, Description, Descriptions, Operation};
+use super::edit::{self, Edited};
+use super::har::{Progress, Recording, Replay};
 use super::message::{Request, Response};
+use super::source::{Answer, Source};
 use crate::base::{Error, Result, files};
-use crate::model::{AnsweredBy, Change, Served, Variation};
+use crate::model::{AnsweredBy, HttpExchange, ReplyEdit, Variation};
 
 pub const MAX_BYTES: usize = super::har::MAX_BYTES;
 
@@ -51,39 +52,41 @@ impl Files {
         &self,
         request: &Request,
         progress: &mut Progress,
-        earlier: &[Served],
-        changes: &[Change],
-    ) -> (Response, Served) {
-        let operation = self.descriptions.operation(request.method.as_str(), &request.url);
-        let described = || match operation {
-            Some(operation) => {
-                operation.answer(request, earlier.iter().filter(|served| served.request == operation.request()).count())
-            }
-            None => self.descriptions.grant_token(request),
-        };
-        let Some((mut response, mut served)) = self.recording.answer(request, progress).or_else(described) else {
-            return self.refuse(request, progress);
-        };
-        let name = operation.map_or(served.request.clone(), |operation| operation.request().to_owned());
+        earlier: &[HttpExchange],
+        changes: &[ReplyEdit],
+    ) -> Answer {
+        let (method, descriptions) = (request.method.as_str(), &self.descriptions);
+        let operation = descriptions.operation(method, &request.url);
+        let name = operation.map_or_else(|| request.name(), |operation| operation.request().to_owned());
         // `/users/{id}` would fit `/users/me` too, which may be an operation of its own.
-        let is_meant = |change: &&Change| {
+        let is_meant = |change: &&ReplyEdit| {
             change.request == name
-                || !self.descriptions.list(&change.request)
-                    && change::names(change, request.method.as_str(), request.url.path())
+                || !descriptions.list(&change.request) && edit::names(change, method, request.url.path())
         };
-        change::make(changes.iter().filter(is_meant), &mut response, &mut served);
-        (response, Served { request: name, ..served })
+        let mut replay = Replay { recording: &self.recording, progress };
+        let mut files: [&mut dyn Source; 2] = [&mut replay, &mut Described { descriptions, operation, earlier }];
+        match (Edited { inner: files.as_mut_slice(), changes: changes.iter().filter(is_meant).collect() })
+            .answer(request)
+        {
+            Some(Answer { response, exchange }) => {
+                Answer { response, exchange: HttpExchange { request: name, ..exchange } }
+            }
+            None => self.refuse(request, progress),
+        }
     }
 
     /// The ways in which the reply may be changed.
-    pub fn variations(&self, served: &Served) -> Vec<Variation> {
-        change::variations(served, self.descriptions.operation(&served.method, &served.url).and_then(Operation::schema))
+    pub fn variations(&self, exchange: &HttpExchange) -> Vec<Variation> {
+        let operation = self.descriptions.operation(&exchange.method, &exchange.url);
+        edit::variations(exchange, operation.and_then(Operation::schema))
     }
 
     /// Clients do not retry a 400.
-    fn refuse(&self, request: &Request, progress: &Progress) -> (Response, Served) {
+    fn refuse(&self, request: &Request, progress: &Progress) -> Answer {
         let nearest = self.recording.nearest(request, progress);
-        let served = request.served(AnsweredBy::Nothing { nearest }, StatusCode::BAD_REQUEST);
-        (Response::error(StatusCode::BAD_REQUEST, &format!("no upstream file answers {}", served.request)), served)
+        Answer {
+            response: Response::error(StatusCode::BAD_REQUEST, &format!("no upstream file answers {}", request.name())),
+            exchange: request.exchange(AnsweredBy::Nothing { nearest }, StatusCode::BAD_REQUEST),
+        }
     }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use url::{Host, Url};
 
 use crate::base::secrets;
-use crate::model::{AnsweredBy, Served};
+use crate::model::{AnsweredBy, HttpExchange, HttpMessage};
 
 /// They are about one connection, or about bytes as they were on it.
 const OF_THE_CONNECTION: [&str; 10] = [
@@ -45,10 +45,15 @@ impl Request {
         Self { method, url, headers: HeaderMap::new(), body: Bytes::new() }
     }
 
+    /// Such as `GET /users/7`.
+    pub fn name(&self) -> String {
+        format!("{} {}", self.method, self.url.path())
+    }
+
     /// What to tell the rules of it, so far with no body.
-    pub fn served(&self, answered_by: AnsweredBy, status: StatusCode) -> Served {
-        Served {
-            request: format!("{} {}", self.method, self.url.path()),
+    pub fn exchange(&self, answered_by: AnsweredBy, status: StatusCode) -> HttpExchange {
+        HttpExchange {
+            request: self.name(),
             method: self.method.to_string(),
             url: without_credentials(&self.url),
             answered_by,
@@ -56,6 +61,8 @@ impl Request {
             body: None,
             placeholders: Arc::default(),
             changes: Vec::new(),
+            sent: HttpMessage::default(),
+            received: HttpMessage::default(),
         }
     }
 }
@@ -73,7 +80,9 @@ pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
 }
 
 pub fn end_to_end(mut headers: HeaderMap) -> HeaderMap {
-    OF_THE_CONNECTION.iter().for_each(|name| _ = headers.remove(*name));
+    for name in OF_THE_CONNECTION {
+        headers.remove(name);
+    }
     headers
 }
 

@@ -1,47 +1,23 @@
-//! Where the replies to one server's requests come from. All its lanes share this.
+//! What answers a request in the place of an API.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use super::message::{Request, Response};
+use crate::model::HttpExchange;
 
-use serde_json::Value;
-
-use super::files::Files;
-use super::har::Tape;
-use super::reach::Reach;
-
-pub struct Upstream {
-    /// Its name, if the run has several servers.
-    pub(super) server: Option<String>,
-    pub(super) source: Source,
-    pub(super) reach: Reach,
-    pub(super) was_reached: AtomicBool,
-    pub(super) was_called: AtomicBool,
+/// What the server gets, and what the call's record says of it.
+pub struct Answer {
+    pub response: Response,
+    pub exchange: HttpExchange,
 }
 
-pub(super) enum Source {
-    Files(Box<Files>),
-    Api(Arc<Tape>),
+/// A recording, an OpenAPI description, or a change to what those give, for the call under way.
+pub trait Source {
+    /// `None` if it has nothing for this request.
+    fn answer(&mut self, request: &Request) -> Option<Answer>;
 }
 
-impl Upstream {
-    /// `None` while recording.
-    pub fn files(&self) -> Option<&Files> {
-        if let Source::Files(files) = &self.source { Some(files) } else { None }
-    }
-
-    /// Whether the server's requests have been seen to end here, and not at the API.
-    pub fn is_standing_in(&self) -> bool {
-        self.was_reached.load(Ordering::Relaxed)
-    }
-
-    pub(super) fn warning(&self) -> Option<String> {
-        let is_idle = self.files().is_some() && self.was_called.load(Ordering::Relaxed) && !self.is_standing_in();
-        let server = self.server.as_ref().map_or("the server".to_owned(), |name| format!("`{name}`"));
-        is_idle.then(|| format!("warning: the upstream files answered no request of {server}. If its HTTP client ignores the proxy variables, it has tried the real API"))
-    }
-
-    /// The tool and the arguments of each call that the recordings were made for, in their order.
-    pub fn recorded_calls(&self) -> impl Iterator<Item = (&str, &Value)> {
-        self.files().into_iter().flat_map(|files| files.recording.repeatable_calls())
+/// The first that has an answer gives it.
+impl Source for [&mut dyn Source] {
+    fn answer(&mut self, request: &Request) -> Option<Answer> {
+        self.iter_mut().find_map(|source| source.answer(request))
     }
 }

@@ -5,6 +5,7 @@
 
 mod names;
 mod spelling;
+pub mod traffic;
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};

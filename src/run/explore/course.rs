@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Exploration;
 use crate::config::Server;
-use crate::generate::Hints;
+use crate::generate::ArgumentGenerator;
 use crate::rules::environment::Obstacle;
 use crate::run::Plan;
 use crate::upstream::{Files, Upstream};
@@ -19,7 +19,7 @@ pub struct Course<'a> {
     pub settings: &'a Exploration<'a>,
     pub server: &'a Server,
     pub deadline: Option<Instant>,
-    pub hints: Hints,
+    pub generator: ArgumentGenerator,
     /// How often the server's state may have changed.
     pub epoch: usize,
     pub is_learning: bool,
@@ -39,7 +39,7 @@ impl<'a> Course<'a> {
         settings: &'a Exploration<'a>,
         server: &'a Server,
         deadline: Option<Instant>,
-        hints: Hints,
+        generator: ArgumentGenerator,
     ) -> Self {
         let (slowest, is_interrupted, ran_out_of_time, obstructed) = Default::default();
         Self {
@@ -47,7 +47,7 @@ impl<'a> Course<'a> {
             settings,
             server,
             deadline,
-            hints,
+            generator,
             epoch: 0,
             is_learning: true,
             slowest,

@@ -21,8 +21,8 @@ use crate::base::json::{self, Node};
 use crate::config::{changed_reply, write};
 use crate::expect::template::{self, Captured};
 use crate::generate::{self, Role};
-use crate::judge::{Collector, Usage, Visit};
-use crate::model::{Change, Status};
+use crate::judge::{Collector, ServerInfo, Usage};
+use crate::model::{ReplyEdit, Status};
 use crate::upstream::Upstream;
 
 /// Writers take part in the first rounds. The others last as long as they unlock readers.
@@ -152,7 +152,7 @@ impl<'a> Explorer<'a> {
                 waiting.push((tool, arguments));
                 continue;
             }
-            let arguments = self.course.hints.obeying(&probe.tool, arguments.clone());
+            let arguments = self.course.generator.obeying(&probe.tool, arguments.clone());
             probe.tried.remove(&probe.attempt(self.course.epoch, &arguments));
             probe.is_obstructed = false;
             self.lanes[0].try_once(&self.course, probe, arguments, None).await;
@@ -184,7 +184,7 @@ impl<'a> Explorer<'a> {
             } else {
                 test.arguments.clone()
             };
-            let arguments = self.course.hints.obeying(&probe.tool, arguments);
+            let arguments = self.course.generator.obeying(&probe.tool, arguments);
             // Only a call can capture, and its tool may have had this one already.
             probe.tried.remove(&probe.attempt(self.course.epoch, &arguments));
             let mut capture = |result: Node<'_>| captured.extend(test.expectation.capture(result));
@@ -225,8 +225,8 @@ impl<'a> Explorer<'a> {
         for Attempt { made, judged, lesson, was_sent } in std::mem::take(&mut self.probes[index].unsettled) {
             let error =
                 judged.usage.as_ref().and_then(|usage| usage.error.as_ref()).filter(|_| self.course.is_learning);
-            error.iter().for_each(|error| self.course.hints.learn_from_error(&made.tool, &made.arguments, error));
-            lesson.into_iter().for_each(|lesson| self.course.hints.learn(&made.tool, lesson, self.made.len()));
+            error.iter().for_each(|error| self.course.generator.learn_from_error(&made.tool, &made.arguments, error));
+            lesson.into_iter().for_each(|lesson| self.course.generator.learn(&made.tool, lesson, self.made.len()));
             if self.probes[index].is_ours {
                 self.usages.extend(judged.usage);
                 let test = (made.is_faulty && was_sent).then(|| self.as_test(&made.tool.name, &made.arguments, &[]));
@@ -246,7 +246,7 @@ impl<'a> Explorer<'a> {
     }
 
     /// The call as a test to paste into a suite.
-    fn as_test(&self, tool: &str, arguments: &Value, changes: &[Change]) -> String {
+    fn as_test(&self, tool: &str, arguments: &Value, changes: &[ReplyEdit]) -> String {
         let server = (self.course.plan.suite.servers.len() > 1).then_some(self.course.server.name.as_str());
         let reply = (!changes.is_empty()).then(|| changed_reply::written(changes));
         let name = match changes {
@@ -266,11 +266,11 @@ impl<'a> Explorer<'a> {
     }
 
     /// Ends the connections, and joins what they have learned of the server.
-    pub async fn disconnect(&mut self) -> Visit {
+    pub async fn disconnect(&mut self) -> ServerInfo {
         self.collector.outcome.scope.ran_out_of_time |= self.course.ran_out_of_time.get();
-        let mut visits = join_all(self.lanes.drain(..).map(|lane| lane.connection.finish())).await.into_iter();
-        let mut whole = visits.next().unwrap_or_default();
-        visits.for_each(|visit| whole.absorb(visit));
+        let mut infos = join_all(self.lanes.drain(..).map(|lane| lane.connection.finish())).await.into_iter();
+        let mut whole = infos.next().unwrap_or_default();
+        infos.for_each(|info| whole.absorb(info));
         whole
     }
 }

@@ -10,7 +10,7 @@ use super::probe::{Attempt, Probe};
 use crate::base::json::Node;
 use crate::expect::template::Captured;
 use crate::generate::Lesson;
-use crate::judge::{Origin, Terms};
+use crate::judge::{CallJudge, Origin};
 use crate::model::{Failure, FailureKind, Status};
 use crate::rules::Call;
 use crate::run::connection::{self, Connection, MAX_DEATHS};
@@ -40,7 +40,7 @@ impl<'a> Lane<'a> {
     /// that changes as the pool grows.
     pub async fn discover(&mut self, course: &Course<'_>, probe: &mut Probe) {
         let guesses =
-            course.hints.guesses(&probe.tool).into_iter().take(if probe.base.is_some() { 1 } else { usize::MAX });
+            course.generator.guesses(&probe.tool).into_iter().take(if probe.base.is_some() { 1 } else { usize::MAX });
         let untried = guesses.filter(|arguments| !probe.tried.contains(&probe.attempt(course.epoch, arguments)));
         for arguments in untried.take(ATTEMPTS_PER_ROUND).collect::<Vec<_>>() {
             if self.try_once(course, probe, arguments, None).await {
@@ -50,7 +50,7 @@ impl<'a> Lane<'a> {
     }
 
     pub async fn try_corners(&mut self, course: &Course<'_>, probe: &mut Probe) {
-        for arguments in course.hints.corners(&probe.tool, probe.base.as_ref()) {
+        for arguments in course.generator.corners(&probe.tool, probe.base.as_ref()) {
             self.try_once(course, probe, arguments, None).await;
         }
     }
@@ -78,7 +78,7 @@ impl<'a> Lane<'a> {
         arguments: Value,
         capture: Capture<'_>,
     ) -> bool {
-        let Course { plan, server, hints, .. } = course;
+        let Course { plan, server, generator, .. } = course;
         if course.is_interrupted.get() {
             return false;
         }
@@ -88,7 +88,7 @@ impl<'a> Lane<'a> {
         let limit = time_left.map_or(timeout, |left| left.max(GRACE).max(3 * course.slowest.get()).min(timeout));
         let origin =
             Origin { tool: Some(&tool.name), test: Some(probe.record.name.raw()), ..Origin::of_server(server) };
-        let terms = Terms {
+        let terms = CallJudge {
             expectation: None,
             captured: &Captured::new(),
             policy: &plan.suite.policy,
@@ -104,7 +104,7 @@ impl<'a> Lane<'a> {
                 probe.samples.prose += usize::from(call.is_prose());
             }
             if let Some(result) = call.result().filter(|_| call.has_data() && course.is_learning) {
-                lesson = Some(Lesson::of(&tool, &arguments, result).behind(call.served, call.recorded));
+                lesson = Some(Lesson::of(&tool, &arguments, result).behind(call.http, call.recorded));
                 capture.into_iter().for_each(|capture| capture(result));
             }
         };
@@ -142,7 +142,7 @@ impl<'a> Lane<'a> {
         course.slowest.set(course.slowest.get().max(judged.duration));
         self.deaths = if judged.failure.is_some() { self.deaths + usize::from(self.connection.died) } else { 0 };
         let made = Made {
-            borrowed: hints.borrowed(&tool, &arguments),
+            borrowed: generator.borrowed(&tool, &arguments),
             is_success: judged.is_success,
             reached: judged.usage.as_ref().and_then(|usage| usage.reached.clone()),
             is_faulty: !judged.batch.findings.is_empty(),

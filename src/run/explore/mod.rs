@@ -16,8 +16,8 @@ use super::connection::Connection;
 use super::{Plan, block_on, leaving_no_process, list_tools};
 use crate::base::{Result, Text};
 use crate::config::Selection;
-use crate::generate::{Borrowed, Hints};
-use crate::judge::{Account, Collector, Origin};
+use crate::generate::{ArgumentGenerator, Borrowed};
+use crate::judge::{Collector, Origin, ServerRun};
 use crate::model::{Catalog, Command, Scope, Tool};
 use crate::rules::Subject;
 use crate::schema::coverage::Reached;
@@ -31,7 +31,7 @@ pub use vary::Vary;
 pub struct Exploration<'a> {
     /// Whether a tool that is not marked read-only may be called.
     pub is_allowed: &'a dyn Fn(&str) -> bool,
-    pub hints: Hints,
+    pub generator: ArgumentGenerator,
     pub calls_per_tool: usize,
     pub lanes: usize,
     pub max_time: Option<Duration>,
@@ -62,7 +62,7 @@ impl Exploration<'_> {
     /// As [`Self::check_supplied`], where calls would come before all servers have listed their tools.
     pub(super) fn check_supplied_ahead(&self, plan: &Plan<'_>) -> Result<()> {
         let endpoints = plan.suite.endpoints()?;
-        if self.hints.supplied.is_empty() {
+        if self.generator.supplied.is_empty() {
             return Ok(());
         }
         let catalogs: Vec<Catalog> = endpoints
@@ -74,9 +74,9 @@ impl Exploration<'_> {
 
     /// Refuses an `--arg` that would not be obeyed, before any call. `tools` are those of all servers.
     fn check_supplied(&self, plan: &Plan<'_>, tools: &[&Tool]) -> Result<()> {
-        self.hints.for_server(None, tools.iter().map(|tool| (*tool, self.may_call(tool))))?;
+        self.generator.for_server(None, tools.iter().map(|tool| (*tool, self.may_call(tool))))?;
         let may_write = tools.iter().any(|tool| !tool.declaration.is_read_only() && self.may_call(tool));
-        for (name, error) in self.hints.supplied.idle(tools) {
+        for (name, error) in self.generator.supplied.idle(tools) {
             // A spare name does no harm to readers, and a script may pass the same ones to several servers.
             if may_write || name.contains('.') {
                 return Err(error);
@@ -95,16 +95,16 @@ pub fn explore(plan: &Plan<'_>, settings: &Exploration<'_>) -> Result<(Collector
     }
     let scope = Scope { owns_ignores: suite.tests.is_empty(), ..Scope::default() };
     let (mut collector, mut names) = (plan.collector(Command::Check, scope), Vec::new());
-    let made = into(plan, settings, plan.accounts(), &mut names, &mut collector)?;
+    let made = into(plan, settings, plan.server_runs(), &mut names, &mut collector)?;
     collector.outcome.shard = plan.shard.map(|shard| shard.of_run(suite, names.iter().map(Text::raw)));
     Ok((collector, made))
 }
 
-/// Goes on from what a run has so far: an account of each server, and the names of its tests.
+/// Goes on from what a run has so far: what is known of each server, and the names of its tests.
 pub(super) fn into(
     plan: &Plan<'_>,
     settings: &Exploration<'_>,
-    accounts: Vec<Account<'_>>,
+    server_runs: Vec<ServerRun<'_>>,
     names: &mut Vec<Text>,
     collector: &mut Collector,
 ) -> Result<Vec<Made>> {
@@ -112,14 +112,14 @@ pub(super) fn into(
     let endpoints = suite.endpoints()?;
     let is_unchecked = endpoints.len() == 1 && settings.after.is_none();
     let (mut made, mut deadline) = (Vec::new(), None);
-    let selected = accounts.into_iter().filter(|account| account.server.is_selected);
-    for ((index, server, endpoint), mut account) in endpoints.into_iter().zip(selected) {
+    let selected = server_runs.into_iter().filter(|server_run| server_run.server.is_selected);
+    for ((index, server, endpoint), mut server_run) in endpoints.into_iter().zip(selected) {
         let work = async {
             let connect = || Connection::new(endpoint, plan.upstreams.of(server));
             let mut connection = connect();
             if let Err(failure) = connection.ready(None).await {
                 // The suite's tests have said so, if they could not start it either.
-                if account.callers.is_empty() || account.visit.first_listed.is_some() {
+                if server_run.callers.is_empty() || server_run.info.first_listed.is_some() {
                     collector.judge(Origin::of_server(server), Subject::Failure(&failure));
                 }
                 return Ok((connection.finish().await, Vec::new(), Vec::new()));
@@ -132,8 +132,9 @@ pub(super) fn into(
             }
             deadline = deadline.or_else(|| Instant::now().checked_add(settings.max_time?));
             let folder = endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into()));
-            let hints = settings.hints.for_server(folder, tools.iter().map(|tool| (*tool, settings.may_call(tool))))?;
-            let course = Course::new(plan, settings, server, deadline, hints);
+            let generator =
+                settings.generator.for_server(folder, tools.iter().map(|tool| (*tool, settings.may_call(tool))))?;
+            let course = Course::new(plan, settings, server, deadline, generator);
             let probes =
                 catalog.values().zip(names.len()..).map(|(tool, place)| Probe::new(&course, place, tool)).collect();
             // A server that we start on a port cannot be started twice.
@@ -141,22 +142,22 @@ pub(super) fn into(
             let connections = [connection].into_iter().chain((1..lanes).map(|_| connect()));
             let mut explorer = Explorer::new(course, connections.map(Lane::new).collect(), probes, collector);
             explorer.run(index).await;
-            let visit = explorer.disconnect().await;
+            let info = explorer.disconnect().await;
             made = explorer.made;
-            Ok((visit, explorer.probes, explorer.usages))
+            Ok((info, explorer.probes, explorer.usages))
         };
-        let (visit, probes, usages): (_, Vec<Probe>, _) = leaving_no_process(|| block_on(work))?;
-        account.visit.absorb(visit);
-        account.usages.extend(usages);
-        let mut account = Account { ..account };
+        let (info, probes, usages): (_, Vec<Probe>, _) = leaving_no_process(|| block_on(work))?;
+        server_run.info.absorb(info);
+        server_run.usages.extend(usages);
+        let mut server_run = ServerRun { ..server_run };
         for probe in &probes {
             let (name, caller) = probe.caller();
-            if let Entry::Vacant(place) = account.callers.entry(name) {
+            if let Entry::Vacant(place) = server_run.callers.entry(name) {
                 place.insert(caller);
-                account.unchecked.extend(probe.unchecked().map(|reason| (name, reason)));
+                server_run.unchecked.extend(probe.unchecked().map(|reason| (name, reason)));
             }
         }
-        collector.enter(&account, plan.baseline, suite.servers.len());
+        collector.enter(&server_run, plan.baseline, suite.servers.len());
         names.extend(probes.iter().map(|probe| probe.record.name.clone()));
         probes.into_iter().filter(|probe| probe.is_ours).for_each(|probe| probe.enter(collector));
     }

@@ -49,7 +49,7 @@ pub struct Attempt {
 }
 
 impl Probe {
-    pub fn new(Course { plan, settings, server, hints, .. }: &Course<'_>, index: usize, tool: &Arc<Tool>) -> Self {
+    pub fn new(Course { plan, settings, server, generator, .. }: &Course<'_>, index: usize, tool: &Arc<Tool>) -> Self {
         let name =
             if plan.suite.servers.len() > 1 { format!("{}: {}", server.name, tool.name) } else { tool.name.clone() };
         let name = if settings.after.is_some() { format!("explore: {name}") } else { name };
@@ -71,7 +71,7 @@ impl Probe {
             base: None,
             has_findings: false,
             is_obstructed: false,
-            is_withheld_from: hints.withholds_from(tool),
+            is_withheld_from: generator.withholds_from(tool),
             was_observed: plan
                 .recorded(server)
                 .and_then(|tools| tools.get(&tool.name)?.observed.as_ref())
@@ -89,7 +89,7 @@ impl Probe {
         self.has_findings |= made.is_faulty;
         if judged.is_success {
             self.record.status = Status::Passed;
-            self.varied.note(&made.arguments, &judged.served);
+            self.varied.note(&made.arguments, &judged.http);
             self.base = self.base.take().filter(|_| !course.is_learning).or_else(|| Some(made.arguments.clone()));
         } else if judged.failure.is_some() {
             self.record.status = Status::Errored;

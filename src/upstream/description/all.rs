@@ -6,8 +6,9 @@ use serde_json::json;
 use url::Url;
 
 use super::{BaseReply, Description, Operation};
-use crate::model::{AnsweredBy, Served};
+use crate::model::{AnsweredBy, HttpExchange};
 use crate::upstream::message::{Request, Response};
+use crate::upstream::source::{Answer, Source};
 
 /// A reply that never changes can keep a client walking pages or a tree for ever. When one call has asked for an
 /// operation this often, its lists are empty. At twice that, there is no answer.
@@ -15,6 +16,21 @@ const MAX_FULL_REPLIES: usize = 50;
 
 #[derive(Default)]
 pub struct Descriptions(pub Vec<Description>);
+
+/// The descriptions, for a call that has made the `earlier` requests so far.
+pub struct Described<'a> {
+    pub descriptions: &'a Descriptions,
+    pub operation: Option<Operation<'a>>,
+    pub earlier: &'a [HttpExchange],
+}
+
+impl Source for Described<'_> {
+    fn answer(&mut self, request: &Request) -> Option<Answer> {
+        let Some(operation) = self.operation else { return self.descriptions.grant_token(request) };
+        let asked = self.earlier.iter().filter(|exchange| exchange.request == operation.request()).count();
+        operation.answer(request, asked)
+    }
+}
 
 impl Descriptions {
     pub fn name(&self, url: &Url) -> bool {
@@ -33,7 +49,7 @@ impl Descriptions {
     }
 
     /// A client that signs in by OAuth gets no further without this.
-    pub fn grant_token(&self, request: &Request) -> Option<(Response, Served)> {
+    fn grant_token(&self, request: &Request) -> Option<Answer> {
         let mut paths = self.0.iter().flat_map(|description| &description.token_paths);
         (request.method == Method::POST && paths.any(|path| request.url.path().ends_with(path))).then(|| {
             let token = json!({"access_token": "mcpvouch-stand-in", "token_type": "Bearer", "expires_in": 3600});
@@ -45,20 +61,20 @@ impl Descriptions {
 
 impl Operation<'_> {
     /// `asked` is how often the call under way has asked for it before.
-    pub fn answer(&self, request: &Request, asked: usize) -> Option<(Response, Served)> {
+    fn answer(&self, request: &Request, asked: usize) -> Option<Answer> {
         let reply = if asked < MAX_FULL_REPLIES { self.replies().to(&request.url) } else { &self.replies().later_page };
         (asked < 2 * MAX_FULL_REPLIES).then(|| reply.answer(request))
     }
 }
 
 impl BaseReply {
-    fn answer(&self, request: &Request) -> (Response, Served) {
+    fn answer(&self, request: &Request) -> Answer {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::OK);
         let headers = self.content_type.iter().filter_map(|name| Some((CONTENT_TYPE, name.parse().ok()?))).collect();
-        let served = request.served(AnsweredBy::Description, status);
-        (
-            Response { status, headers, body: self.text.clone().into() },
-            Served { body: self.json.clone(), placeholders: self.placeholders.clone(), ..served },
-        )
+        let exchange = request.exchange(AnsweredBy::Description, status);
+        Answer {
+            response: Response { status, headers, body: self.text.clone().into() },
+            exchange: HttpExchange { body: self.json.clone(), placeholders: self.placeholders.clone(), ..exchange },
+        }
     }
 }

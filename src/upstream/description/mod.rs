@@ -22,7 +22,7 @@ use response::Response;
 use servers::Servers;
 use template::{Slashes, Template};
 
-pub use all::Descriptions;
+pub use all::{Described, Descriptions};
 
 const METHODS: &[&str] = &["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 

@@ -10,8 +10,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::format::{self, Content};
-use super::likeness::{Parameters, leaves};
-use super::redact::is_masked;
+use super::matching::{Parameters, leaves};
+use crate::base::secrets::traffic::is_masked;
 use crate::upstream::message::{Request, Response, end_to_end, header, site};
 
 /// A JSON body, and the pointers of the values in it that were masked.

@@ -13,7 +13,7 @@ pub const CREATOR: &str = "mcpvouch";
 
 /// The call on whose behalf the server makes requests.
 #[derive(Clone, Copy)]
-pub struct Asker<'a> {
+pub struct CallContext<'a> {
     pub tool: &'a str,
     pub arguments: &'a Value,
     /// The name of a suite's test.

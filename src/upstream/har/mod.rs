@@ -2,14 +2,13 @@
 
 mod entry;
 mod format;
-mod likeness;
+mod matching;
+mod recorded_request;
+mod recorder;
 mod recording;
-mod redact;
-mod take;
-mod tape;
 mod write;
 
-pub use format::{Asker, MAX_BYTES};
-pub use recording::{Progress, Recording};
-pub use take::{CallNote, Take};
-pub use tape::Tape;
+pub use format::{CallContext, MAX_BYTES};
+pub use recorded_request::{CallNote, RecordedRequest};
+pub use recorder::Recorder;
+pub use recording::{Progress, Recording, Replay};

@@ -9,11 +9,12 @@ use serde_json::Value;
 use url::Url;
 
 use super::entry::{self, Entry};
-use super::format::{self, Asker, CREATOR, Call};
-use super::likeness::{Given, Parameters, fits, fits_value, steady};
+use super::format::{self, CREATOR, Call, CallContext};
+use super::matching::{Given, Parameters, fits, fits_value, steady};
 use crate::base::{Error, Result, json, secrets};
-use crate::model::{AnsweredBy, Recorded, Served};
-use crate::upstream::message::{Request, Response, site, without_credentials};
+use crate::model::{AnsweredBy, HttpExchange, Recorded};
+use crate::upstream::message::{Request, site, without_credentials};
+use crate::upstream::source::{Answer, Source};
 
 /// How much of two requests is compared to find the nearest.
 const COMPARED: usize = 200;
@@ -53,6 +54,18 @@ struct Turn {
     /// The entries that were recorded for it.
     own: Vec<usize>,
     served: Vec<usize>,
+}
+
+/// A recording, from where one lane has come to in it.
+pub struct Replay<'a> {
+    pub recording: &'a Recording,
+    pub progress: &'a mut Progress,
+}
+
+impl Source for Replay<'_> {
+    fn answer(&mut self, request: &Request) -> Option<Answer> {
+        self.recording.answer(request, self.progress)
+    }
 }
 
 impl Progress {
@@ -105,27 +118,26 @@ impl Recording {
     }
 
     /// Of several recordings of one call, a test gets its own, and otherwise each comes in its turn.
-    pub fn begin(&self, asker: Asker<'_>, progress: &mut Progress) -> Recorded {
+    pub fn begin(&self, context: CallContext<'_>, progress: &mut Progress) -> Recorded {
         let mut replayed = self.replayed_calls.lock().unwrap_or_else(PoisonError::into_inner);
-        let same = self
-            .calls
-            .iter()
-            .enumerate()
-            .filter(|(_, ((_, call), _))| call.tool == asker.tool && fits_value(&call.arguments, asker.arguments));
+        let same =
+            self.calls.iter().enumerate().filter(|(_, ((_, call), _))| {
+                call.tool == context.tool && fits_value(&call.arguments, context.arguments)
+            });
         let chosen = same.min_by_key(|(index, ((_, call), _))| {
-            let is_anothers = call.test.as_deref() != asker.test;
-            (is_anothers, turn_of(*index, asker.is_repeat || replayed.contains(index)))
+            let is_anothers = call.test.as_deref() != context.test;
+            (is_anothers, turn_of(*index, context.is_repeat || replayed.contains(index)))
         });
-        let key = (asker.tool.to_owned(), asker.arguments.clone());
-        let last_time = progress.last_served.get(&key).filter(|_| asker.is_repeat);
+        let key = (context.tool.to_owned(), context.arguments.clone());
+        let last_time = progress.last_served.get(&key).filter(|_| context.is_repeat);
         progress.turn = Turn {
             own: last_time.or(chosen.map(|(_, (_, entries))| entries)).cloned().unwrap_or_default(),
-            key: Some(key).filter(|_| !asker.is_repeat),
-            is_repeat: asker.is_repeat,
-            given: Given::of(asker.arguments),
+            key: Some(key).filter(|_| !context.is_repeat),
+            is_repeat: context.is_repeat,
+            given: Given::of(context.arguments),
             served: Vec::new(),
         };
-        replayed.extend(chosen.filter(|_| !asker.is_repeat).map(|(index, _)| index));
+        replayed.extend(chosen.filter(|_| !context.is_repeat).map(|(index, _)| index));
         let noted = chosen.map(|(_, (noted, _))| noted);
         Recorded {
             succeeded: noted.map(|(_, call)| call.succeeded),
@@ -134,7 +146,7 @@ impl Recording {
     }
 
     /// The same request in recorded order, the call's own first, or else the most alike on its path.
-    pub fn answer(&self, request: &Request, progress: &mut Progress) -> Option<(Response, Served)> {
+    fn answer(&self, request: &Request, progress: &mut Progress) -> Option<Answer> {
         let (place, parameters, turn) = (entry::place(&request.url), Parameters::of(request), &progress.turn);
         let on_path = self.by_place.get(&place).into_iter().flatten();
         let behind_mask = self.masked.iter().filter(|index| fits(&self.entries[**index].place, &place));
@@ -162,8 +174,8 @@ impl Recording {
         }
         let entry = &self.entries[index];
         let (body, placeholders) = entry.parsed().clone();
-        let served = request.served(AnsweredBy::Recording { is_same_request: !is_other }, entry.response.status);
-        Some((entry.response.clone(), Served { body, placeholders, ..served }))
+        let exchange = request.exchange(AnsweredBy::Recording { is_same_request: !is_other }, entry.response.status);
+        Some(Answer { response: entry.response.clone(), exchange: HttpExchange { body, placeholders, ..exchange } })
     }
 
     /// What the call asked for when it was recorded and has not asked for now, or else the most alike.

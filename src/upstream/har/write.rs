@@ -10,9 +10,9 @@ use hyper::header::HeaderMap;
 use serde_json::{Value, json};
 
 use super::format::{Call, MAX_BYTES};
-use super::likeness::{Given, Parameters, steady};
-use super::redact::{IsGiven, Learned, Redactor, is_secret_header, mask_name};
-use super::take::{Take, locked};
+use super::matching::{Given, Parameters, steady};
+use super::recorded_request::{RecordedRequest, locked};
+use crate::base::secrets::traffic::{IsGiven, Learned, Redactor, is_secret_header, mask_name};
 use crate::base::{Error, Result, secrets};
 use crate::upstream::message::{Request, header, site};
 
@@ -67,37 +67,37 @@ impl Body {
 }
 
 /// What came outside any call is first. Within a call, requests may race, so they are sorted.
-pub fn entries(takes: &[Arc<Take>]) -> Result<Vec<Value>> {
-    let mut takes: Vec<&Take> = takes.iter().map(Arc::as_ref).collect();
-    takes.sort_by_cached_key(|take| {
-        let Request { method, url, .. } = &take.request;
-        let parameters = Parameters::of(&take.request);
+pub fn entries(requests: &[Arc<RecordedRequest>]) -> Result<Vec<Value>> {
+    let mut requests: Vec<&RecordedRequest> = requests.iter().map(Arc::as_ref).collect();
+    requests.sort_by_cached_key(|recorded| {
+        let Request { method, url, .. } = &recorded.request;
+        let parameters = Parameters::of(&recorded.request);
         let request = (site(url), steady(url.path()), method.to_string(), format!("{:?}", parameters.steady()));
-        (take.note.as_ref().map(|note| note.order), take.server.clone(), request)
+        (recorded.note.as_ref().map(|note| note.order), recorded.server.clone(), request)
     });
     let mut learned = Learned::default();
     let mut prepared = Vec::new();
-    for take in takes {
-        let (request, reply) = (&take.request, locked(&take.reply));
-        let given = take.note.as_ref().map(|note| Given::of(&note.call.arguments)).unwrap_or_default();
+    for recorded in requests {
+        let (request, reply) = (&recorded.request, locked(&recorded.reply));
+        let given = recorded.note.as_ref().map(|note| Given::of(&note.call.arguments)).unwrap_or_default();
         let bodies = [Body::of(&request.body, &request.headers), Body::of(&reply.body, &reply.headers)];
         [&request.headers, &reply.headers].into_iter().for_each(|headers| learned.add_headers(headers));
         for text in [request.url.as_str(), &bodies[0].text, &bodies[1].text] {
             learned.add_text(text, &|value| given.has(value));
         }
-        prepared.push((take, given, bodies));
+        prepared.push((recorded, given, bodies));
     }
     learned.keep_out_of_reports();
     let redactor = learned.redactor().map_err(|_| Error::new("the recording has too many secrets to mask"))?;
     let mut turns: HashMap<_, Vec<_>> = HashMap::new();
     let mut outside_calls = HashSet::new();
     let mut entries = Vec::new();
-    for (take, given, bodies) in prepared {
+    for (recorded, given, bodies) in prepared {
         let is_given = |value: &str| given.has(value);
         let mut entry = json!({});
-        take.server.iter().for_each(|server| entry["_server"] = server.as_str().into());
-        if let Some(note) = &take.note {
-            let turns = turns.entry((&take.server, &note.call)).or_default();
+        recorded.server.iter().for_each(|server| entry["_server"] = server.as_str().into());
+        if let Some(note) = &recorded.note {
+            let turns = turns.entry((&recorded.server, &note.call)).or_default();
             turns.extend((turns.last() != Some(&note.order)).then_some(note.order));
             let arguments = serde_json::from_str(&redactor.body(&note.call.arguments.to_string(), &is_given));
             entry["_call"] = json!(Call {
@@ -108,11 +108,11 @@ pub fn entries(takes: &[Arc<Take>]) -> Result<Vec<Value>> {
                 repeat: Some(turns.len() - 1).filter(|earlier| *earlier > 0),
             });
         }
-        write_exchange(&mut entry, take, &bodies, &redactor, &is_given);
+        write_exchange(&mut entry, recorded, &bodies, &redactor, &is_given);
         // Each start of the server makes the same requests again.
-        if take.note.is_some()
+        if recorded.note.is_some()
             || outside_calls.insert((
-                take.server.clone(),
+                recorded.server.clone(),
                 entry["request"].clone(),
                 entry["response"]["content"].clone(),
             ))
@@ -124,8 +124,14 @@ pub fn entries(takes: &[Arc<Take>]) -> Result<Vec<Value>> {
 }
 
 /// HAR demands times. They are all zero, so that a new recording differs only where the API did.
-fn write_exchange(entry: &mut Value, take: &Take, [sent, got]: &[Body; 2], redactor: &Redactor, is_given: IsGiven<'_>) {
-    let (request, reply) = (&take.request, locked(&take.reply));
+fn write_exchange(
+    entry: &mut Value,
+    recorded: &RecordedRequest,
+    [sent, got]: &[Body; 2],
+    redactor: &Redactor,
+    is_given: IsGiven<'_>,
+) {
+    let (request, reply) = (&recorded.request, locked(&recorded.reply));
     let pair = |name: &str, value: &str| json!({"name": name, "value": value});
     let origin = mask_name(&request.url.origin().ascii_serialization());
     let target = redactor.plain(&request.url[url::Position::BeforePath..url::Position::AfterQuery], is_given);

@@ -19,8 +19,8 @@ use tokio_rustls::LazyConfigAcceptor;
 use url::Url;
 
 use super::outside::{Outgoing, Outside, whole};
-use crate::upstream::lane::{Course, Lane};
 use crate::upstream::message::{Request, Response, header, is_loopback};
+use crate::upstream::proxy_session::{ProxySession, Routing};
 
 const TLS_HANDSHAKE: u8 = 0x16;
 const MAX_REQUEST_BYTES: usize = 64 << 20;
@@ -31,7 +31,7 @@ trait Stream: AsyncRead + AsyncWrite + Unpin + Send + 'static {}
 impl<T: AsyncRead + AsyncWrite + Unpin + Send + 'static> Stream for T {}
 
 pub struct Listener {
-    pub lane: Lane,
+    pub session: ProxySession,
     pub outside: Outside,
     pub port: u16,
     pub ended: watch::Receiver<()>,
@@ -64,9 +64,9 @@ impl Listener {
         let _ = stream.set_nodelay(true);
         // A preload has left its note by the time that the first byte is sent.
         let _ = stream.peek(&mut [0]).await;
-        let meant = self.lane.upstream.reach.meant_destination(self.port, peer_port);
+        let meant = self.session.upstream.redirect.meant_destination(self.port, peer_port);
         match meant.as_deref().and_then(|authority| origin("https", authority)) {
-            Some(target) if self.lane.lets_pass(&target) => {
+            Some(target) if self.session.lets_pass(&target) => {
                 if let Ok(far) = self.outside.connect(&target).await {
                     self.splice(stream, far, &target).await;
                 }
@@ -77,7 +77,7 @@ impl Listener {
 
     /// A connection that is kept alive must not carry requests past the stand-in after the handshake.
     async fn splice(&self, mut near: impl Stream, mut far: TcpStream, target: &Url) {
-        let mut has_shaken_hands = self.lane.has_shaken_hands.subscribe();
+        let mut has_shaken_hands = self.session.has_shaken_hands.subscribe();
         tokio::select! {
             biased;
             _ = has_shaken_hands.wait_for(|has| *has), if !is_loopback(target) => {}
@@ -96,10 +96,10 @@ impl Listener {
             // A client that asks for an IP address sends no name.
             let name = hello.client_hello().server_name().map(str::to_owned).or(meant.clone());
             let Some(target) = name.and_then(|name| origin("https", &name)) else { return };
-            let Some(config) = self.lane.upstream.reach.authority.server_config(&target) else { return };
+            let Some(config) = self.session.upstream.redirect.authority.server_config(&target) else { return };
             match hello.into_stream(config).await {
                 Ok(stream) => self.serve(Box::new(stream), "https", meant).await,
-                Err(error) if error.kind() == std::io::ErrorKind::InvalidData => self.lane.note_distrust(target),
+                Err(error) if error.kind() == std::io::ErrorKind::InvalidData => self.session.note_distrust(target),
                 Err(_) => {}
             }
         }
@@ -124,7 +124,7 @@ impl Listener {
     async fn tunnel(self: Arc<Self>, request: hyper::Request<Incoming>) -> Result<Outgoing, Response> {
         let authority = request.uri().authority().map(ToString::to_string).unwrap_or_default();
         let target = origin("https", &authority).ok_or_else(no_host)?;
-        let far = if self.lane.lets_pass(&target) { Some(self.outside.connect(&target).await?) } else { None };
+        let far = if self.session.lets_pass(&target) { Some(self.outside.connect(&target).await?) } else { None };
         let listener = self.clone();
         self.spawn(async move {
             let Ok(near) = hyper::upgrade::on(request).await.map(TokioIo::new) else { return };
@@ -154,9 +154,9 @@ impl Listener {
             Response::error(StatusCode::PAYLOAD_TOO_LARGE, &message)
         })?;
         let request = Request { method: head.method, url, headers: head.headers, body: body.to_bytes() };
-        match self.lane.course(&request) {
-            Course::Answer(response) => Ok(whole(response)),
-            Course::Forward(take) => self.outside.forward(request, take).await,
+        match self.session.route(&request) {
+            Routing::Answer(response) => Ok(whole(response)),
+            Routing::Forward(recorded) => self.outside.forward(request, recorded).await,
         }
     }
 }

@@ -18,9 +18,9 @@ use tokio::net::TcpStream;
 use tower_service::Service as _;
 use url::Url;
 
-use crate::upstream::har::Take;
+use crate::upstream::har::RecordedRequest;
 use crate::upstream::message::{Request, Response, end_to_end};
-use crate::upstream::reach::Reach;
+use crate::upstream::redirect::Redirect;
 
 const LOOPBACK: &str = "localhost,127.0.0.0/8,::1,0.0.0.0";
 
@@ -33,14 +33,14 @@ pub struct Outside {
 }
 
 impl Outside {
-    pub fn new(reach: &Reach) -> Result<Self, String> {
-        let variable = |name: &str| reach.users(name).or_else(|| reach.users(&name.to_uppercase()));
+    pub fn new(redirect: &Redirect) -> Result<Self, String> {
+        let variable = |name: &str| redirect.users(name).or_else(|| redirect.users(&name.to_uppercase()));
         let [http, https] = ["http_proxy", "https_proxy"].map(|name| variable(name).or_else(|| variable("all_proxy")));
         let direct = format!("{},{LOOPBACK}", variable("no_proxy").unwrap_or_default());
         let mut builder = reqwest::Client::builder()
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
-            .tls_backend_preconfigured(reach.roots.client_config().map_err(|error| error.to_string())?);
+            .tls_backend_preconfigured(redirect.roots.client_config().map_err(|error| error.to_string())?);
         for proxy in [http.map(Proxy::http), https.clone().map(Proxy::https)].into_iter().flatten() {
             // The value is not quoted: it may hold a password.
             let proxy = proxy.map_err(|_| "HTTP_PROXY, HTTPS_PROXY or ALL_PROXY is no URL")?;
@@ -76,13 +76,17 @@ impl Outside {
     }
 
     /// The reply is streamed: it may be a large package, or have no end.
-    pub async fn forward(&self, request: Request, take: Option<Arc<Take>>) -> Result<Outgoing, Response> {
+    pub async fn forward(
+        &self,
+        request: Request,
+        recorded: Option<Arc<RecordedRequest>>,
+    ) -> Result<Outgoing, Response> {
         let Request { method, url, mut headers, body } = request;
         headers.remove(EXPECT);
         let length = headers.remove(CONTENT_LENGTH);
         let mut headers = end_to_end(headers);
         headers.extend(length.map(|length| (CONTENT_LENGTH, length)));
-        if take.is_some() {
+        if recorded.is_some() {
             // A recording must be readable, and of use to a server with an empty cache.
             headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
             headers.remove(IF_NONE_MATCH);
@@ -91,15 +95,15 @@ impl Outside {
         let sent = self.client.request(method, url.clone()).headers(headers).body(body).send().await;
         let reply = sent.map_err(|error| {
             let cause = root_cause(&error.without_url());
-            take.iter().for_each(|take| take.fail(&cause));
+            recorded.iter().for_each(|recorded| recorded.fail(&cause));
             unreached(&url, &cause)
         })?;
         let (status, mut headers) = (reply.status(), end_to_end(reply.headers().clone()));
-        take.iter().for_each(|take| take.begin_reply(status, &headers));
+        recorded.iter().for_each(|recorded| recorded.begin_reply(status, &headers));
         headers.extend(reply.headers().get(CONTENT_LENGTH).map(|length| (CONTENT_LENGTH, length.clone())));
         let frames = reply.bytes_stream().map(move |chunk| {
             let chunk = chunk?;
-            take.iter().for_each(|take| take.extend_reply(&chunk));
+            recorded.iter().for_each(|recorded| recorded.extend_reply(&chunk));
             Ok(Frame::data(chunk))
         });
         let mut outgoing = Outgoing::new(StreamBody::new(frames).boxed_unsync());

@@ -1,6 +1,6 @@
 //! Repeats a tool's calls against changed replies of its API.
 
-mod halving;
+mod bisect;
 mod trial;
 
 use std::collections::HashSet;
@@ -11,7 +11,7 @@ use super::course::Course;
 use super::lane::Lane;
 use super::probe::Probe;
 use crate::judge::{Batch, Usage};
-use crate::model::{Change, Edit, Served, Variation, VariationKind};
+use crate::model::{Edit, HttpExchange, ReplyEdit, Variation, VariationKind};
 use trial::{Repeater, Verdict};
 
 /// Which changed replies `check` tries.
@@ -49,13 +49,13 @@ pub struct Varied {
 
 pub struct Fault {
     pub arguments: Value,
-    pub changes: Vec<Change>,
+    pub changes: Vec<ReplyEdit>,
     pub batch: Batch,
 }
 
 impl Varied {
     /// Takes note of a successful call.
-    pub fn note(&mut self, arguments: &Value, served: &[Served]) {
+    pub fn note(&mut self, arguments: &Value, served: &[HttpExchange]) {
         let mut known: HashSet<&String> = self.calls.iter().flat_map(|(_, requests)| requests).collect();
         let requests: Vec<String> = served
             .iter()
@@ -94,7 +94,7 @@ impl Lane<'_> {
                 };
                 let variations: Vec<Variation> = repeater.variations(served).into_iter().filter(is_wanted).collect();
                 let mut untried = 0;
-                for batch in halving::batches(&variations) {
+                for batch in bisect::batches(&variations) {
                     untried += repeater.search(&batch).await;
                 }
                 probe.varied.tried += variations.len() - untried;
@@ -108,7 +108,7 @@ impl Repeater<'_, '_> {
     /// Reports the changes that the tool does not stand, and returns how many could not be settled.
     async fn search(&mut self, batch: &[&Variation]) -> usize {
         let breaks = async |set: &[&Variation]| Some(!matches!(self.changed(set).await?, Verdict::Stands));
-        let halving::Search { culprits, mut unsettled } = halving::search(batch, breaks).await;
+        let bisect::Search { culprits, mut unsettled } = bisect::search(batch, breaks).await;
         for culprit in culprits {
             // The change is to blame only if the call still works without it, and then fails with it again.
             let request = &culprit[0].change.request;

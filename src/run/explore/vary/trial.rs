@@ -11,8 +11,10 @@ use super::super::probe::Probe;
 use super::Fault;
 use crate::base::Text;
 use crate::expect::template::Captured;
-use crate::judge::{Judged, Origin, Terms, Usage};
-use crate::model::{AnsweredBy, Edit, FailureKind, Finding, Level, Policy, Served, Upstream, Variation, VariationKind};
+use crate::judge::{CallJudge, Judged, Origin, Usage};
+use crate::model::{
+    AnsweredBy, Edit, FailureKind, Finding, HttpExchange, Level, Policy, UpstreamEvidence, Variation, VariationKind,
+};
 use crate::rules::made_up_reply::{self, Kind};
 use crate::rules::{self, output_schema::rejection};
 
@@ -57,15 +59,14 @@ impl<'r, 'a> Repeater<'r, 'a> {
         Self { lane, course, probe, arguments, base: Base::default(), complaint: None }
     }
 
-    pub fn variations(&self, served: &Served) -> Vec<Variation> {
+    pub fn variations(&self, served: &HttpExchange) -> Vec<Variation> {
         self.course.files().map(|files| files.variations(served)).unwrap_or_default()
     }
 
     /// The call's requests, if it succeeds and makes `request`, if need be after a restart.
-    pub async fn unchanged(&mut self, request: Option<&str>) -> Option<Vec<Served>> {
-        let has_made_it = |judged: &Judged| {
-            request.is_none_or(|request| judged.served.iter().any(|served| served.request == request))
-        };
+    pub async fn unchanged(&mut self, request: Option<&str>) -> Option<Vec<HttpExchange>> {
+        let has_made_it =
+            |judged: &Judged| request.is_none_or(|request| judged.http.iter().any(|served| served.request == request));
         let timeout = self.course.plan.timeout(self.course.server);
         let mut judged = self.call(&[], timeout).await?;
         let is_as_before = judged.is_success && has_made_it(&judged);
@@ -81,7 +82,7 @@ impl<'r, 'a> Repeater<'r, 'a> {
             complains: self.complaint.is_some(),
             duration: judged.duration,
         };
-        (judged.is_success && has_made_it(&judged)).then_some(judged.served)
+        (judged.is_success && has_made_it(&judged)).then_some(judged.http)
     }
 
     /// `None` if that cannot be told.
@@ -93,7 +94,7 @@ impl<'r, 'a> Repeater<'r, 'a> {
         };
         let least = if status.is_some() { LEAST_WAIT_ON_A_FAILURE } else { LEAST_WAIT };
         let limit = least.max(PATIENCE * self.base.duration).min(self.course.plan.timeout(self.course.server));
-        let is_applied = |judged: &Judged| judged.served.iter().any(|served| !served.changes.is_empty());
+        let is_applied = |judged: &Judged| judged.http.iter().any(|served| !served.changes.is_empty());
         is_due.then_some(())?;
         let mut judged = self.call(set, limit).await?;
         if !is_applied(&judged) && !std::mem::replace(&mut self.probe.varied.is_caching, true) {
@@ -126,7 +127,7 @@ impl<'r, 'a> Repeater<'r, 'a> {
         connection.ready(None).await.ok()?;
         // The tool must still be one that may be called, should the list have changed.
         connection.catalog.get(&tool.name).filter(|now| now.declaration.annotations == tool.declaration.annotations)?;
-        let terms = Terms {
+        let terms = CallJudge {
             expectation: None,
             captured: &Captured::new(),
             policy: &Policy::default(),
@@ -148,7 +149,7 @@ impl<'r, 'a> Repeater<'r, 'a> {
     fn verdict(&mut self, set: &[&Variation], mut judged: Judged) -> Verdict {
         let edits = || set.iter().map(|variation| &variation.change.edit);
         let words: Vec<&str> = set.iter().map(|variation| variation.words.as_str()).collect();
-        let upstream = Upstream::new(&set[0].change.request, words.join(" and "));
+        let upstream = UpstreamEvidence::new(&set[0].change.request, words.join(" and "));
         let kind = match set[0].kind {
             VariationKind::Described => Kind::Described,
             VariationKind::Likely => Kind::Likely,
@@ -202,7 +203,7 @@ impl<'r, 'a> Repeater<'r, 'a> {
         let Probe { tool, record, varied, .. } = &mut *self.probe;
         let origin =
             Origin { tool: Some(&tool.name), test: Some(record.name.raw()), ..Origin::of_server(self.course.server) };
-        let terms = Terms {
+        let terms = CallJudge {
             expectation: None,
             captured: &Captured::new(),
             policy: &self.course.plan.suite.policy,
@@ -221,5 +222,5 @@ fn fault(finding: &Finding) -> (Text, Text) {
 }
 
 fn unanswered(judged: &Judged) -> usize {
-    judged.served.iter().filter(|served| matches!(served.answered_by, AnsweredBy::Nothing { .. })).count()
+    judged.http.iter().filter(|served| matches!(served.answered_by, AnsweredBy::Nothing { .. })).count()
 }

@@ -8,22 +8,22 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 use url::Url;
 
-use super::format::{self, Asker, CREATOR, Call, MAX_BYTES};
-use super::take::{CallNote, Take, locked};
+use super::format::{self, CREATOR, Call, CallContext, MAX_BYTES};
+use super::recorded_request::{CallNote, RecordedRequest, locked};
 use super::write::entries;
 use crate::base::{Error, Result, files, json};
 use crate::upstream::message::{Request, site};
 
-pub struct Tape {
+pub struct Recorder {
     path: PathBuf,
-    takes: Mutex<Vec<Arc<Take>>>,
+    requests: Mutex<Vec<Arc<RecordedRequest>>>,
     calls: AtomicUsize,
     bytes: Arc<AtomicUsize>,
     has_shaken_hands: AtomicBool,
     distrusted: Mutex<BTreeSet<String>>,
 }
 
-impl Tape {
+impl Recorder {
     /// A file that cannot be written is refused before the API is called for nothing.
     pub fn new(path: &Path) -> Result<Self> {
         files::check_writable(path)?;
@@ -32,8 +32,8 @@ impl Tape {
             return Err(Error::new(format!("{} is not a HAR file, and `--record` would replace it", path.display()))
                 .help("name another file, or remove this one"));
         }
-        let (takes, calls, bytes, has_shaken_hands, distrusted) = Default::default();
-        Ok(Self { path: path.to_owned(), takes, calls, bytes, has_shaken_hands, distrusted })
+        let (requests, calls, bytes, has_shaken_hands, distrusted) = Default::default();
+        Ok(Self { path: path.to_owned(), requests, calls, bytes, has_shaken_hands, distrusted })
     }
 
     pub fn note_handshake(&self) {
@@ -44,37 +44,39 @@ impl Tape {
         locked(&self.distrusted).insert(site(origin));
     }
 
-    pub fn note(&self, asker: Asker<'_>) -> Arc<CallNote> {
-        let Asker { tool, arguments, test, turn, .. } = asker;
+    pub fn note(&self, context: CallContext<'_>) -> Arc<CallNote> {
+        let CallContext { tool, arguments, test, turn, .. } = context;
         let (order, test) = ((test.is_none(), turn, self.calls.fetch_add(1, Relaxed)), test.map(str::to_owned));
         let call = Call { tool: tool.to_owned(), arguments: arguments.clone(), succeeded: false, test, repeat: None };
         Arc::new(CallNote { order, call, succeeded: AtomicBool::new(false) })
     }
 
-    pub fn take(&self, server: Option<&str>, note: Option<Arc<CallNote>>, request: &Request) -> Arc<Take> {
+    pub fn record(&self, server: Option<&str>, note: Option<Arc<CallNote>>, request: &Request) -> Arc<RecordedRequest> {
         let (server, request) = (server.map(str::to_owned), request.clone());
         let is_within_limit = self.bytes.fetch_add(request.body.len(), Relaxed) <= MAX_BYTES;
-        let take = Arc::new(Take { server, note, request, reply: Mutex::default(), bytes: self.bytes.clone() });
-        locked(&self.takes).extend(is_within_limit.then(|| take.clone()));
-        take
+        let recorded =
+            Arc::new(RecordedRequest { server, note, request, reply: Mutex::default(), bytes: self.bytes.clone() });
+        locked(&self.requests).extend(is_within_limit.then(|| recorded.clone()));
+        recorded
     }
 
     /// Returns what to tell the user. A run that went wrong leaves an earlier recording as it was.
     pub fn save(&self, was_interrupted: bool) -> Result<Vec<String>> {
-        let (name, takes) = (self.path.display(), locked(&self.takes));
-        let failures =
-            takes.iter().filter_map(|take| Some((site(&take.request.url), locked(&take.reply).failure.clone()?)));
+        let (name, requests) = (self.path.display(), locked(&self.requests));
+        let failures = requests
+            .iter()
+            .filter_map(|recorded| Some((site(&recorded.request.url), locked(&recorded.reply).failure.clone()?)));
         let unreached = failures.map(|(site, cause)| format!("warning: {site} could not be reached: {cause}"));
         let mut lines = Vec::from_iter(BTreeSet::from_iter(unreached));
         let distrusted = locked(&self.distrusted);
         lines.extend(
             distrusted.iter().map(|site| format!("warning: the server refused mcpvouch's certificate for {site}")),
         );
-        let obstacle = match takes.iter().any(|take| locked(&take.reply).status.is_some()) {
+        let obstacle = match requests.iter().any(|recorded| locked(&recorded.reply).status.is_some()) {
             _ if was_interrupted => Some("the run was interrupted"),
             _ if !self.has_shaken_hands.load(Relaxed) => Some("no server started"),
             true => None,
-            false if takes.is_empty() => Some("no request of the server reached mcpvouch"),
+            false if requests.is_empty() => Some("no request of the server reached mcpvouch"),
             false => Some("no request got a reply"),
         };
         if let Some(obstacle) = obstacle {
@@ -85,7 +87,7 @@ impl Tape {
             Error::new(format!("{name} was not written: it would be larger than the limit of {} MiB", MAX_BYTES >> 20))
                 .help("record fewer calls, with `--max-calls` or `--filter`")
         };
-        let entries = (self.bytes.load(Relaxed) <= MAX_BYTES).then(|| entries(&takes)).ok_or_else(too_large)??;
+        let entries = (self.bytes.load(Relaxed) <= MAX_BYTES).then(|| entries(&requests)).ok_or_else(too_large)??;
         let count = format!("{} request{}", entries.len(), if entries.len() == 1 { "" } else { "s" });
         let creator = json!({"name": CREATOR, "version": env!("CARGO_PKG_VERSION")});
         let text = json::pretty(&json!({"log": {"version": "1.2", "creator": creator, "entries": entries}}));

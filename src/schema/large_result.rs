@@ -7,12 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::base::json::{self, Document};
+use super::Schema;
+use super::coverage::VALUES_PER_RESULT;
+use super::graph::{Id, ROOT};
+use crate::base::json::{self, Document, Node};
 use crate::base::threads;
-use crate::rules::big_integer;
-use crate::schema::Schema;
-use crate::schema::coverage::VALUES_PER_RESULT;
-use crate::schema::graph::{Id, ROOT};
 
 pub const LEAST_BYTES: usize = 4 << 20;
 const KEY: &str = "structuredContent";
@@ -26,8 +25,11 @@ pub struct Sizes {
 /// Coverage looks at no more items of one list than are kept.
 pub const SIZES: Sizes = Sizes { slice_bytes: 64 << 10, kept_items: VALUES_PER_RESULT / 2 };
 
+/// Whether a piece of JSON, given as text and as a value, has a fault that its schema does not know of.
+pub type OtherFault = fn(&[u8], Node<'_>) -> bool;
+
 /// The result with a shorter list, if that gives the same findings.
-pub fn abridged(result: &[u8], schema: &Schema, sizes: Sizes) -> Option<Vec<u8>> {
+pub fn abridged(result: &[u8], schema: &Schema, sizes: Sizes, has_other_fault: OtherFault) -> Option<Vec<u8>> {
     let text = str::from_utf8(result).ok()?;
     let mut list = List::default();
     let scan = Scan { text, schema, sizes, ids: None, longest: &mut list };
@@ -45,7 +47,7 @@ pub fn abridged(result: &[u8], schema: &Schema, sizes: Sizes) -> Option<Vec<u8>>
             let value = document.root();
             schema.conforms(value) == Some(true)
                 && schema.check_formats(value).is_empty()
-                && !big_integer::is_in(piece.as_bytes(), value)
+                && !has_other_fault(piece.as_bytes(), value)
         })
     };
     let has_fault = AtomicBool::new(false);
@@ -169,11 +171,15 @@ mod tests {
     use super::*;
     use crate::schema::Formats;
 
+    fn has_big_number(text: &[u8], _: Node<'_>) -> bool {
+        String::from_utf8_lossy(text).contains(&(1_u64 << 60).to_string())
+    }
+
     fn faults(schema: &Schema, result: &[u8]) -> Vec<String> {
         let document = Document::parse(result).unwrap();
         let value = document.root().get(KEY).unwrap();
         let violations = schema.check(value).unwrap().into_iter().chain(schema.check_formats(value));
-        let big = big_integer::is_in(result, value).then(|| "big".to_owned());
+        let big = has_big_number(result, value).then(|| "big".to_owned());
         violations.map(|violation| format!("{} {}", violation.pointer, violation.schema_pointer)).chain(big).collect()
     }
 
@@ -225,7 +231,7 @@ mod tests {
                 rows[at] = odd;
             }
             let whole = json!({"content": [1, 2, 3], KEY: {"a": 1, "rows": rows, "z": []}}).to_string().into_bytes();
-            if let Some(short) = abridged(&whole, &schema, Sizes { slice_bytes: 40, kept_items: 2 }) {
+            if let Some(short) = abridged(&whole, &schema, Sizes { slice_bytes: 40, kept_items: 2 }, has_big_number) {
                 prop_assert!(short.len() < whole.len());
                 prop_assert_eq!(faults(&schema, &short), faults(&schema, &whole));
                 shortened.set(shortened.get() + 1);

@@ -7,6 +7,7 @@ use hyper::StatusCode;
 use hyper::header::HeaderMap;
 
 use super::format::{Call, MAX_BYTES};
+use crate::model::{AnsweredBy, HttpExchange, HttpMessage};
 use crate::upstream::message::Request;
 
 pub struct CallNote {
@@ -17,7 +18,7 @@ pub struct CallNote {
 }
 
 /// A request, and as much of its reply as has come.
-pub struct Take {
+pub struct RecordedRequest {
     pub(super) server: Option<String>,
     pub(super) note: Option<Arc<CallNote>>,
     pub(super) request: Request,
@@ -43,7 +44,17 @@ impl CallNote {
     }
 }
 
-impl Take {
+impl RecordedRequest {
+    /// For the record of its call. Its bodies use up `room`.
+    pub fn exchange(&self, room: &mut usize) -> HttpExchange {
+        let reply = locked(&self.reply);
+        HttpExchange {
+            sent: HttpMessage::new(&self.request.headers, &self.request.body, room),
+            received: HttpMessage::new(&reply.headers, &reply.body.clone().into(), room),
+            ..self.request.exchange(AnsweredBy::Api, reply.status.unwrap_or(StatusCode::BAD_GATEWAY))
+        }
+    }
+
     pub fn fail(&self, cause: &str) {
         locked(&self.reply).failure = Some(cause.to_owned());
     }

@@ -45,7 +45,7 @@ impl Batch {
     }
 }
 
-pub struct Intake<'a> {
+pub struct PolicySink<'a> {
     policy: &'a Policy,
     pub origin: Origin<'a>,
     pub batch: Batch,
@@ -53,7 +53,7 @@ pub struct Intake<'a> {
     kept: HashMap<u64, (usize, usize)>,
 }
 
-impl<'a> Intake<'a> {
+impl<'a> PolicySink<'a> {
     pub fn new(policy: &'a Policy, origin: Origin<'a>) -> Self {
         Self { policy, origin, batch: Batch::default(), kept: HashMap::new() }
     }
@@ -106,7 +106,7 @@ impl<'a> Intake<'a> {
     }
 }
 
-impl Sink for Intake<'_> {
+impl Sink for PolicySink<'_> {
     fn offer(&mut self, rule: &str, pointer: &str, place: &str, describe: &mut dyn FnMut() -> Finding) {
         self.take(rule, self.origin, Some(pointer), place, describe);
     }

@@ -4,7 +4,7 @@ use jsonschema::JsonType;
 use serde_json::Value;
 
 use super::names::{self, Role};
-use super::{Hints, unlikely};
+use super::{ArgumentGenerator, unlikely};
 use crate::model::Tool;
 use crate::schema::graph::{Graph, Id, ROOT};
 use crate::schema::shape::Shape;
@@ -22,7 +22,7 @@ const WILDCARDS: [&str; 8] = ["", "*", "**", "%", ".", "/", "all", "any"];
 /// A tool that is no reader.
 #[derive(Clone, Copy)]
 pub struct Writer<'a> {
-    hints: &'a Hints,
+    generator: &'a ArgumentGenerator,
     tool: &'a Tool,
     /// It only adds, so what it is not told selects nothing.
     only_adds: bool,
@@ -39,10 +39,10 @@ struct Aim {
 }
 
 impl<'a> Writer<'a> {
-    pub fn of(hints: &'a Hints, tool: &'a Tool) -> Option<Self> {
+    pub fn of(generator: &'a ArgumentGenerator, tool: &'a Tool) -> Option<Self> {
         let role = Some(Role::of(tool)).filter(|role| *role != Role::Reader)?;
         let is_destructive = role == Role::Deleter || tool.declaration.hint("destructiveHint") == Some(true);
-        Some(Self { hints, tool, only_adds: role == Role::Creator && !is_destructive, is_destructive })
+        Some(Self { generator, tool, only_adds: role == Role::Creator && !is_destructive, is_destructive })
     }
 
     fn selects(&self, name: &str) -> bool {
@@ -68,10 +68,10 @@ impl<'a> Writer<'a> {
 
     /// What the run has made comes first.
     pub fn targets(&self, shape: &Shape<'_>, name: &str) -> Vec<Value> {
-        let own = self.hints.pool.values(self.tool, name);
+        let own = self.generator.pool.values(self.tool, name);
         let as_text: Vec<Value> =
             own.iter().filter(|value| value.is_number()).map(|number| number.to_string().into()).collect();
-        [own, as_text, unlikely::values(shape, name, self.hints.seed)].concat()
+        [own, as_text, unlikely::values(shape, name, self.generator.seed)].concat()
     }
 
     /// Whether the server, if it is not given this optional argument, may choose what exists.
@@ -98,7 +98,7 @@ impl<'a> Writer<'a> {
     /// `value` is under the key `name`, at the dotted `path`.
     fn allows(&self, graph: &Graph, ids: &[Id], (path, name): (&str, &str), value: &Value, aim: &mut Aim) -> bool {
         let is_prose = names::ends_in(name, PROSE) && !self.selects(name);
-        if self.hints.supplied.is_pinned(&self.tool.name, path) {
+        if self.generator.supplied.is_pinned(&self.tool.name, path) {
             aim.is_narrowed |= !is_prose && !value.is_boolean();
             return true;
         }

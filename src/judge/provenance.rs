@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::base::json::{Finder, bare_name, pointer};
 use crate::generate::control::control;
 use crate::generate::reply::ANY_VALUE;
-use crate::model::{AnsweredBy, Edit, Failure, FailureKind, Finding, Served, Sink, Upstream};
+use crate::model::{AnsweredBy, Edit, Failure, FailureKind, Finding, HttpExchange, Sink, UpstreamEvidence};
 use crate::rules::made_up_reply::{self, Kind};
 use crate::rules::{self, Call};
 use crate::schema::{Breach, Violation};
@@ -23,15 +23,15 @@ pub fn endless(call: &Call<'_>, failure: &Failure) -> Option<Finding> {
     let is_doubtful = failure.kind == FailureKind::Timeout && call.expectation.is_none() && call.changes.is_empty();
     let mut seen = HashSet::new();
     let mut described =
-        call.served.iter().filter(|served| is_doubtful && served.answered_by == AnsweredBy::Description);
-    let repeated = described.find(|served| !seen.insert((&served.method, &served.url)))?;
+        call.http.iter().filter(|exchange| is_doubtful && exchange.answered_by == AnsweredBy::Description);
+    let repeated = described.find(|exchange| !seen.insert((&exchange.method, &exchange.url)))?;
     Some(made_up_reply::endless(&repeated.request))
 }
 
 /// Passes findings on, and those that depend on something made up as UPSTREAM-001.
-pub struct Doubting<'a> {
+pub struct ProvenanceSink<'a> {
     call: Call<'a>,
-    served: &'a [Served],
+    http: &'a [HttpExchange],
     result: Option<Finder<'a>>,
     leaves: OnceCell<Leaves<'a>>,
     sink: &'a mut dyn Sink,
@@ -52,31 +52,32 @@ struct Placeholder<'a> {
     value: &'a Value,
 }
 
-impl<'a> Doubting<'a> {
+impl<'a> ProvenanceSink<'a> {
     pub fn new(call: Call<'a>, sink: &'a mut dyn Sink) -> Self {
-        Self { call, served: call.served, result: call.structured().map(Finder::new), leaves: OnceCell::new(), sink }
+        Self { call, http: call.http, result: call.structured().map(Finder::new), leaves: OnceCell::new(), sink }
     }
 
     fn edits(&self) -> impl Iterator<Item = &'a Edit> {
-        self.served.iter().flat_map(|served| &served.changes).map(|change| &change.edit)
+        self.http.iter().flat_map(|exchange| &exchange.changes).map(|change| &change.edit)
     }
 
     /// What the finding depends on. `at` is its place in the result, and `is_rejection` says that no result came.
-    fn doubt(&mut self, rule: &str, at: Option<&str>, is_rejection: bool) -> Option<(Kind, Upstream)> {
+    fn dependence(&mut self, rule: &str, at: Option<&str>, is_rejection: bool) -> Option<(Kind, UpstreamEvidence)> {
         let is_changed = self.edits().next().is_some();
         let has_changed_body = self.edits().any(|edit| !matches!(edit, Edit::Status(_)));
         // `check` tells for itself what its own change has caused, by the same call without it.
-        if self.served.is_empty() || !OF_VALUES.contains(&rule) || has_changed_body && self.call.expectation.is_none() {
+        if self.http.is_empty() || !OF_VALUES.contains(&rule) || has_changed_body && self.call.expectation.is_none() {
             return None;
         }
-        let borrowed = |served: &&Served| served.answered_by == AnsweredBy::Recording { is_same_request: false };
-        if let Some(served) = self.served.iter().find(borrowed).filter(|_| !is_changed) {
+        let borrowed =
+            |exchange: &&HttpExchange| exchange.answered_by == AnsweredBy::Recording { is_same_request: false };
+        if let Some(exchange) = self.http.iter().find(borrowed).filter(|_| !is_changed) {
             return Some((
                 Kind::OtherRequest,
-                Upstream::new(&served.request, "the reply was recorded for another request"),
+                UpstreamEvidence::new(&exchange.request, "the reply was recorded for another request"),
             ));
         }
-        let leaves = self.leaves.get_or_init(|| Leaves::of(self.served));
+        let leaves = self.leaves.get_or_init(|| Leaves::of(self.http));
         let whole = leaves.made_up.iter().find(|placeholder| placeholder.pointer.is_empty());
         let placeholder = whole.or_else(|| match at {
             // A test that changes the reply is there to fail on that change.
@@ -91,18 +92,18 @@ impl<'a> Doubting<'a> {
             Some(Placeholder { request, pointer: "", .. }) => (*request, "the body was made up".to_owned()),
             Some(Placeholder { request, pointer, .. }) => (*request, format!("the value of `{pointer}` was made up")),
             None => {
-                let served = self.served.iter().find(|served| served.answered_by == AnsweredBy::Description)?;
+                let exchange = self.http.iter().find(|exchange| exchange.answered_by == AnsweredBy::Description)?;
                 control("", &key_of(at?)).filter(|_| !is_changed)?;
-                (served.request.as_str(), "the reply was made the last page".to_owned())
+                (exchange.request.as_str(), "the reply was made the last page".to_owned())
             }
         };
-        Some((Kind::Placeholder, Upstream::new(request, words)))
+        Some((Kind::Placeholder, UpstreamEvidence::new(request, words)))
     }
 }
 
-impl Sink for Doubting<'_> {
+impl Sink for ProvenanceSink<'_> {
     fn offer(&mut self, rule: &str, pointer: &str, place: &str, describe: &mut dyn FnMut() -> Finding) {
-        match self.doubt(rule, Some(pointer), false) {
+        match self.dependence(rule, Some(pointer), false) {
             Some((kind, upstream)) => self.sink.offer(made_up_reply::RULE.id, pointer, place, &mut || {
                 made_up_reply::recast(describe(), kind, upstream.clone())
             }),
@@ -116,7 +117,7 @@ impl Sink for Doubting<'_> {
             return;
         }
         let at = finding.about.pointer.as_ref().map(|at| at.raw());
-        match self.doubt(&finding.rule, at, self.call.is_error()) {
+        match self.dependence(&finding.rule, at, self.call.is_error()) {
             Some((kind, upstream)) => self.sink.push(made_up_reply::recast(finding, kind, upstream)),
             None => self.sink.push(finding),
         }
@@ -124,19 +125,22 @@ impl Sink for Doubting<'_> {
 }
 
 impl<'a> Leaves<'a> {
-    fn of(all: &'a [Served]) -> Self {
+    fn of(all: &'a [HttpExchange]) -> Self {
         let mut leaves = Self::default();
-        let has_failed = |served: &Served| served.changes.iter().any(|change| matches!(change.edit, Edit::Status(_)));
+        let has_failed =
+            |exchange: &HttpExchange| exchange.changes.iter().any(|change| matches!(change.edit, Edit::Status(_)));
         let mut requests = HashSet::new();
-        let distinct =
-            all.iter().filter(|served| !has_failed(served) && requests.insert((&served.request, served.url.query())));
-        for (served, body) in distinct.filter_map(|served| Some((served, served.body.as_deref()?))) {
-            let is_overwritten = |at: &str| served.changes.iter().any(|change| change.edit.covers(at));
-            for at in served.placeholders.iter().filter(|at| !is_overwritten(at)) {
-                let placeholder = |value| Placeholder { request: &served.request, pointer: at, key: key_of(at), value };
+        let distinct = all
+            .iter()
+            .filter(|exchange| !has_failed(exchange) && requests.insert((&exchange.request, exchange.url.query())));
+        for (exchange, body) in distinct.filter_map(|exchange| Some((exchange, exchange.body.as_deref()?))) {
+            let is_overwritten = |at: &str| exchange.changes.iter().any(|change| change.edit.covers(at));
+            for at in exchange.placeholders.iter().filter(|at| !is_overwritten(at)) {
+                let placeholder =
+                    |value| Placeholder { request: &exchange.request, pointer: at, key: key_of(at), value };
                 leaves.made_up.extend(body.pointer(at).map(placeholder));
             }
-            let placeholders: HashSet<&String> = served.placeholders.iter().collect();
+            let placeholders: HashSet<&String> = exchange.placeholders.iter().collect();
             let mut open = vec![(String::new(), body)];
             while let Some((at, value)) = open.pop() {
                 match value {

@@ -28,7 +28,7 @@ const BUNDLE_VARIABLES: [&str; 9] = [
 const NODE_ROOTS: &str = "NODE_EXTRA_CA_CERTS";
 const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 
-pub struct Reach {
+pub struct Redirect {
     pub authority: Authority,
     pub roots: Roots,
     folder: TempDir,
@@ -36,7 +36,7 @@ pub struct Reach {
     added: Vec<(String, String)>,
 }
 
-impl Reach {
+impl Redirect {
     pub fn new(launch: &Launch, ca_bundle: Option<&Path>) -> Result<Self> {
         let failed = |error: &dyn std::fmt::Display| Error::new(format!("cannot prepare the stand-in: {error}"));
         let named = |name: &str| {

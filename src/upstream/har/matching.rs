@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use super::redact::{is_credential, is_masked};
 use crate::base::json::{self, byte_regex, pointer};
 use crate::base::secrets;
+use crate::base::secrets::traffic::{is_credential, is_masked};
 use crate::upstream::message::{Request, header};
 
 const QUERY: char = '?';

@@ -1,25 +1,46 @@
-//! What a change of a reply is about, and how a finding names it.
+//! A change to an API's reply.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Edit;
+use crate::base::json;
 use crate::base::json::pointer::{self, EACH};
-use crate::base::{Text, json};
 
-/// The reply of the API that a finding depends on. It is a part of the JSON report.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Upstream {
-    /// Such as `GET /repos/{owner}`.
-    pub request: Text,
-    /// Such as "`/user` is null".
-    pub change: Text,
+#[derive(Clone, Debug, PartialEq)]
+pub struct ReplyEdit {
+    /// The method and the path of the request whose reply it changes.
+    pub request: String,
+    pub edit: Edit,
 }
 
-impl Upstream {
-    pub fn new(request: &str, change: impl Into<Text>) -> Self {
-        Self { request: request.into(), change: change.into() }
-    }
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    Status(u16),
+    /// `*` in a pointer stands for every item.
+    Set {
+        pointer: String,
+        value: Value,
+    },
+    Remove {
+        pointer: String,
+    },
+}
+
+/// A change that `check` may try.
+#[derive(Clone, Debug)]
+pub struct Variation {
+    pub change: ReplyEdit,
+    pub kind: VariationKind,
+    /// The change for a reader: "`/user` is null".
+    pub words: String,
+    /// Equal for changes with one cause, such as a shared component.
+    pub origin: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum VariationKind {
+    Described,
+    Likely,
+    Possible,
 }
 
 impl Edit {

@@ -2,13 +2,13 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{apply, names, variations};
-use crate::model::{AnsweredBy, Change, Edit, Served, Variation, VariationKind};
+use crate::model::{AnsweredBy, Edit, HttpExchange, ReplyEdit, Variation, VariationKind};
 use crate::schema::arbitrary;
 use crate::upstream::description::Description;
 use crate::upstream::description::tests::{of_schema, reply_to};
 
-fn served(body: &Value) -> Served {
-    Served {
+fn exchange(body: &Value) -> HttpExchange {
+    HttpExchange {
         request: "GET /it".into(),
         method: "GET".into(),
         url: "https://api.example.com/it".parse().unwrap(),
@@ -17,13 +17,15 @@ fn served(body: &Value) -> Served {
         body: Some(body.clone().into()),
         placeholders: [].into(),
         changes: Vec::new(),
+        sent: Default::default(),
+        received: Default::default(),
     }
 }
 
 fn varied(description: &Description) -> (Value, Vec<Variation>) {
     let body = (*reply_to(description, "/it").json.unwrap()).clone();
     let operation = description.operation("GET", "/it").unwrap();
-    let variations = variations(&served(&body), operation.schema());
+    let variations = variations(&exchange(&body), operation.schema());
     (body, variations)
 }
 
@@ -91,14 +93,14 @@ fn a_shared_component_is_one_origin() {
 
 #[test]
 fn without_a_description_nothing_is_described() {
-    let variations = variations(&served(&json!([{"n": 1}, {"n": 2, "m": 3}])), None);
+    let variations = variations(&exchange(&json!([{"n": 1}, {"n": 2, "m": 3}])), None);
     assert!(words(&variations, VariationKind::Described).is_empty());
     assert!(words(&variations, VariationKind::Possible).contains(&"`/*/m` is absent"));
 }
 
 #[test]
 fn a_change_names_its_requests() {
-    let change = Change { request: "GET /users/{id}".into(), edit: Edit::Status(404) };
+    let change = ReplyEdit { request: "GET /users/{id}".into(), edit: Edit::Status(404) };
     assert!(names(&change, "GET", "/v1/users/7"));
     assert!(!names(&change, "GET", "/v1/users/7/teams") && !names(&change, "PUT", "/users/7"));
 }

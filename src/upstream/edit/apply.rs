@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use crate::base::json::pointer::{self, EACH};
 use crate::base::secrets;
-use crate::model::{Change, Edit};
+use crate::model::{Edit, ReplyEdit};
 use crate::upstream::description::template::{Slashes, Template, decoded};
 
 /// Whether the change is for this request. `path` is as it was sent, so a base path may come first.
-pub fn names(change: &Change, method: &str, path: &str) -> bool {
+pub fn names(change: &ReplyEdit, method: &str, path: &str) -> bool {
     let Some((its_method, template)) = change.request.split_once(' ') else { return false };
     let (template, path) = (Template::new(&template.trim().replace(secrets::MASK, "{secret}"), &[]), decoded(path));
     let mut starts = path.match_indices('/').map(|(start, _)| start);

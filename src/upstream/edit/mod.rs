@@ -1,6 +1,6 @@
 //! The changes that can be made to an API's reply.
 
-mod edit;
+mod apply;
 mod place;
 mod propose;
 #[cfg(test)]
@@ -9,15 +9,16 @@ mod tests;
 use hyper::StatusCode;
 use serde_json::Value;
 
-use super::message::Response;
+use super::message::{Request, Response};
+use super::source::{Answer, Source};
 use crate::base::json::{self, pointer};
 use crate::base::threads;
-use crate::model::{Change, Edit, Served, Variation, VariationKind};
+use crate::model::{Edit, HttpExchange, ReplyEdit, Variation, VariationKind};
 use crate::schema::Schema;
 use place::Place;
 
-use edit::apply;
-pub use edit::names;
+use apply::apply;
+pub use apply::names;
 
 const FAILURES: [u16; 2] = [404, 500];
 const MAX_PLACES: usize = 5000;
@@ -25,36 +26,47 @@ const MAX_OF_A_KIND: usize = 1000;
 /// How many items of each list are validated with a change. The others are compared by shape alone.
 const VALIDATED_ITEMS: usize = 10;
 
-/// Makes the changes to a reply, and notes those that found their place in it.
-pub fn make<'c>(changes: impl Iterator<Item = &'c Change>, response: &mut Response, served: &mut Served) {
-    let mut body: Option<Value> = None;
-    for change in changes {
-        let failure = change.edit.status().and_then(|status| StatusCode::from_u16(status).ok());
-        if let Some(status) = failure {
-            *response = Response::error(status, status.canonical_reason().unwrap_or("a failure"));
-            (served.status, served.changes) = (status.as_u16(), vec![change.clone()]);
-            return;
+/// Answers as `inner` does, with these changes.
+pub struct Edited<'a, S: ?Sized> {
+    pub inner: &'a mut S,
+    pub changes: Vec<&'a ReplyEdit>,
+}
+
+impl<S: Source + ?Sized> Source for Edited<'_, S> {
+    /// Notes the changes that found their place in the reply.
+    fn answer(&mut self, request: &Request) -> Option<Answer> {
+        let Answer { mut response, mut exchange } = self.inner.answer(request)?;
+        let mut body: Option<Value> = None;
+        for change in self.changes.iter().copied() {
+            if let Some(status) = change.edit.status().and_then(|status| StatusCode::from_u16(status).ok()) {
+                (exchange.status, exchange.changes) = (status.as_u16(), vec![change.clone()]);
+                let response = Response::error(status, status.canonical_reason().unwrap_or("a failure"));
+                return Some(Answer { response, exchange });
+            }
+            body = body.or_else(|| exchange.body.as_deref().cloned());
+            if body.as_mut().is_some_and(|body| apply(&change.edit, body)) {
+                exchange.changes.push(change.clone());
+            }
         }
-        body = body.or_else(|| served.body.as_deref().cloned());
-        served.changes.extend(body.as_mut().is_some_and(|body| apply(&change.edit, body)).then(|| change.clone()));
-    }
-    if let Some(body) = body {
-        response.body = body.to_string().into();
+        if let Some(body) = body {
+            response.body = body.to_string().into();
+        }
+        Some(Answer { response, exchange })
     }
 }
 
 /// Every change that applies to the reply: those of its body, the shallow ones first, and then the failures.
-pub fn variations(served: &Served, schema: Option<&Schema>) -> Vec<Variation> {
-    if !served.may_vary() {
+pub fn variations(exchange: &HttpExchange, schema: Option<&Schema>) -> Vec<Variation> {
+    if !exchange.may_vary() {
         return Vec::new();
     }
-    let request = &served.request;
+    let request = &exchange.request;
 
-    let of_body = served.body.as_deref().map(|body| {
+    let of_body = exchange.body.as_deref().map(|body| {
         std::thread::scope(|scope| threads::join(threads::spawn(scope, || of_body(request, body, schema))))
     });
     let failures = FAILURES.map(|status| Variation {
-        change: Change { request: request.clone(), edit: Edit::Status(status) },
+        change: ReplyEdit { request: request.clone(), edit: Edit::Status(status) },
         kind: VariationKind::Likely,
         words: format!("the status is {status}"),
         origin: format!("{request} has the status {status}"),
@@ -87,7 +99,7 @@ fn of_body(request: &str, body: &Value, schema: Option<&Schema>) -> Vec<Variatio
             let subject = if place.pointer.is_empty() { "the body".to_owned() } else { format!("`{}`", place.pointer) };
             let owner = proposal.component.unwrap_or_else(|| format!("{request} {}", pointer::shown(&place.pointer)));
             variations.push(Variation {
-                change: Change { request: request.to_owned(), edit: proposal.edit },
+                change: ReplyEdit { request: request.to_owned(), edit: proposal.edit },
                 kind,
                 words: format!("{subject} {}", proposal.predicate),
                 origin: format!("{owner} {}", proposal.cause),

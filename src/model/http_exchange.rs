@@ -1,0 +1,130 @@
+//! A request that a server made of an HTTP API, and the reply that it got.
+
+use std::fmt;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+use super::reply_edit::ReplyEdit;
+use crate::base::secrets::MASK;
+use crate::base::secrets::traffic::{Learned, Redactor, is_secret_header};
+
+#[derive(Clone, Debug)]
+pub struct HttpExchange {
+    /// The method and the path, with a description's template where there is one: `GET /repos/{owner}`.
+    pub request: String,
+    pub method: String,
+    pub url: url::Url,
+    pub answered_by: AnsweredBy,
+    pub status: u16,
+    /// The JSON body that a file gave, before any change.
+    pub body: Option<Arc<Value>>,
+    /// The pointers of the values in it that were made up.
+    pub placeholders: Arc<[String]>,
+    /// The changes that were applied to the reply.
+    pub changes: Vec<ReplyEdit>,
+    pub sent: HttpMessage,
+    pub received: HttpMessage,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AnsweredBy {
+    /// `is_same_request` unless it differed in more than secrets and volatile values.
+    Recording {
+        is_same_request: bool,
+    },
+    Description,
+    /// The real one, while recording.
+    Api,
+    /// `nearest` is the most alike request of the recording.
+    Nothing {
+        nearest: Option<String>,
+    },
+}
+
+/// Headers and a body as they were on the wire. They can be read only with their secrets masked.
+#[derive(Clone, Debug, Default)]
+pub struct HttpMessage {
+    headers: HeaderMap,
+    /// Empty if it was too large to keep.
+    body: Bytes,
+    length: usize,
+}
+
+impl fmt::Display for AnsweredBy {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Recording { is_same_request: true } => "the recording",
+            Self::Recording { is_same_request: false } => "the recording of another request",
+            Self::Description => "the OpenAPI file",
+            Self::Api => "the API",
+            Self::Nothing { .. } => "no file",
+        })
+    }
+}
+
+impl HttpExchange {
+    /// Whether a file answered it, and with a success.
+    pub fn may_vary(&self) -> bool {
+        matches!(self.answered_by, AnsweredBy::Description | AnsweredBy::Recording { .. })
+            && (200..300).contains(&self.status)
+    }
+
+    /// The exchanges in an order that does not depend on which of two requests came first.
+    pub fn by_request(all: &[Self]) -> Vec<Self> {
+        let mut sorted = all.to_vec();
+        sorted.sort_by(|left, right| left.request.cmp(&right.request));
+        sorted
+    }
+
+    /// The exchanges of one call as text, with no secret in it. A token may be echoed before it is named.
+    pub fn transcript(all: &[Self]) -> String {
+        let mut learned = Learned::default();
+        for exchange in all {
+            learned.add_text(exchange.url.as_str(), &|_| false);
+            for message in [&exchange.sent, &exchange.received] {
+                learned.add_headers(&message.headers);
+                learned.add_text(&String::from_utf8_lossy(&message.body), &|_| false);
+            }
+        }
+        // Real tokens come back in later calls.
+        if all.iter().any(|exchange| exchange.answered_by == AnsweredBy::Api) {
+            learned.keep_out_of_reports();
+        }
+        let Ok(redactor) = learned.redactor() else { return MASK.to_owned() };
+        let mut text = String::new();
+        for exchange in all {
+            text += &format!("> {} {}\n", exchange.method, redactor.plain(exchange.url.as_str(), &|_| false));
+            text += &exchange.sent.shown('>', &redactor);
+            text += &format!("< {}\n", exchange.status);
+            text += &exchange.received.shown('<', &redactor);
+        }
+        text
+    }
+}
+
+impl HttpMessage {
+    /// The body is kept if it fits in `room`, which it then uses up. A part of one could not be masked for certain.
+    pub fn new(headers: &HeaderMap, body: &Bytes, room: &mut usize) -> Self {
+        let kept = if body.len() <= *room { body.clone() } else { Bytes::new() };
+        *room -= kept.len();
+        Self { headers: headers.clone(), body: kept, length: body.len() }
+    }
+
+    fn shown(&self, sign: char, redactor: &Redactor) -> String {
+        let mut text = String::new();
+        for (name, value) in &self.headers {
+            let value = String::from_utf8_lossy(value.as_bytes());
+            let value = if is_secret_header(name.as_str()) { MASK.into() } else { redactor.plain(&value, &|_| false) };
+            text += &format!("{sign} {name}: {value}\n");
+        }
+        if !self.body.is_empty() {
+            text += &format!("{sign} {}\n", redactor.body(&String::from_utf8_lossy(&self.body), &|_| false));
+        } else if self.length > 0 {
+            text += &format!("{sign} ({} bytes, not kept)\n", self.length);
+        }
+        text
+    }
+}

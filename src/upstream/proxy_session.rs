@@ -1,0 +1,168 @@
+//! What becomes of the requests of one connection's server, and which call each belongs to.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use hyper::{Method, StatusCode};
+use tokio::sync::watch;
+use tracing::debug;
+use url::Url;
+
+use super::api::{Backend, Upstream};
+use super::download::is_download;
+use super::har::{CallContext, CallNote, Progress, RecordedRequest};
+use super::message::{Request, Response, is_loopback, site};
+use super::source::Answer;
+use crate::model::{AnsweredBy, HttpExchange, HttpMessage, Recorded, ReplyEdit};
+
+/// What the record of one call holds at most. A server that polls without end must not fill the memory.
+const MAX_EXCHANGES: usize = 10_000;
+const MAX_BODY_BYTES: usize = 1 << 20;
+
+pub struct ProxySession {
+    pub(super) upstream: Arc<Upstream>,
+    pub(super) has_shaken_hands: watch::Sender<bool>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    call: Option<OpenCall>,
+    /// While recording: the call under way, or the last one.
+    note: Option<Arc<CallNote>>,
+    progress: Progress,
+}
+
+/// The call that is under way.
+#[derive(Default)]
+struct OpenCall {
+    /// What is to be changed in its replies.
+    changes: Vec<ReplyEdit>,
+    answered: Vec<HttpExchange>,
+    /// While recording. Their replies may still be coming.
+    forwarded: Vec<Arc<RecordedRequest>>,
+    /// How many more bytes of bodies its record may hold.
+    room: usize,
+}
+
+pub(super) enum Routing {
+    Answer(Response),
+    /// It goes to its host. The recorded request, if any, is to hold the reply.
+    Forward(Option<Arc<RecordedRequest>>),
+}
+
+impl ProxySession {
+    pub(super) fn new(upstream: Arc<Upstream>) -> Self {
+        Self { upstream, has_shaken_hands: watch::Sender::new(false), state: Mutex::default() }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// To be told before each start of the server, and again after its handshake.
+    pub fn set_shaken_hands(&self, has: bool) {
+        self.has_shaken_hands.send_replace(has);
+        if let (true, Backend::Recorder(recorder)) = (has, &self.upstream.backend) {
+            recorder.note_handshake();
+        }
+    }
+
+    pub fn begin_call(&self, context: CallContext<'_>, changes: &[ReplyEdit]) -> Recorded {
+        self.upstream.was_called.store(true, Ordering::Relaxed);
+        let mut state = self.state();
+        state.call = Some(OpenCall { changes: changes.to_vec(), room: MAX_BODY_BYTES, ..OpenCall::default() });
+        match &self.upstream.backend {
+            Backend::Files(files) => files.recording.begin(context, &mut state.progress),
+            Backend::Recorder(recorder) => {
+                state.note = Some(recorder.note(context));
+                Recorded::default()
+            }
+        }
+    }
+
+    /// Its requests, in the order in which they came.
+    pub fn end_call(&self) -> Vec<HttpExchange> {
+        let mut state = self.state();
+        state.progress.end_call();
+        let OpenCall { mut answered, forwarded, mut room, .. } = state.call.take().unwrap_or_default();
+        answered.extend(forwarded.iter().map(|request| request.exchange(&mut room)));
+        answered
+    }
+
+    /// Follows [`Self::end_call`], once the reply has been read.
+    pub fn note_outcome(&self, is_success: bool) {
+        if let Some(note) = self.state().note.take() {
+            note.set_outcome(is_success);
+        }
+    }
+
+    /// Whether what goes to this host is none of the stand-in's business, for now.
+    pub(super) fn lets_pass(&self, url: &Url) -> bool {
+        let is_open = is_loopback(url) || !*self.has_shaken_hands.borrow();
+        let passes = is_open && self.upstream.files().is_some_and(|files| !files.name(url));
+        if passes {
+            debug!("{} is reached for real: no upstream file names it", site(url));
+        }
+        passes
+    }
+
+    pub(super) fn route(&self, request: &Request) -> Routing {
+        if self.lets_pass(&request.url) {
+            return Routing::Forward(None);
+        }
+        // A registry may also be the API that the server wraps.
+        if !*self.has_shaken_hands.borrow() && is_download(request) {
+            debug!("{} {} is forwarded: it is a download", request.method, site(&request.url));
+            return Routing::Forward(None);
+        }
+        let State { call, note, progress } = &mut *self.state();
+        match &self.upstream.backend {
+            Backend::Recorder(recorder) => {
+                // Its path may hold a token that is known for one only once the call is over.
+                debug!("{} {} is forwarded and recorded", request.method, site(&request.url));
+                let note = if call.is_some() { note.clone() } else { None };
+                let recorded = recorder.record(self.upstream.server.as_deref(), note, request);
+                if let Some(call) = call.as_mut().filter(|call| call.forwarded.len() < MAX_EXCHANGES) {
+                    call.forwarded.push(recorded.clone());
+                }
+                Routing::Forward(Some(recorded))
+            }
+            Backend::Files(files) => {
+                let mut outside_calls = OpenCall::default();
+                let call = call.as_mut().unwrap_or(&mut outside_calls);
+                let Answer { response, mut exchange } = files.answer(request, progress, &call.answered, &call.changes);
+                debug!("{} {} gets {} from {}", exchange.method, exchange.url, exchange.status, exchange.answered_by);
+                // Telemetry may come by a client that is redirected, and the API's requests by one that is not.
+                if files.name(&request.url) || !matches!(exchange.answered_by, AnsweredBy::Nothing { .. }) {
+                    self.upstream.was_reached.store(true, Ordering::Relaxed);
+                }
+                exchange.sent = HttpMessage::new(&request.headers, &request.body, &mut call.room);
+                exchange.received = HttpMessage::new(&response.headers, &response.body, &mut call.room);
+                call.add(exchange);
+                Routing::Answer(response)
+            }
+        }
+    }
+
+    /// The server broke off TLS with the stand-in, so its request is unknown.
+    pub(super) fn note_distrust(&self, origin: Url) {
+        debug!("the server refused the certificate for {}", site(&origin));
+        match (&self.upstream.backend, &mut self.state().call) {
+            (Backend::Recorder(recorder), _) => recorder.note_distrust(&origin),
+            (Backend::Files(_), Some(call)) => {
+                let request = Request::bare(Method::CONNECT, origin);
+                call.add(request.exchange(AnsweredBy::Nothing { nearest: None }, StatusCode::BAD_REQUEST));
+            }
+            (Backend::Files(_), None) => {}
+        }
+    }
+}
+
+impl OpenCall {
+    fn add(&mut self, exchange: HttpExchange) {
+        if self.answered.len() < MAX_EXCHANGES {
+            self.answered.push(exchange);
+        }
+    }
+}
