@@ -18,7 +18,7 @@ impl Args {
         files::print(&match &self.rule {
             Some(id) => manual::section(rules::find(id)?),
             None if self.all => manual::page(),
-            None if self.hosts => rules::hosts::table(),
+            None if self.hosts => manual::hosts(),
             None => rules::ALL
                 .iter()
                 .map(|rule| format!("{:<11} {:<8} {}\n", rule.id, rule.level.to_string(), rule.summary))

@@ -12,7 +12,7 @@ use crate::locate::Repository;
 use crate::model::{FailureKind, Level, Outcome, ToolRecord, Unchecked};
 use crate::report::terminal::{self, Verbosity};
 use crate::report::{count, inline};
-use crate::rules;
+use crate::rules::Property;
 use crate::run::{self, Exploration, Vary};
 use crate::upstream::Upstreams;
 
@@ -63,7 +63,7 @@ impl Observation {
     /// Shows the calls that got no reply, and says whether `check` would have more to show.
     pub fn finish(mut self) -> Exit {
         let findings = &mut self.outcome.findings;
-        findings.retain(|finding| finding.level > Level::Note && finding.rule != rules::coverage_floor::RULE.id);
+        findings.retain(|finding| finding.level > Level::Note && !finding.has(Property::EnforcesFloor));
         if !self.outcome.complete {
             let report = terminal::render(&self.outcome, &Repository::around(None).root, Verbosity::Quiet);
             let _ = anstream::stderr().write_all(report.as_bytes());

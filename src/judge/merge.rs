@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::Collector;
 use crate::base::{Data, Error, Result};
 use crate::model::{Outcome, Shard, ToolRecord};
-use crate::rules;
+use crate::rules::Property;
 
 /// Each outcome comes with the name of its file.
 pub fn merge(mut shards: Vec<(String, Outcome)>) -> Result<Collector> {
@@ -35,11 +35,8 @@ pub fn merge(mut shards: Vec<(String, Outcome)>) -> Result<Collector> {
         whole.tests.extend(shard.tests);
         for finding in shard.findings {
             // Each shard that starts a server hears its noise and its stray replies, or sees it fail to start.
-            let is_stray =
-                [rules::wrong_id::RULE.id, rules::reply_to_notification::RULE.id].contains(&finding.rule.as_str());
-            let is_of_server = finding.about.test.is_none()
-                && (is_stray
-                    || [rules::stdout_noise::RULE.id, rules::no_reply::RULE.id].contains(&finding.rule.as_str()));
+            let is_stray = finding.has(Property::OncePerServerAndKind);
+            let is_of_server = finding.about.test.is_none() && (is_stray || finding.has(Property::OncePerServer));
             if !is_of_server
                 || !whole.findings.iter().any(|known| {
                     known.about.test.is_none()

@@ -6,7 +6,7 @@ use std::hash::BuildHasher as _;
 use crate::base::{Line, Text};
 use crate::config::Server;
 use crate::model::{About, Finding, Identity, Policy, Sink};
-use crate::rules::{self, Subject};
+use crate::rules::{self, Property, Subject};
 
 /// How many findings of one test are kept for one place in a schema.
 const REPEATS: usize = 20;
@@ -40,8 +40,8 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn has(&self, rule: &str) -> bool {
-        self.findings.iter().any(|finding| finding.rule == rule)
+    pub fn has(&self, property: Property) -> bool {
+        self.findings.iter().any(|finding| finding.has(property))
     }
 }
 
@@ -72,13 +72,7 @@ impl<'a> PolicySink<'a> {
         describe: &mut dyn FnMut() -> Finding,
     ) {
         let Self { policy, batch, kept, .. } = self;
-        batch.went_unchecked |= [
-            rules::call_failed::RULE.id,
-            rules::unreadable_reply::RULE.id,
-            rules::stopped_working::RULE.id,
-            rules::stale_recording::RULE.id,
-        ]
-        .contains(&rule);
+        batch.went_unchecked |= rules::has(rule, Property::LeavesCallUnchecked);
         let entries = policy.ignore.iter().enumerate();
         let accepting = entries
             .filter(|(_, entry)| entry.matches(rule, of.server, of.tool, pointer) && !entry.has_expired(policy.today));

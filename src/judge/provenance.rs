@@ -11,12 +11,8 @@ use crate::generate::control::control;
 use crate::generate::reply::ANY_VALUE;
 use crate::model::{AnsweredBy, Edit, Failure, FailureKind, Finding, HttpExchange, Sink, UpstreamEvidence};
 use crate::rules::made_up_reply::{self, Kind};
-use crate::rules::{self, Call};
+use crate::rules::{self, Call, Property};
 use crate::schema::{Breach, Violation};
-
-/// The rules whose findings are about the values in a result.
-const OF_VALUES: [&str; 3] =
-    [rules::output_schema::RULE.id, rules::format_violation::RULE.id, rules::failed_validation::RULE.id];
 
 /// A generated call that ran out of time while it asked again and again may wait for what a description cannot give.
 pub fn endless(call: &Call<'_>, failure: &Failure) -> Option<Finding> {
@@ -66,7 +62,10 @@ impl<'a> ProvenanceSink<'a> {
         let is_changed = self.edits().next().is_some();
         let has_changed_body = self.edits().any(|edit| !matches!(edit, Edit::Status(_)));
         // `check` tells for itself what its own change has caused, by the same call without it.
-        if self.http.is_empty() || !OF_VALUES.contains(&rule) || has_changed_body && self.call.expectation.is_none() {
+        if self.http.is_empty()
+            || !rules::has(rule, Property::AboutResultValues)
+            || has_changed_body && self.call.expectation.is_none()
+        {
             return None;
         }
         let borrowed =
@@ -104,16 +103,14 @@ impl<'a> ProvenanceSink<'a> {
 impl Sink for ProvenanceSink<'_> {
     fn offer(&mut self, rule: &str, pointer: &str, place: &str, describe: &mut dyn FnMut() -> Finding) {
         match self.dependence(rule, Some(pointer), false) {
-            Some((kind, upstream)) => self.sink.offer(made_up_reply::RULE.id, pointer, place, &mut || {
-                made_up_reply::recast(describe(), kind, upstream.clone())
-            }),
+            Some(dependence) => made_up_reply::offer(self.sink, pointer, place, dependence, describe),
             None => self.sink.offer(rule, pointer, place, describe),
         }
     }
 
     fn push(&mut self, finding: Finding) {
         let has_failed = self.edits().any(|edit| matches!(edit, Edit::Status(400..)));
-        if has_failed && finding.rule == rules::call_failed::RULE.id {
+        if has_failed && finding.has(Property::ExcusedByApiFailure) {
             return;
         }
         let at = finding.about.pointer.as_ref().map(|at| at.raw());

@@ -31,7 +31,7 @@ impl Sign {
             () if !call.gave_result() => Self::Error(Box::new(Complaint {
                 text: call.error_excerpt().or_else(|| call.error_in_prose()).unwrap_or_default(),
                 arguments: json::brief(call.arguments),
-                refused_field: rules::failed_validation::refused_field(call),
+                refused_field: rules::refusal::refused_field(call),
             })),
             () if !call.payloads.is_empty() => Self::Payload,
             () if call.is_prose() => Self::Prose,

@@ -6,7 +6,7 @@ use super::Collector;
 use super::policy_sink::{Origin, PolicySink};
 use crate::base::Text;
 use crate::model::{Declarations, Finding, Identity, Outcome, Status};
-use crate::rules::{self, Subject};
+use crate::rules::{self, Property, Subject};
 
 impl Collector {
     /// How many of the tests so far have a finding that fails the run.
@@ -23,14 +23,14 @@ impl Collector {
         let (repeats, new): (Vec<_>, Vec<_>) =
             self.distinct.drain(..).partition(|(identity, _)| known.contains(identity));
         outcome.findings.extend(new.into_iter().map(|(_, (_, finding))| finding));
-        outcome.complete = outcome.findings.iter().all(|finding| finding.rule != rules::no_reply::RULE.id);
+        outcome.complete = outcome.findings.iter().all(|finding| !finding.has(Property::LeavesRunIncomplete));
         outcome.tests.sort_by_key(|test| test.index);
         outcome.tools.sort_by(|left, right| left.server.cmp(&right.server));
         let places: HashMap<&Text, usize> = outcome.tests.iter().map(|test| (&test.name, test.index)).collect();
         outcome.findings.sort_by_cached_key(|finding| {
             match finding.about.test.as_ref().and_then(|test| places.get(test)) {
                 Some(place) => (*place, None, false),
-                None => (usize::MAX, finding.about.server.clone(), finding.rule == rules::stdout_noise::RULE.id),
+                None => (usize::MAX, finding.about.server.clone(), finding.has(Property::ListedLast)),
             }
         });
         if outcome.shard.is_none() {

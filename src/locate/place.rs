@@ -8,8 +8,7 @@ use crate::base::json::pointer;
 use crate::base::{Line, Text};
 use crate::contract::ChangeKind;
 use crate::model::{Declarations, Finding, Side};
-use crate::rules::output_schema::rejection;
-use crate::rules::{self, Check};
+use crate::rules::{self, Check, Property, rejection};
 use crate::schema::{Formats, Schema};
 
 /// What differs from the base commit.
@@ -52,12 +51,11 @@ impl<'a> Place<'a> {
         compiled: &mut Compiled,
     ) -> Option<Self> {
         let rule = rules::find(&finding.rule).ok()?;
-        let needs_change = !rules::is_in_source(finding);
-        let is_failed_call = [rules::call_failed::RULE.id, rules::stopped_working::RULE.id].contains(&rule.id);
+        let needs_change = !finding.is_in_source();
+        let is_failed_call = rule.has(Property::AboutFailedCall);
         if needs_change {
             // A known cause, such as no network, is not in the source.
-            let is_failed_test =
-                (is_failed_call || rule.id == rules::expectation::RULE.id) && finding.advice.cause.is_none();
+            let is_failed_test = rule.has(Property::MayBlameChangedLine) && finding.advice.cause.is_none();
             if !is_failed_test || changes?.edit_test_at(&finding.location()?.line) {
                 return None;
             }
@@ -85,7 +83,7 @@ impl<'a> Place<'a> {
         let said = finding.evidence.detail.shown().unwrap_or_default();
         let fault = match finding.kind.as_deref() {
             _ if declaration.is_none() => changes.and(Some(Fault::Gone))?,
-            _ if rule.id == rules::no_longer_read_only::RULE.id => Fault::Hints,
+            _ if rule.has(Property::AboutAnnotations) => Fault::Hints,
             _ if is_failed_call && at.is_empty() => Fault::Error,
             _ if reads_declarations && (about.test.is_none() || !reads_calls) => Fault::Declaration,
             _ if !at.is_empty() => Fault::Result,

@@ -92,7 +92,7 @@ fn case(outcome: &Outcome, test: Option<&TestRecord>, findings: &[&Finding]) -> 
         )
     };
     let text = findings.iter().map(entry).collect::<Vec<_>>().join("\n\n");
-    let unanswered = findings.iter().find(|finding| finding.rule == rules::no_reply::RULE.id);
+    let unanswered = findings.iter().find(|finding| finding.has(rules::Property::LeavesRunIncomplete));
     let failing =
         unanswered.or_else(|| findings.iter().find(|finding| outcome.policy.fail_on.fails_test(finding.level)));
     let mut status = match (failing, test.map(|test| test.status)) {

@@ -2,7 +2,7 @@
 
 use super::wording::{self, count, inert, inline, some_of};
 use crate::model::{Finding, Outcome, ToolRecord};
-use crate::rules;
+use crate::rules::Property;
 
 /// GitHub drops a summary past 1 MiB. The findings and the tools each have a share.
 const FINDINGS_BYTES: usize = 700_000;
@@ -14,7 +14,7 @@ pub fn render(outcome: &Outcome) -> String {
     page.extend(wording::tally(outcome).iter().map(|sentence| format!("- {sentence}\n")));
     // The table of tools below says what those notes do.
     let is_listed = |problem: &&Vec<&Finding>| {
-        problem[0].rule != rules::unchecked_tool::RULE.id || outcome.policy.fail_on.fails_test(problem[0].level)
+        !problem[0].has(Property::ShownInToolTable) || outcome.policy.fail_on.fails_test(problem[0].level)
     };
     let problems = wording::problems(outcome);
     page += &within(FINDINGS_BYTES, problems.iter().filter(is_listed).map(|problem| section(problem)), "problem");

@@ -6,7 +6,7 @@ use super::summary::Summary;
 use crate::base::json::{self, pointer};
 use crate::base::{Exit, Text};
 use crate::model::{Command, Coverage, Finding, Identity, Level, Location, Outcome, Role, Side, ToolRecord, Version};
-use crate::rules;
+use crate::rules::{self, Property};
 use crate::schema::coverage::{Part, PartKind};
 
 /// Text that no terminal, CI log or XML reader takes for anything else. Line feeds stay.
@@ -84,16 +84,10 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
             json::cut(&witness.value.to_json().to_string(), 400)
         )
     });
-    let declared = match () {
-        () if evidence.previous.is_some() => "new",
-        () if finding.rule == rules::expectation::RULE.id => "expected",
-        () if finding.rule == rules::shape_changed::RULE.id => "observed",
-        () => "declared",
-    };
     let facts = [
         ("upstream", evidence.upstream.as_ref().map(|reply| format!("{}: {}", reply.request, reply.change))),
         ("old", shown(&evidence.previous)),
-        (declared, shown(&evidence.declared)),
+        (finding.declared_label(), shown(&evidence.declared)),
         ("actual", evidence.actual.shown()),
         ("witness", witness),
         ("sent", evidence.arguments.shown()),
@@ -138,18 +132,18 @@ pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
     let mut groups: IndexMap<_, Vec<&Finding>> = IndexMap::new();
     for finding in &outcome.findings {
         let (identity, Finding { about, evidence, .. }) = (finding.identity(), finding);
-        let is_of_suite = || rules::find(&finding.rule).is_ok_and(|rule| !rule.in_source);
+        let is_of_suite = || rules::find(&finding.rule).is_ok_and(|rule| !rule.has(Property::FixedInSource));
         let key = match finding.problem.clone() {
             // A change of a component that many replies share is one problem, whichever tools it breaks.
-            Some(place) if finding.rule == rules::made_up_reply::RULE.id => {
+            Some(place) if finding.has(Property::SpansToolsByProblem) => {
                 (Identity { tool: None, place, message: Text::default(), ..identity }, None)
             }
-            fault if rules::spans_tools(&finding.rule) => {
+            fault if finding.has(Property::SpansTools) => {
                 let message = fault.unwrap_or(identity.message);
                 (Identity { tool: None, place: Text::default(), message, ..identity }, None)
             }
             // A habit of the whole server.
-            _ if finding.rule == rules::error_as_success::RULE.id => (Identity { tool: None, ..identity }, None),
+            _ if finding.has(Property::ServerHabit) => (Identity { tool: None, ..identity }, None),
             Some(place) => (Identity { place, message: Text::default(), ..identity }, None),
             // A server that cannot start is one problem, whichever tools it costs.
             None if about.pointer.is_none() && is_of_suite() && finding.advice.cause.is_some() => {
@@ -168,10 +162,10 @@ pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
         let first @ Finding { about, evidence, advice, .. } = group[0];
         // An undeclared key has no line of its own, and neither has a field whose source is unknown.
         let is_undeclared = advice.cause.as_deref() == Some(rules::output_schema::causes::EXTRA_PROPERTY.name);
-        let tells_apart = |at: &&Location| !rules::is_in_source(first) || (at.role != Role::Suite && !is_undeclared);
+        let tells_apart = |at: &&Location| !first.is_in_source() || (at.role != Role::Suite && !is_undeclared);
         let line = first.location().filter(tells_apart).map(|at| &at.line);
         let field =
-            about.pointer.as_ref().filter(|_| !rules::spans_tools(&first.rule)).map(|at| pointer::last(at.raw()));
+            about.pointer.as_ref().filter(|_| !first.has(Property::SpansTools)).map(|at| pointer::last(at.raw()));
         let of_field = field
             .map(|field| (&first.rule, &about.server, field, line, &first.message, &evidence.declared, &advice.cause));
         merged.entry(of_field.ok_or(key)).or_default().extend(group);

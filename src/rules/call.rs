@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use super::output_schema::rejection;
+use super::rejection;
 use crate::base::json::{self, Node};
 use crate::expect::{Expectation, Unmet};
 use crate::infer::{Inferred, payload};

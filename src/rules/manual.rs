@@ -1,12 +1,14 @@
 //! The rules as text: the one source of `explain`, `docs/rules.md` and the help in SARIF.
 
-use super::{ALL, Rule, hosts};
+use super::host::limits;
+use super::registry::ALL;
+use super::rule::Rule;
 use crate::model::Cause;
 
 /// The help as Markdown, with the fix of each cause.
 pub fn help(rule: &Rule) -> String {
     let fix_of = |cause: &&Cause| format!("- `{}`: {}\n", cause.name, cause.fix);
-    let help = format!("{}\n\n{}", rule.help, hosts::list(rule.id));
+    let help = format!("{}\n\n{}", rule.help, limits::list(rule.id));
     let help = help.trim_end();
     match rule.causes {
         [] => format!("{help}\n"),
@@ -20,6 +22,11 @@ pub fn help(rule: &Rule) -> String {
 
 pub fn section(rule: &Rule) -> String {
     format!("## {}\n\n`{}`, {}. {}\n\n{}", rule.id, rule.name, rule.level, rule.summary, help(rule))
+}
+
+/// What each host accepts.
+pub fn hosts() -> String {
+    limits::table(ALL)
 }
 
 /// All of `docs/rules.md`.

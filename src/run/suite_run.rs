@@ -13,7 +13,7 @@ use crate::config::{Need, RestartPolicy, Selection, Test};
 use crate::expect::template::{self, Captured};
 use crate::judge::{CallJudge, Caller, Collector, Judged, Origin, ServerInfo, ServerRun};
 use crate::model::{Command, Endpoint, FailureKind, Scope, Status, TestRecord};
-use crate::rules::{self, Subject};
+use crate::rules::{Property, Subject};
 
 #[derive(Clone, Copy)]
 pub struct Pace {
@@ -299,7 +299,7 @@ impl Run<'_> {
             judged = make(connection).await;
         }
         for _ in 0..test.retries.unwrap_or(self.pace.retries) {
-            let may_be_passing = judged.batch.has(rules::call_failed::RULE.id)
+            let may_be_passing = judged.batch.has(Property::MayPassOnRetry)
                 || judged.failure.is_some_and(|kind| kind != FailureKind::Interrupted);
             if !may_be_passing {
                 break;
@@ -344,7 +344,7 @@ impl Run<'_> {
             }
             Some(Ran::Called { judged, calls }) => {
                 let has_recovered =
-                    calls > 1 && judged.failure.is_none() && !judged.batch.has(rules::call_failed::RULE.id);
+                    calls > 1 && judged.failure.is_none() && !judged.batch.has(Property::MayPassOnRetry);
                 collector.add(judged.batch);
                 server_run.usages.extend(judged.usage);
                 TestRecord {

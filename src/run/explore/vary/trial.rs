@@ -16,7 +16,7 @@ use crate::model::{
     AnsweredBy, Edit, FailureKind, Finding, HttpExchange, Level, Policy, UpstreamEvidence, Variation, VariationKind,
 };
 use crate::rules::made_up_reply::{self, Kind};
-use crate::rules::{self, output_schema::rejection};
+use crate::rules::{Property, rejection};
 
 /// What the changes of bodies may cost for one tool, in calls. It is no time, so that every run tries the same.
 const BUDGET: usize = 1000;
@@ -162,7 +162,7 @@ impl<'r, 'a> Repeater<'r, 'a> {
         self.probe.varied.usages.extend(usage.map(Usage::for_coverage_only));
         let is_new = |finding: &Finding| {
             finding.level > Level::Note
-                && finding.rule != rules::failed_validation::RULE.id
+                && !finding.has(Property::RestatesToolError)
                 && !self.base.faults.contains(&fault(finding))
         };
         let has_led_astray = unanswered(&judged) > self.base.unanswered;
@@ -184,7 +184,7 @@ impl<'r, 'a> Repeater<'r, 'a> {
                 findings = vec![made_up_reply::broken("gives an error", kind, upstream.clone()).at(at).detail(error)];
             }
             let origins: Vec<&str> = set.iter().map(|variation| variation.origin.as_str()).collect();
-            let recast = |finding: Finding| match finding.rule == rules::no_reply::RULE.id {
+            let recast = |finding: Finding| match finding.has(Property::LeavesRunIncomplete) {
                 true => {
                     let detail = [Some(finding.message.to_string()), finding.evidence.detail.shown()];
                     let detail = detail.into_iter().flatten().collect::<Vec<_>>().join("\n");

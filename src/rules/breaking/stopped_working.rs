@@ -1,0 +1,134 @@
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::base::json::byte_regex;
+use crate::contract::ChangeKind;
+use crate::model::{Cause, Command, Level, Obstacle, Outcome, Sink, Status, ToolRecord};
+use crate::rules::call::Call;
+use crate::rules::property::Property;
+use crate::rules::refusal;
+use crate::rules::rule::{Check, Rule};
+
+pub const RULE: Rule = Rule {
+    id: "BREAK-008",
+    name: "stopped-working",
+    level: Level::Error,
+    summary: "A tool that gave a result when it was observed or recorded gives none now.",
+    help: "With a baseline from `snapshot --observe`, the tool gave a result then, and every call of it now gives an \
+        error (kind `observed`). A test that expects an error does not count. If the errors say that the network or \
+        the credentials are missing, no change is blamed, and COVER-002 fails the run once.\n\n\
+        With `--upstream`, a call that succeeded when it was recorded was made again. The recording answered \
+        each of its requests, and the tool gave an error (kind `recorded`). The API's replies are the same, so \
+        it is the server that has changed.",
+    causes: &[&THREW, &REFUSED],
+    properties: &[
+        Property::FixedInSource,
+        Property::AboutFailedCall,
+        Property::LeavesCallUnchecked,
+        Property::NeedsObservation,
+    ],
+    checks: &[Check::Call(recorded), Check::Tool(observed), Check::Changes(&[ChangeKind::StoppedWorking])],
+};
+
+const THREW: Cause = Cause {
+    name: "handler-threw",
+    fix: "The error is the runtime's own, so the handler has a bug: it uses a name, a key or a value that is not there.",
+    worded: &[],
+};
+
+const REFUSED: Cause = Cause {
+    name: "arguments-refused",
+    fix: "The tool refuses arguments that its `inputSchema` allows. Accept them again, or declare what it needs.",
+    worded: &[],
+};
+
+/// As the runtimes of Node, Python, Go, Java, Rust and .NET word a bug.
+const THROWN: &str = concat!(
+    r"\b(Type|Reference|Key|Index|Attribute|Name|Import|ModuleNotFound|UnboundLocal|ZeroDivision)Error\b",
+    r"|Cannot (read propert|destructure|find module)|is not (a function|defined|iterable|subscriptable|callable)",
+    r"|has no attribute|No module named|unexpected keyword argument|index out of (range|bounds)|^Error executing tool \S+: '\w+'$",
+    r"|nil pointer dereference|nil map|interface conversion|\bpanic|Null(Pointer|Reference)Exception|ClassCastException"
+);
+const OF_ARGUMENTS: &str =
+    r"Input validation error|Invalid (arguments|params)|-32602|errors? for (\w+Arguments|call\[)";
+
+fn cause(error: &str) -> Option<&'static Cause> {
+    static FORMS: LazyLock<[Regex; 2]> =
+        LazyLock::new(|| [THROWN, OF_ARGUMENTS].map(|form| byte_regex(&format!("(?-u){form}"))));
+    FORMS.iter().zip([&THREW, &REFUSED]).find(|(form, _)| form.is_match(error.as_bytes())).map(|(_, cause)| cause)
+}
+
+/// How likely the error is to say only that an invented value was wrong. The least is the one to quote.
+pub fn vagueness(error: &str) -> u8 {
+    static NOT_FOUND: LazyLock<Regex> = LazyLock::new(|| byte_regex("(?i-u)not found|no such|does not exist"));
+    match Obstacle::of(error).is_some() || cause(error) == Some(&THREW) {
+        true => 0,
+        false => 1 + u8::from(NOT_FOUND.is_match(error.as_bytes())),
+    }
+}
+
+/// What keeps the tool from working as it did. One that takes arguments may only lack the ids that another would give.
+pub fn obstacle(tool: &ToolRecord, outcome: &Outcome) -> Option<Obstacle> {
+    let is_unexplained = || {
+        tool.first_arguments.shown().is_some_and(|arguments| arguments != "{}")
+            && tool.first_error.shown().is_none_or(|error| cause(&error).is_none())
+            && tool.observed.as_ref().is_some_and(|since| since.refused_field.is_none())
+    };
+    let of_another = || {
+        outcome
+            .tools
+            .iter()
+            .filter(|other| other.server == tool.server && other.has_stopped())
+            .find_map(|other| other.obstacle)
+    };
+    tool.has_stopped().then(|| tool.obstacle.or_else(|| is_unexplained().then(of_another)?))?
+}
+
+fn observed(tool: &ToolRecord, outcome: &Outcome, sink: &mut dyn Sink) {
+    let Some(since) = tool.observed.as_ref().filter(|_| tool.has_stopped() && obstacle(tool, outcome).is_none()) else {
+        return;
+    };
+    let (server, name) = (Some(&tool.server), Some(&tool.name));
+    let is_cut_short = outcome
+        .tests
+        .iter()
+        .any(|test| (&test.server, &test.tool, test.status) == (&tool.server, &tool.name, Status::Errored));
+    let is_reported = outcome.findings.iter().any(|finding| {
+        finding.rule == RULE.id && (finding.about.server.as_ref(), finding.about.tool.as_ref()) == (server, name)
+    });
+    if is_cut_short || is_reported {
+        return;
+    }
+    let error = tool.first_error.shown();
+    let finding = RULE.finding("the tool gave a result when it was observed, and now every call gives an error");
+    let finding = match (&since.refused_field, error.as_deref().and_then(cause)) {
+        (Some(at), _) => finding
+            .at(at.raw().to_owned())
+            .fix(format!("The tool's own validation refused this field. {}", refusal::FIX)),
+        (None, Some(cause)) => finding.caused_by(cause),
+        (None, None) if outcome.command == Command::Check => finding.fix(
+            "Mend the tool. If it needs the `--arg` values or the data that it had when it was \
+             observed, supply them again.",
+        ),
+        (None, None) => finding.fix("Mend the tool, or the arguments of its tests."),
+    };
+    sink.push(finding.kind(ChangeKind::StoppedWorking.name()).sent(tool.first_arguments.shown()).detail(error));
+}
+
+pub fn has_stopped(call: &Call<'_>) -> bool {
+    call.recorded.succeeded == Some(true)
+        && (call.is_error() || call.error_in_payload.is_some())
+        && call.rejection().is_none()
+        && !call.is_varied()
+        && !call.expects_error()
+}
+
+fn recorded(call: &Call<'_>, sink: &mut dyn Sink) {
+    if has_stopped(call) {
+        let command = call.recorded.command.as_deref().unwrap_or_default();
+        let finding = RULE.finding("the call succeeded when it was recorded, and now the tool answers with an error");
+        let fix = format!("Mend the tool, or if the change is intended, record again: {command}");
+        sink.push(finding.kind("recorded").fix(fix).detail(call.error_excerpt()));
+    }
+}

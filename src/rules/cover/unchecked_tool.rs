@@ -1,0 +1,97 @@
+use crate::model::{Command, FailureKind, HeldTo, Level, Outcome, Sink, ToolRecord, Unchecked};
+use crate::rules::environment;
+use crate::rules::property::Property;
+use crate::rules::rule::{Check, Rule};
+use crate::rules::shape::shape_changed;
+
+pub const RULE: Rule = Rule {
+    id: "COVER-001",
+    name: "unchecked-tool",
+    level: Level::Note,
+    summary: "A tool has an output schema or an observed shape, and no result of it was checked.",
+    help: "No test calls it, every call gave an error, or `check` left it out. Its drift would go unseen. \
+        With `--upstream`, the note names a request that no file answers, or the error that a description's reply \
+        led to, for a tool with no schema too. \
+        With `--fail-on note`, or with this rule set to `error`, a new tool cannot be merged without a \
+        test.\n\n\
+        A server that no test names is not started, so its tools are unknown (kind `server`).",
+    causes: &[&environment::NO_NETWORK, &environment::NO_CREDENTIALS],
+    properties: &[Property::ShownInToolTable],
+    checks: &[Check::Run(tools), Check::Run(servers)],
+};
+
+fn servers(outcome: &Outcome, sink: &mut dyn Sink) {
+    for server in outcome.servers.iter().filter(|server| server.protocol.is_none() && outcome.is_exhaustive()) {
+        let finding =
+            RULE.finding(format!("the server `{}` was not started, since no test that ran names it", server.name));
+        let finding = finding.kind("server").fix("Add a test for it, or try `mcpvouch check`, which needs none.");
+        sink.push(finding.of(Some(server.name.clone()), None).on(server.location.as_ref()));
+    }
+}
+
+fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
+    let is_interrupted = outcome.findings.iter().any(|finding| finding.kind == Some(FailureKind::Interrupted.name()));
+    let has_shape = |tool: &ToolRecord| tool.observed.as_ref().is_some_and(|since| since.has_shape);
+    let is_unchecked = |tool: &&ToolRecord| {
+        tool.results + tool.compared() == 0
+            && (tool.held_to != HeldTo::Nothing
+                || has_shape(tool)
+                || tool.unanswered.shown().is_some()
+                || tool.unchecked == Some(Unchecked::RefusedReply))
+    };
+    // What has become of an observed tool is said once.
+    let is_said = |tool: &ToolRecord| {
+        tool.has_stopped()
+            || outcome.findings.iter().any(|finding| {
+                finding.rule == shape_changed::RULE.id && finding.about.tool.as_ref() == Some(&tool.name)
+            })
+    };
+    for tool in outcome.tools.iter().filter(is_unchecked).filter(|tool| !is_said(tool)) {
+        let unanswered = tool.unanswered.shown().map(|request| format!("no upstream file answers {request}"));
+        let (reason, fix) = match tool.unchecked {
+            None | Some(Unchecked::Withheld) if let Some(reason) = &unanswered => (
+                reason.as_str(),
+                "Record a call of this tool, or add a description that has this operation with one more `--upstream`.",
+            ),
+            Some(Unchecked::NotReadOnly) => (
+                "the tool is not marked `readOnlyHint: true`",
+                "Pass `--allow TOOL` or `--allow-writes`, if calls with invented arguments can do no harm there.",
+            ),
+            Some(Unchecked::NoArguments) => (
+                "no arguments could be made that satisfy its `inputSchema`",
+                "Supply values with `--arg NAME=VALUE`, or write a test for it.",
+            ),
+            Some(Unchecked::Withheld) => (
+                "the tool may write, so the ids of existing data were withheld from it",
+                "Allow a tool that creates what it acts on, or name something that it may change with `--arg TOOL.NAME=VALUE`.",
+            ),
+            Some(Unchecked::RefusedReply) => (
+                "the tool gave an error on the reply from the API's description",
+                "If the server misreads that reply, mend it. If the reply is unlike the API's, give the description an `example`, or record the call.",
+            ),
+            Some(Unchecked::InvalidSchema) => continue,
+            None if tool.successes > 0 => (
+                "none held JSON to compare with the observed shape",
+                "Make a call that finds something, with `--arg NAME=VALUE` or a test.",
+            ),
+            None if let Some(obstacle) = tool.obstacle => (obstacle.words(), ""),
+
+            // The run was cut short, which CALL-002 has said.
+            None if is_interrupted && tool.first_error.shown().is_none() => continue,
+            None if tool.called && outcome.command == Command::Check => {
+                ("no call succeeded", "Supply values that it accepts with `--arg NAME=VALUE`, or write a test for it.")
+            }
+            None if tool.called => ("no call succeeded", "Add a test in which it succeeds."),
+
+            None => ("nothing called it", "Add a test for it, or try `mcpvouch check`, which needs none."),
+        };
+        let finding = RULE.finding(format!("no result was checked: {reason}")).fix(fix);
+        let finding = tool
+            .obstacle
+            .filter(|_| fix.is_empty())
+            .iter()
+            .fold(finding, |finding, obstacle| finding.caused_by(obstacle.cause()));
+        let finding = finding.sent(tool.first_arguments.shown().filter(|_| outcome.command == Command::Check));
+        sink.push(finding.of(Some(tool.server.clone()), Some(tool.name.clone())).detail(tool.first_error.shown()));
+    }
+}

@@ -1,0 +1,30 @@
+use crate::model::{Cause, Level, Sink};
+use crate::rules::call::Call;
+use crate::rules::property::Property;
+use crate::rules::rule::{Check, Rule};
+
+pub const RULE: Rule = Rule {
+    id: "PORT-008",
+    name: "error-with-payload",
+    level: Level::Warning,
+    summary: "An error result carries `structuredContent` that breaks the output schema.",
+    help: "The protocol does not say whether the schema applies to errors. The TypeScript client 1.32.3 \
+        applies it, refuses the call, and so hides the real error (reproduced).",
+    causes: &[&CAUSE],
+    properties: &[Property::FixedInSource],
+    checks: &[Check::Call(check)],
+};
+
+const CAUSE: Cause = Cause {
+    name: "error-with-payload",
+    fix: "Leave `structuredContent` out of errors, or admit the error's shape in the schema.",
+    worded: &[],
+};
+
+fn check(call: &Call<'_>, sink: &mut dyn Sink) {
+    let Some((schema, payload)) = call.schema().zip(call.structured()).filter(|_| call.is_error()) else { return };
+    if schema.conforms(payload) == Some(false) {
+        let message = "the error's `structuredContent` breaks the schema; the TypeScript client 1.32.3 hides the error behind its own (reproduced)";
+        sink.push(RULE.finding(message).actual(payload.brief()));
+    }
+}

@@ -1,0 +1,3 @@
+//! The SCHEMA rules: results against their output schema.
+
+pub mod output_schema;

@@ -1,0 +1,67 @@
+//! What there is to judge, and which checks see it.
+
+use std::sync::Arc;
+
+use super::call::Call;
+use super::registry::{self, ALL};
+use super::rule::Check;
+use crate::contract::ContractChange;
+use crate::model::{
+    Catalog, Failure, HeldTo, ListRemainder, Noise, Outcome, Sink, Stray, Tool, ToolRecord, Unreachable,
+};
+
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    Declaration(&'a Tool, &'a [Arc<Tool>]),
+    Unlisted(&'a str, &'a Catalog, Option<&'a str>),
+    Call(&'a Call<'a>),
+    Failure(&'a Failure),
+    /// A tool that is listed, but cannot be called.
+    LeftOut(&'a Tool),
+    List(&'a ListRemainder),
+    Stray(&'a Stray),
+    Noise(&'a Noise),
+    Unreachable(&'a Unreachable),
+    /// A change, and how to accept it.
+    Change(&'a ContractChange, &'a str),
+    Unrun(&'a str),
+    Tool(&'a ToolRecord, &'a Outcome),
+    Run(&'a Outcome),
+}
+
+pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
+    for (rule, check) in ALL.iter().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check))) {
+        match (check, subject) {
+            (Check::Listing(check), Subject::Declaration(tool, _) | Subject::LeftOut(tool)) => check(tool, sink),
+            (_, Subject::Declaration(Tool { held_to: HeldTo::Nothing, .. }, _)) => {}
+            (Check::Declaration(check), Subject::Declaration(tool, _)) => check(tool, sink),
+            (Check::Neighbours(check), Subject::Declaration(tool, earlier)) => check(tool, earlier, sink),
+            (Check::Unlisted(check), Subject::Unlisted(name, listed, successor)) => {
+                check(name, listed, successor, sink)
+            }
+            (Check::Call(check), Subject::Call(call)) if call.unanswered().is_none() => check(call, sink),
+            (Check::Unanswered(check), Subject::Call(call)) => {
+                if let Some(missed) = call.unanswered() {
+                    check(call, missed, sink);
+                }
+            }
+            (Check::Failure(check), Subject::Failure(failure)) => check(failure, sink),
+            (Check::List(check), Subject::List(list)) => check(list, sink),
+            (Check::Stray(check), Subject::Stray(stray)) => check(stray, sink),
+            (Check::Noise(check), Subject::Noise(noise)) => check(noise, sink),
+            (Check::Unreachable(check), Subject::Unreachable(entry)) => check(entry, sink),
+            (Check::Changes(kinds), Subject::Change(change, accept)) if kinds.contains(&change.kind) => {
+                sink.push(rule.change(change, accept))
+            }
+            (Check::Unrun(check), Subject::Unrun(reason)) => check(reason, sink),
+            (Check::Tool(check), Subject::Tool(tool, outcome)) => check(tool, outcome, sink),
+            (Check::Run(check), Subject::Run(outcome)) => check(outcome, sink),
+            (Check::Ignore(check), Subject::Run(outcome)) => {
+                for entry in &outcome.policy.ignore {
+                    check(entry, registry::by_id(&entry.rule), outcome, sink);
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! The UPSTREAM rules: what depends on the replies of the server's API.
+
+pub mod made_up_reply;
+pub mod stale_recording;
