@@ -1,6 +1,6 @@
 //! Gathers the findings and the records of a whole run.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
@@ -20,6 +20,8 @@ pub struct Collector {
     pub samples: HashMap<(Text, Text), Samples>,
     /// Each fault that generated calls showed, with the size of the call that showed it.
     pub(super) distinct: IndexMap<Identity, (usize, Finding)>,
+    /// The ignored faults that generated calls showed.
+    pub(super) distinct_ignored: HashSet<Identity>,
 }
 
 impl Collector {
@@ -30,17 +32,26 @@ impl Collector {
     pub fn add(&mut self, batch: Batch) {
         self.outcome.findings.extend(batch.findings);
         self.outcome.ignored += batch.ignored;
+        self.outcome.ignored_findings.extend(batch.ignored_findings);
         self.outcome.scope.is_partial |= batch.went_unchecked;
-        batch.matched.into_iter().for_each(|(entry, count)| self.outcome.policy.ignore[entry].matched += count);
+        for (entry, count) in batch.matched {
+            self.outcome.policy.ignore[entry].matched += count;
+        }
     }
 
     /// Keeps one finding of each identity: that of the call with the least `size`, which `test` repeats.
+    /// Of an ignored one, it keeps the first.
     pub fn add_distinct(&mut self, mut batch: Batch, size: usize, test: Option<String>) {
         for mut finding in std::mem::take(&mut batch.findings) {
             let identity = finding.identity();
             if self.distinct.get(&identity).is_none_or(|(smallest, _)| size < *smallest) {
                 (finding.evidence.reproduce, finding.omitted) = (Data::new(test.clone()), None);
                 self.distinct.insert(identity, (size, finding));
+            }
+        }
+        for finding in std::mem::take(&mut batch.ignored_findings) {
+            if self.distinct_ignored.insert(finding.identity()) {
+                self.outcome.ignored_findings.push(Finding { omitted: None, ..finding });
             }
         }
         self.add(batch);

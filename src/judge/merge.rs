@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::Collector;
 use crate::base::{Data, Error, Result};
-use crate::model::{Outcome, Shard, ToolRecord};
+use crate::model::{Finding, Outcome, Shard, ToolRecord};
 use crate::rules::Property;
 
 /// Each outcome comes with the name of its file.
@@ -26,27 +26,12 @@ pub fn merge(mut shards: Vec<(String, Outcome)>) -> Result<Collector> {
         for (floor, theirs) in [(&mut floors.schema, theirs.schema), (&mut floors.tools, theirs.tools)] {
             *floor = floor.iter().copied().chain(theirs).reduce(f64::max);
         }
-        whole
-            .policy
-            .ignore
-            .iter_mut()
-            .zip(&shard.policy.ignore)
-            .for_each(|(entry, theirs)| entry.matched += theirs.matched);
-        whole.tests.extend(shard.tests);
-        for finding in shard.findings {
-            // Each shard that starts a server hears its noise and its stray replies, or sees it fail to start.
-            let is_stray = finding.has(Property::OncePerServerAndKind);
-            let is_of_server = finding.about.test.is_none() && (is_stray || finding.has(Property::OncePerServer));
-            if !is_of_server
-                || !whole.findings.iter().any(|known| {
-                    known.about.test.is_none()
-                        && (&known.rule, &known.about.server) == (&finding.rule, &finding.about.server)
-                        && (!is_stray || known.kind == finding.kind)
-                })
-            {
-                whole.findings.push(finding);
-            }
+        for (entry, theirs) in whole.policy.ignore.iter_mut().zip(&shard.policy.ignore) {
+            entry.matched += theirs.matched;
         }
+        whole.tests.extend(shard.tests);
+        add_findings(&mut whole.findings, shard.findings);
+        add_findings(&mut whole.ignored_findings, shard.ignored_findings);
         for (server, theirs) in whole.servers.iter_mut().zip(shard.servers) {
             server.protocol = server.protocol.take().or(theirs.protocol);
         }
@@ -58,18 +43,38 @@ pub fn merge(mut shards: Vec<(String, Outcome)>) -> Result<Collector> {
     Ok(Collector { outcome: whole, ..Collector::default() })
 }
 
+/// Each shard that starts a server hears its noise and its stray replies, or sees it fail to start. One tells of it.
+fn add_findings(all: &mut Vec<Finding>, of_shard: Vec<Finding>) {
+    for finding in of_shard {
+        let is_by_kind = finding.has(Property::OncePerServerAndKind);
+        let is_of_server = finding.about.test.is_none() && (is_by_kind || finding.has(Property::OncePerServer));
+        let is_same = |known: &Finding| {
+            known.about.test.is_none()
+                && (&known.rule, &known.about.server) == (&finding.rule, &finding.about.server)
+                && (!is_by_kind || known.kind == finding.kind)
+        };
+        if !is_of_server || !all.iter().any(is_same) {
+            all.push(finding);
+        }
+    }
+}
+
 fn absorb(tool: &mut ToolRecord, theirs: &ToolRecord) {
+    let either = |ours: &Data, theirs: &Data| Data::new(ours.shown().or(theirs.shown()));
     tool.called |= theirs.called;
     tool.results += theirs.results;
     tool.successes += theirs.successes;
-    tool.unanswered = Data::new(tool.unanswered.shown().or(theirs.unanswered.shown()).filter(|_| tool.successes == 0));
+    tool.unanswered = if tool.successes == 0 { either(&tool.unanswered, &theirs.unanswered) } else { Data::default() };
     tool.changes += theirs.changes;
     tool.untried_changes += theirs.untried_changes;
     tool.unchecked = tool.unchecked.or(theirs.unchecked);
-    tool.first_error = Data::new(tool.first_error.shown().or(theirs.first_error.shown()).filter(|_| tool.results == 0));
-    tool.first_arguments =
-        Data::new(tool.first_arguments.shown().or(theirs.first_arguments.shown()).filter(|_| tool.results == 0));
-    tool.obstacle = tool.obstacle.or(theirs.obstacle).filter(|_| tool.results == 0);
+    if tool.results == 0 {
+        tool.first_error = either(&tool.first_error, &theirs.first_error);
+        tool.first_arguments = either(&tool.first_arguments, &theirs.first_arguments);
+        tool.obstacle = tool.obstacle.or(theirs.obstacle);
+    } else {
+        (tool.first_error, tool.first_arguments, tool.obstacle) = Default::default();
+    }
     if let Some((since, theirs)) = tool.observed.as_mut().zip(theirs.observed.as_ref()) {
         since.results += theirs.results;
         since.compared += theirs.compared;

@@ -18,27 +18,33 @@ impl Collector {
     pub fn conclude(mut self) -> (Outcome, Declarations) {
         let outcome = &mut self.outcome;
         // What a suite's test has shown is not reported again for a generated call.
-        let known = outcome.findings.iter().filter(|_| !self.distinct.is_empty());
-        let known: HashSet<Identity> = known.map(Finding::identity).collect();
-        let (repeats, new): (Vec<_>, Vec<_>) =
-            self.distinct.drain(..).partition(|(identity, _)| known.contains(identity));
-        outcome.findings.extend(new.into_iter().map(|(_, (_, finding))| finding));
+        let mut repeats = Vec::new();
+        if !self.distinct.is_empty() {
+            let known: HashSet<Identity> = outcome.findings.iter().map(Finding::identity).collect();
+            for (identity, (_, finding)) in self.distinct.drain(..) {
+                if known.contains(&identity) {
+                    repeats.push(finding);
+                } else {
+                    outcome.findings.push(finding);
+                }
+            }
+        }
         outcome.complete = outcome.findings.iter().all(|finding| !finding.has(Property::LeavesRunIncomplete));
         outcome.tests.sort_by_key(|test| test.index);
         outcome.tools.sort_by(|left, right| left.server.cmp(&right.server));
         let places: HashMap<&Text, usize> = outcome.tests.iter().map(|test| (&test.name, test.index)).collect();
-        outcome.findings.sort_by_cached_key(|finding| {
-            match finding.about.test.as_ref().and_then(|test| places.get(test)) {
-                Some(place) => (*place, None, false),
-                None => (usize::MAX, finding.about.server.clone(), finding.has(Property::ListedLast)),
-            }
-        });
+        let order = |finding: &Finding| match finding.about.test.as_ref().and_then(|test| places.get(test)) {
+            Some(place) => (*place, None, false),
+            None => (usize::MAX, finding.about.server.clone(), finding.has(Property::ListedLast)),
+        };
+        outcome.findings.sort_by_cached_key(order);
+        outcome.ignored_findings.sort_by_cached_key(order);
         if outcome.shard.is_none() {
             self.judge_tools();
             let batch = PolicySink::new(&self.outcome.policy, Origin::default()).judge(Subject::Run(&self.outcome));
             self.add(batch);
         }
-        settle_statuses(&mut self.outcome, &repeats.into_iter().map(|(_, (_, finding))| finding).collect::<Vec<_>>());
+        settle_statuses(&mut self.outcome, &repeats);
         (self.outcome, self.declarations)
     }
 
@@ -78,11 +84,13 @@ fn settle_statuses(Outcome { findings, tests, policy, .. }: &mut Outcome, repeat
             .any(|finding| finding.about.test.as_ref() == Some(&test.name) && policy.fail_on.fails_test(finding.level))
         {
             (test.status, test.reason) = (Status::Failed, Some("a test of the suite shows the same fault".into()));
-        } else if test.status != Status::Skipped {
-            test.reason = unusable
-                .contains(&(&test.server, &test.tool))
-                .then(|| "the tool's `outputSchema` is invalid (SCHEMA-006)".into());
-            test.status = if test.reason.is_some() { Status::Failed } else { Status::Passed };
+        } else if test.status == Status::Skipped {
+            continue;
+        } else if unusable.contains(&(&test.server, &test.tool)) {
+            (test.status, test.reason) =
+                (Status::Failed, Some("the tool's `outputSchema` is invalid (SCHEMA-006)".into()));
+        } else {
+            (test.status, test.reason) = (Status::Passed, None);
         }
     }
 }

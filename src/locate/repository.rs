@@ -60,7 +60,8 @@ impl Repository {
                 location.span = text.map(|text| (underlined(&text, key), text));
             }
         }
-        let of_findings = outcome.findings.iter_mut().flat_map(|finding| &mut finding.locations).map(|at| &mut at.line);
+        let findings = outcome.findings.iter_mut().chain(&mut outcome.ignored_findings);
+        let of_findings = findings.flat_map(|finding| &mut finding.locations).map(|at| &mut at.line);
         let of_tests = outcome.tests.iter_mut().flat_map(|test| &mut test.location);
         let of_servers = outcome.servers.iter_mut().flat_map(|server| &mut server.location);
         let of_ignores = outcome.policy.ignore.iter_mut().map(|entry| &mut entry.location);

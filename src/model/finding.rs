@@ -84,6 +84,8 @@ pub struct Finding {
     pub problem: Option<Text>,
     /// How many more like this one the cap left out.
     pub omitted: Option<usize>,
+    /// The `reason` of the ignore entry that has accepted it.
+    pub ignore_reason: Option<Text>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -231,14 +233,14 @@ fn foreign(text: Option<String>) -> Option<Text> {
 
 impl Finding {
     setters! {
-            at: about.pointer = foreign;
-            in_schema: about.schema_pointer = foreign;
-            declared: evidence.declared = foreign;
-            actual: evidence.actual = Data::new;
-    sent: evidence.arguments = Data::new;
-            detail: evidence.detail = Data::new;
-            problem: problem = foreign;
-        }
+        at: about.pointer = foreign;
+        in_schema: about.schema_pointer = foreign;
+        declared: evidence.declared = foreign;
+        actual: evidence.actual = Data::new;
+        sent: evidence.arguments = Data::new;
+        detail: evidence.detail = Data::new;
+        problem: problem = foreign;
+    }
 
     pub fn kind(self, kind: &str) -> Self {
         Self { kind: Some(kind.to_owned()), ..self }

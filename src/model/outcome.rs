@@ -17,6 +17,8 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// How many findings the ignore entries have accepted.
     pub ignored: usize,
+    /// Those of them that the cap has kept. They bear on no verdict, and so lie apart from `findings`.
+    pub ignored_findings: Vec<Finding>,
     pub servers: Vec<ServerRecord>,
     pub tools: Vec<ToolRecord>,
     pub policy: Policy,
@@ -61,10 +63,12 @@ impl Outcome {
     }
 
     pub fn exit(&self) -> Exit {
-        match self.findings.iter().any(|finding| self.policy.fail_on.is_reached_by(finding.level)) {
-            _ if !self.complete => Exit::Incomplete,
-            true => Exit::Findings,
-            false => Exit::Success,
+        if !self.complete {
+            Exit::Incomplete
+        } else if self.findings.iter().any(|finding| self.policy.fail_on.is_reached_by(finding.level)) {
+            Exit::Findings
+        } else {
+            Exit::Success
         }
     }
 }

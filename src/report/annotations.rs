@@ -2,6 +2,7 @@
 
 use super::wording::{self, count, inline};
 use crate::base::json;
+use crate::judge;
 use crate::model::{Finding, Level, Outcome};
 
 /// GitHub shows this many of each level for a step.
@@ -10,7 +11,7 @@ const SHOWN: usize = 10;
 const LENGTH: usize = 3500;
 
 pub fn render(outcome: &Outcome) -> String {
-    let ranked = wording::by_rank(outcome);
+    let ranked = judge::by_rank(outcome);
     let mut commands = String::new();
     for (level, command) in [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Note, "notice")] {
         let findings: Vec<&Finding> = ranked.iter().copied().filter(|finding| finding.level == level).collect();

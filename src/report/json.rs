@@ -19,7 +19,8 @@ const VERSION: u64 = 1;
 const MAX_BYTES: usize = 1 << 30;
 
 pub fn render(outcome: &Outcome) -> String {
-    let Outcome { command, complete, tests, findings, servers, tools, policy, scope, shard, .. } = outcome.clone();
+    let Outcome { command, complete, tests, findings, ignored_findings, servers, tools, policy, scope, shard, .. } =
+        outcome.clone();
     let model::Policy { fail_on, rules, ignore, coverage, today } = policy;
     json::pretty(&Report {
         version: VERSION,
@@ -29,6 +30,7 @@ pub fn render(outcome: &Outcome) -> String {
         summary: Summary::of(outcome),
         tests: each(tests),
         findings: each(findings),
+        ignored: each(ignored_findings),
         servers: each(servers),
         tools: each(tools),
         policy: Policy { fail_on, rules, ignore: each(ignore), coverage, today },
@@ -46,6 +48,7 @@ pub fn read(path: &Path) -> Result<Outcome> {
         tests: each(report.tests),
         findings: each(report.findings),
         ignored: report.summary.ignored,
+        ignored_findings: each(report.ignored),
         servers: each(report.servers),
         tools: each(report.tools),
         policy: model::Policy { fail_on, rules, ignore: each(ignore), coverage, today },
@@ -80,7 +83,8 @@ macro_rules! stored {
 stored! {
     Report => {
         version: u64, command: Command, complete: bool, exhaustive: bool, summary: Summary, tests: Vec<Test>,
-        findings: Vec<Finding>, servers: Vec<Server>, tools: Vec<Tool>, policy: Policy, scope: Scope, shard: Option<Shard>
+        findings: Vec<Finding>, #[serde(default)] ignored: Vec<Finding>, servers: Vec<Server>, tools: Vec<Tool>,
+        policy: Policy, scope: Scope, shard: Option<Shard>
     }
     Test = model::TestRecord => {
         index: usize, name: Text, server: Text, tool: Text, status: Status, reason: Option<Text>, calls: Option<usize>,
@@ -92,7 +96,7 @@ stored! {
         declared: Option<Text>, previous: Option<Text>, witness: Option<Witness>, actual: Option<String>, arguments: Option<String>,
         detail: Option<String>, reproduce: Option<String>, fix: Option<Text>, problem: Option<Text>,
         upstream: Option<model::UpstreamEvidence>, omitted: Option<usize>, location: Option<Line>, related: Option<Line>,
-        #[serde(default)] locations: Vec<Location>
+        #[serde(default)] locations: Vec<Location>, reason: Option<Text>
     }
     Location => { role: Role, file: String, line: usize }
     Witness => { value: Value, allowed_by: Version }
@@ -122,8 +126,19 @@ stored! {
 impl From<model::Finding> for Finding {
     fn from(finding: model::Finding) -> Self {
         let [location, related] = [finding.locations.first(), finding.origin()].map(|at| at.map(|at| at.line.clone()));
-        let model::Finding { rule, level, kind, message, about, evidence, advice, locations, problem, omitted } =
-            finding;
+        let model::Finding {
+            rule,
+            level,
+            kind,
+            message,
+            about,
+            evidence,
+            advice,
+            locations,
+            problem,
+            omitted,
+            ignore_reason,
+        } = finding;
         let locations = locations
             .into_iter()
             .map(|model::Location { role, line: Line { file, line }, .. }| Location { role, file, line })
@@ -160,6 +175,7 @@ impl From<model::Finding> for Finding {
             location,
             related,
             locations,
+            reason: ignore_reason,
         }
     }
 }
@@ -185,7 +201,19 @@ impl From<Finding> for model::Finding {
         let evidence =
             Evidence { declared, previous, witness, actual, arguments, detail, reproduce, upstream: stored.upstream };
         let advice = Advice { cause, fix, worded: &[] };
-        Self { rule, level, kind, message, about, evidence, advice, locations, problem, omitted }
+        Self {
+            rule,
+            level,
+            kind,
+            message,
+            about,
+            evidence,
+            advice,
+            locations,
+            problem,
+            omitted,
+            ignore_reason: stored.reason,
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The job summary.
 
 use super::wording::{self, count, inert, inline, some_of};
+use crate::judge;
 use crate::model::{Finding, Outcome, ToolRecord};
 use crate::rules::Property;
 
@@ -16,7 +17,7 @@ pub fn render(outcome: &Outcome) -> String {
     let is_listed = |problem: &&Vec<&Finding>| {
         !problem[0].has(Property::ShownInToolTable) || outcome.policy.fail_on.fails_test(problem[0].level)
     };
-    let problems = wording::problems(outcome);
+    let problems = judge::problems(outcome);
     page += &within(FINDINGS_BYTES, problems.iter().filter(is_listed).map(|problem| section(problem)), "problem");
 
     let mut typed: Vec<&ToolRecord> = outcome.checkable_tools().collect();

@@ -6,6 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_sarif::sarif;
 
 use super::wording::{self, inline, some_of};
+use crate::judge;
 use crate::model::{Finding, Identity, Level, Location, Outcome, Role};
 use crate::rules::{self, Rule, manual};
 
@@ -25,7 +26,7 @@ pub fn render(outcome: &Outcome) -> String {
         .map(|(line, findings)| (line, inline(&some_of(findings.into_iter().map(wording::place), 25, ", "))))
         .collect();
     let kept: Option<HashSet<_>> = (outcome.findings.len() > MAX_RESULTS)
-        .then(|| wording::by_rank(outcome).into_iter().take(MAX_RESULTS).map(std::ptr::from_ref).collect());
+        .then(|| judge::by_rank(outcome).into_iter().take(MAX_RESULTS).map(std::ptr::from_ref).collect());
     let is_kept = |finding: &&Finding| kept.as_ref().is_none_or(|kept| kept.contains(&std::ptr::from_ref(*finding)));
     let results =
         outcome.findings.iter().filter(is_kept).map(|finding| result(finding, neighbours.get(&line(finding))));

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 
 use super::wording::{self, inert, inline, some_of};
 use crate::base::{Error, Exit, Line, secrets};
+use crate::judge;
 use crate::model::{Finding, Level, Location, Outcome, Role, Status};
 
 const BOLD: Style = Style::new().bold();
@@ -21,7 +22,7 @@ pub enum Verbosity {
     /// Only what fails the run, and the counts.
     Quiet,
     Normal,
-    /// No list is cut short.
+    /// No list is cut short, and the ignored findings are listed.
     Verbose,
 }
 
@@ -31,10 +32,13 @@ pub fn render(outcome: &Outcome, root: &Path, verbosity: Verbosity) -> String {
     let is_shown =
         |problem: &&Vec<&Finding>| verbosity != Verbosity::Quiet || outcome.policy.fail_on.fails_test(problem[0].level);
     // The gravest come last, where a reader of a long log looks.
-    let mut problems = wording::problems(outcome);
+    let mut problems = judge::problems(outcome);
     problems.sort_by_key(|problem| problem[0].level);
     let mut sections = Vec::new();
     sections.extend(problems.iter().filter(is_shown).map(|problem| diagnostic(problem, root, limit) + "\n"));
+    if verbosity == Verbosity::Verbose {
+        sections.push(ignored(outcome));
+    }
     if verbosity != Verbosity::Quiet {
         sections.push(coverage(outcome, limit) + &open_maps(outcome, limit) + &tests(outcome, limit));
     }
@@ -47,9 +51,29 @@ pub fn render(outcome: &Outcome, root: &Path, verbosity: Verbosity) -> String {
 
 /// The findings alone, the gravest last.
 pub fn render_findings(outcome: &Outcome, root: &Path) -> String {
-    let mut problems = wording::problems(outcome);
+    let mut problems = judge::problems(outcome);
     problems.sort_by_key(|problem| problem[0].level);
     problems.iter().map(|problem| diagnostic(problem, root, SHORT_LIST) + "\n\n").collect()
+}
+
+/// A line for each, under its reason. They ask for nothing, so they must not look like the problems above them.
+fn ignored(outcome: &Outcome) -> String {
+    let mut by_reason: IndexMap<String, String> = IndexMap::new();
+    for finding in &outcome.ignored_findings {
+        let mut line = format!("- {} {}", finding.rule, wording::headline(finding));
+        if let Some(test) = wording::own_test(finding) {
+            line += &format!(" (test: {test})");
+        }
+        if let Some(omitted) = finding.omitted {
+            line += &format!(", and {omitted} more like this");
+        }
+        let reason = wording::shown(&finding.ignore_reason).unwrap_or_default();
+        *by_reason.entry(reason).or_default() += &(inline(&line) + "\n");
+    }
+    by_reason
+        .iter()
+        .map(|(reason, lines)| format!("{BOLD}ignored{BOLD:#}: {}\n{lines}", inline(reason.trim_end())))
+        .collect()
 }
 
 /// The tests whose status no finding explains.

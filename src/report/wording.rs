@@ -1,12 +1,12 @@
 //! The words that all formats share, and the one way to keep foreign text inert.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 
 use super::summary::Summary;
 use crate::base::json::{self, pointer};
 use crate::base::{Exit, Text};
-use crate::model::{Command, Coverage, Finding, Identity, Level, Location, Outcome, Role, Side, ToolRecord, Version};
-use crate::rules::{self, Property};
+use crate::model::{Command, Coverage, Finding, Level, Outcome, Role, Side, ToolRecord, Version};
+
 use crate::schema::coverage::{Part, PartKind};
 
 /// Text that no terminal, CI log or XML reader takes for anything else. Line feeds stay.
@@ -125,62 +125,6 @@ pub fn description(finding: &Finding) -> String {
         .map(|(label, text)| format!("\n{label}: {}", text.replace('\n', "\n    ")));
     let places = other_lines(finding).map(|(role, line)| format!("\n{role} at: {}", inline(&line)));
     inert(&(inline(&headline(finding)) + &lines.chain(places).collect::<String>()))
-}
-
-/// The findings that are one problem to the reader, the gravest problems first. No group is empty.
-pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
-    let mut groups: IndexMap<_, Vec<&Finding>> = IndexMap::new();
-    for finding in &outcome.findings {
-        let (identity, Finding { about, evidence, .. }) = (finding.identity(), finding);
-        let is_of_suite = || rules::find(&finding.rule).is_ok_and(|rule| !rule.has(Property::FixedInSource));
-        let key = match finding.problem.clone() {
-            // A change of a component that many replies share is one problem, whichever tools it breaks.
-            Some(place) if finding.has(Property::SpansToolsByProblem) => {
-                (Identity { tool: None, place, message: Text::default(), ..identity }, None)
-            }
-            fault if finding.has(Property::SpansTools) => {
-                let message = fault.unwrap_or(identity.message);
-                (Identity { tool: None, place: Text::default(), message, ..identity }, None)
-            }
-            // A habit of the whole server.
-            _ if finding.has(Property::ServerHabit) => (Identity { tool: None, ..identity }, None),
-            Some(place) => (Identity { place, message: Text::default(), ..identity }, None),
-            // A server that cannot start is one problem, whichever tools it costs.
-            None if about.pointer.is_none() && is_of_suite() && finding.advice.cause.is_some() => {
-                (Identity { tool: None, ..identity }, None)
-            }
-            None if about.pointer.is_none() && is_of_suite() => {
-                (Identity { tool: None, ..identity }, Some((&evidence.detail, &evidence.reproduce)))
-            }
-            None => (identity, None),
-        };
-        groups.entry(key).or_default().push(finding);
-    }
-    // So is one fault of one field, in however many tools and places its type is used.
-    let mut merged: IndexMap<_, Vec<&Finding>> = IndexMap::new();
-    for (key, group) in groups {
-        let first @ Finding { about, evidence, advice, .. } = group[0];
-        // An undeclared key has no line of its own, and neither has a field whose source is unknown.
-        let is_undeclared = advice.cause.as_deref() == Some(rules::output_schema::causes::EXTRA_PROPERTY.name);
-        let tells_apart = |at: &&Location| !first.is_in_source() || (at.role != Role::Suite && !is_undeclared);
-        let line = first.location().filter(tells_apart).map(|at| &at.line);
-        let field =
-            about.pointer.as_ref().filter(|_| !first.has(Property::SpansTools)).map(|at| pointer::last(at.raw()));
-        let of_field = field
-            .map(|field| (&first.rule, &about.server, field, line, &first.message, &evidence.declared, &advice.cause));
-        merged.entry(of_field.ok_or(key)).or_default().extend(group);
-    }
-    let mut problems: Vec<Vec<&Finding>> = merged.into_values().collect();
-    problems.sort_by_key(|findings| std::cmp::Reverse(findings[0].level));
-    problems
-}
-
-/// The gravest findings first, and among those the first of every problem, then the second of each.
-pub fn by_rank(outcome: &Outcome) -> Vec<&Finding> {
-    let mut ranked: Vec<(usize, &Finding)> =
-        problems(outcome).into_iter().flat_map(|problem| problem.into_iter().enumerate()).collect();
-    ranked.sort_by_key(|(rank, finding)| (std::cmp::Reverse(finding.level), *rank));
-    ranked.into_iter().map(|(_, finding)| finding).collect()
 }
 
 /// Where else a problem shows, beside its first finding.

@@ -1,9 +1,15 @@
-//! Every rule has a case that fires, and a near miss. Listing a rule is what demands them.
+//! Every rule has a case that fires, a near miss, and a snapshot of its output. Listing a rule is what demands them.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::api::*;
 use crate::support::*;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// The report of the rule's case, which differs from its near miss only where it says `pick`.
 fn case(rule: &str, fires: bool) -> Run {
@@ -162,13 +168,70 @@ fn case(rule: &str, fires: bool) -> Run {
     }
 }
 
-#[test]
-fn every_listed_rule_fires_on_its_case_and_not_on_its_near_miss() {
+fn listed_rules() -> BTreeSet<String> {
     let listed = Project::new(json!({})).run("explain").text;
-    let rules: Vec<&str> = listed.lines().filter_map(|line| line.split(' ').next()).collect();
-    assert!(rules.contains(&"SCHEMA-006"), "{listed}");
-    for (rule, fires) in rules.into_iter().flat_map(|rule| [(rule, true), (rule, false)]) {
-        let run = case(rule, fires);
-        assert_eq!(run.findings().iter().any(|finding| finding["rule"] == rule), fires, "{rule}:\n{}", run.text);
+    let rules: BTreeSet<String> = listed.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned).collect();
+    assert!(rules.contains("SCHEMA-006"), "{listed}");
+    rules
+}
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+fn has_fired(rule: &str, run: &Run) -> bool {
+    run.findings().iter().any(|finding| finding["rule"] == rule)
+}
+
+#[test]
+fn every_listed_rule_fires_on_its_case_with_the_output_of_its_snapshot() {
+    let rules = listed_rules();
+    for rule in &rules {
+        let run = case(rule, true);
+        assert!(has_fired(rule, &run), "{rule}:\n{}", run.text);
+        let output = run.text.replace(fixture().to_str().unwrap(), "FIXTURE");
+        insta::with_settings!({snapshot_path => "snapshots/rules", prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(rule.as_str(), output);
+        });
+    }
+    let files = files_under(&Path::new(ROOT).join("tests/cli/snapshots/rules"));
+    let stored = files.iter().filter_map(|file| file.file_name()?.to_str()?.strip_suffix(".snap"));
+    assert_eq!(stored.map(str::to_owned).collect::<BTreeSet<_>>(), rules, "each rule has one snapshot");
+}
+
+#[test]
+fn no_listed_rule_fires_on_its_near_miss() {
+    for rule in listed_rules() {
+        let run = case(&rule, false);
+        assert!(!has_fired(&rule, &run), "{rule}:\n{}", run.text);
+    }
+}
+
+#[test]
+fn every_rule_is_listed_and_lies_in_the_folder_of_its_family() {
+    let folder = Path::new(ROOT).join("src/rules");
+    let declaration = Regex::new(r#"Rule \{\s+id: "((\w+)-\d+)""#).unwrap();
+    let mut declared = BTreeSet::new();
+    for file in files_under(&folder) {
+        if let Some(rule) = declaration.captures(&std::fs::read_to_string(&file).unwrap()) {
+            let family = file.strip_prefix(&folder).unwrap().parent().unwrap().to_str().unwrap();
+            assert!(family.starts_with(&rule[2].to_lowercase()), "{} is in {}", &rule[1], file.display());
+            declared.insert(rule[1].to_owned());
+        }
+    }
+    assert_eq!(declared, listed_rules());
+}
+
+#[test]
+fn no_code_outside_the_rules_knows_a_rule_by_its_id() {
+    let families: BTreeSet<String> = listed_rules().iter().map(|id| id.split('-').next().unwrap().to_owned()).collect();
+    let families = Vec::from_iter(families).join("|");
+    let by_id = Regex::new(&format!(r#"\bRULE\.id\b|::RULE\b|"({families})-\d*""#)).unwrap();
+    let source = Path::new(ROOT).join("src");
+    for file in files_under(&source).iter().filter(|file| !file.starts_with(source.join("rules"))) {
+        let text = std::fs::read_to_string(file).unwrap();
+        let line = text.lines().find(|line| by_id.is_match(line));
+        assert_eq!(line, None, "{} should ask for a `Property`", file.display());
     }
 }
