@@ -23,14 +23,13 @@ impl<'a> Sampler<'a> {
         }
         let shapes = self.shapes(ids);
         let of_shape = |shape: &Shape<'a>| {
-            let another_branch =
-                (shapes.len() > 1).then(|| self.conforming(ids, self.of_shape(shape, name, Fill::Required, depth), 1));
-            another_branch
-                .into_iter()
-                .flatten()
-                .chain(self.corners_of(shape, name, current, depth))
-                .filter(|value| value != current)
-                .collect()
+            let mut corners = Vec::new();
+            if shapes.len() > 1 {
+                corners = self.conforming(ids, self.of_shape(shape, name, Fill::Required, depth), 1);
+            }
+            corners.extend(self.corners_of(shape, name, current, depth));
+            corners.retain(|value| value != current);
+            corners
         };
         self.conforming(ids, interleave(shapes.iter().map(of_shape).collect()), CORNERS_PER_PLACE)
     }
@@ -41,11 +40,8 @@ impl<'a> Sampler<'a> {
         }
         let types = shape.types();
         let mut corners = match current {
-            Value::Object(_) => [json!({})]
-                .into_iter()
-                .filter(|_| depth > 0)
-                .chain(self.object_corners(shape, current, depth))
-                .collect(),
+            Value::Object(_) if depth == 0 => self.object_corners(shape, current, depth),
+            Value::Object(_) => [json!({})].into_iter().chain(self.object_corners(shape, current, depth)).collect(),
             Value::Array(items) => self.array_corners(shape, name, items, depth),
             _ => Vec::new(),
         };
@@ -56,13 +52,10 @@ impl<'a> Sampler<'a> {
         if types.contains(JsonType::String) && !scalars::has_format(shape) {
             let (shortest, longest) = shape.size_range("minLength", "maxLength");
             let lengths = [shortest, longest].into_iter().filter(|length| *length <= LONGEST_STRING);
-            corners.extend(
-                self.reader()
-                    .map(|_| MATCHES_NOTHING.to_owned())
-                    .into_iter()
-                    .chain(lengths.map(|length| "z".repeat(length)))
-                    .map(Value::from),
-            );
+            if self.reader().is_some() {
+                corners.push(MATCHES_NOTHING.into());
+            }
+            corners.extend(lengths.map(|length| Value::from("z".repeat(length))));
             corners
                 .extend(self.of_shape(shape, name, Fill::Required, depth).into_iter().filter(Value::is_string).take(6));
         }
@@ -89,11 +82,10 @@ impl<'a> Sampler<'a> {
         keys.sort_by_key(|key| current.get(key).is_none());
         let of_key = |key: &str| {
             let ids = shape.property(key);
-            let added = current
-                .get(key)
-                .is_none()
-                .then(|| self.values(&ids, key, Fill::Required, depth + 1).into_iter().next())
-                .flatten();
+            let added = match current.get(key) {
+                Some(_) => None,
+                None => self.values(&ids, key, Fill::Required, depth + 1).into_iter().next(),
+            };
             let corners = current.get(key).or(added.as_ref()).map(|value| self.corners(&ids, key, value, depth + 1));
             let with = |value: Value| {
                 let mut changed = current.clone();

@@ -35,16 +35,20 @@ impl Role {
         let (words, declaration) = (words(&tool.name), &tool.declaration);
         let says = |verbs: &str| words.iter().any(|word| is_among(word, verbs));
         let is_destructive = declaration.hint("destructiveHint") == Some(true);
+        let may_write = is_destructive || declaration.hint("readOnlyHint").is_some() || says(CHANGING);
         let leading = &words[..words.len().saturating_sub(1)];
         let seems_to_read =
             says(ONLY_READING) || leading.iter().any(|word| is_among(word, READING)) || words == ["list"];
-        match () {
-            () if declaration.is_read_only() => Self::Reader,
-            () if says(DELETING) => Self::Deleter,
-            () if says(CREATING) && !words.first().is_some_and(|word| is_among(word, CHANGING)) => Self::Creator,
-            () if is_destructive || declaration.hint("readOnlyHint").is_some() || says(CHANGING) => Self::Other,
-            () if seems_to_read => Self::Reader,
-            () => Self::Other,
+        if declaration.is_read_only() {
+            Self::Reader
+        } else if says(DELETING) {
+            Self::Deleter
+        } else if says(CREATING) && !words.first().is_some_and(|word| is_among(word, CHANGING)) {
+            Self::Creator
+        } else if seems_to_read && !may_write {
+            Self::Reader
+        } else {
+            Self::Other
         }
     }
 }

@@ -71,7 +71,9 @@ impl<'a> Writer<'a> {
                     .chars()
                     .filter(|letter| class.iter().any(|range| (range.start()..=range.end()).contains(letter)))
                     .collect();
-                letters.extend(class.iter().next().filter(|_| letters.is_empty()).map(|range| range.start()));
+                if letters.is_empty() {
+                    letters.extend(class.iter().next().map(|range| range.start()));
+                }
                 let chosen = self.choose(letters.len());
                 self.text.extend(letters.get(chosen));
             }
@@ -85,7 +87,11 @@ impl<'a> Writer<'a> {
                 }
             }
             HirKind::Capture(group) => self.write(&group.sub),
-            HirKind::Concat(parts) => parts.iter().for_each(|part| self.write(part)),
+            HirKind::Concat(parts) => {
+                for part in parts {
+                    self.write(part);
+                }
+            }
             HirKind::Alternation(choices) => {
                 let chosen = self.choose(choices.len());
                 self.write(&choices[chosen]);

@@ -44,16 +44,15 @@ pub fn full_of_type(schema: &Schema, shape: &Shape<'_>, kind: JsonType, at: &str
 /// The types that a value of the shape is meant to have, the one that says most first.
 pub fn meant_types(shape: &Shape<'_>) -> Vec<JsonType> {
     use JsonType::{Array, Boolean, Integer, Null, Number, Object, String};
-    match () {
-        () if !fit::is_untyped(shape) => {
-            let types = [Object, Array, String, Integer, Number, Boolean, Null].into_iter();
-            types
-                .filter(|kind| shape.types().contains(*kind) && (*kind != Number || shape.values().is_some()))
-                .collect()
-        }
-        () if !shape.keys().is_empty() || !shape.other_properties().is_empty() => vec![Object],
-        () if !shape.item(0).is_empty() => vec![Array],
-        () => vec![String],
+    if !fit::is_untyped(shape) {
+        let types = [Object, Array, String, Integer, Number, Boolean, Null].into_iter();
+        types.filter(|kind| shape.types().contains(*kind) && (*kind != Number || shape.values().is_some())).collect()
+    } else if !shape.keys().is_empty() || !shape.other_properties().is_empty() {
+        vec![Object]
+    } else if !shape.item(0).is_empty() {
+        vec![Array]
+    } else {
+        vec![String]
     }
 }
 
@@ -61,7 +60,10 @@ fn bounded<'a>(schema: &'a Schema, fill: impl Fn(&mut Filler<'a>) -> Option<Valu
     GENEROUS_DEPTHS.into_iter().find_map(|generous_depth| {
         let mut filler =
             Filler { schema, generous_depth, values_left: MAX_VALUES, open: Vec::new(), placeholders: Vec::new() };
-        let value = fill(&mut filler).filter(|_| filler.values_left > 0)?;
+        let value = fill(&mut filler)?;
+        if filler.values_left == 0 {
+            return None;
+        }
         Some(Full { value, placeholders: filler.placeholders })
     })
 }
@@ -96,7 +98,10 @@ struct Filler<'a> {
 
 impl Filler<'_> {
     fn value(&mut self, ids: &[Id], place: &Place<'_>, example: Option<&Value>) -> Option<Value> {
-        self.values_left = self.values_left.checked_sub(1).filter(|_| place.depth <= MAX_DEPTH)?;
+        if self.values_left == 0 || place.depth > MAX_DEPTH {
+            return None;
+        }
+        self.values_left -= 1;
         let shapes = fit::shapes(self.schema.graph(), ids);
         let shown = example.and_then(|example| {
             let closest = &shapes[fit::closest(&shapes, example)?];
@@ -122,9 +127,9 @@ impl Filler<'_> {
     }
 
     fn of_shape(&mut self, shape: &Shape<'_>, place: &Place<'_>) -> Option<Value> {
-        let examples = shape.all("examples").filter_map(Value::as_array).flatten().chain(shape.all("default"));
+        let mut examples = shape.all("examples").filter_map(Value::as_array).flatten().chain(shape.all("default"));
         let is_usable = |example: &&Value| !example.is_null() && fit::allows(shape, example);
-        let example = examples.filter(|_| !self.is_open(shape)).find(is_usable);
+        let example = if self.is_open(shape) { None } else { examples.find(is_usable) };
         let shown = example.and_then(|example| self.attempt(|filler| filler.of_example(shape, place, example)));
         let mut types = meant_types(shape).into_iter();
         shown.or_else(|| types.find_map(|kind| self.attempt(|filler| filler.of_type(shape, kind, place))))
@@ -159,9 +164,12 @@ impl Filler<'_> {
             return vec![json!(ANY_VALUE)];
         }
         let is_moment = names::words(name).last().is_some_and(|word| MOMENTS.contains(&word.as_str()));
-        let moment = (is_moment && kind == JsonType::String && shape.text("format").is_none())
-            .then(|| json!("2024-01-15T12:00:00Z"));
-        moment.into_iter().chain(Sampler::new(self.schema).of_type(shape, kind, name, Fill::All, 0)).collect()
+        let mut values = Vec::new();
+        if is_moment && kind == JsonType::String && shape.text("format").is_none() {
+            values.push(json!("2024-01-15T12:00:00Z"));
+        }
+        values.extend(Sampler::new(self.schema).of_type(shape, kind, name, Fill::All, 0));
+        values
     }
 
     fn object(&mut self, shape: &Shape<'_>, place: &Place<'_>, example: Option<&Map<String, Value>>) -> Option<Value> {
@@ -221,7 +229,10 @@ impl Filler<'_> {
         example: Option<&Value>,
         is_required: bool,
     ) -> Option<Option<Value>> {
-        let control = control(parent.name, key).filter(|_| !parent.is_in_list)?;
+        if parent.is_in_list {
+            return None;
+        }
+        let control = control(parent.name, key)?;
         let shapes = fit::shapes(self.schema.graph(), ids);
         let is_allowed = |choice: &&Option<Value>| match choice {
             Some(value) => shapes.iter().any(|shape| {
@@ -233,8 +244,13 @@ impl Filler<'_> {
         if let Some(shown) = allowed().find(|choice| example.is_some() && choice.as_ref() == example) {
             return Some(shown.clone());
         }
-        let choice = allowed().next().filter(|_| example.is_none() || control.overrules_example)?;
-        self.placeholders.extend(choice.as_ref().map(|_| pointer::join(&parent.pointer, key)));
+        if example.is_some() && !control.overrules_example {
+            return None;
+        }
+        let choice = allowed().next()?;
+        if choice.is_some() {
+            self.placeholders.push(pointer::join(&parent.pointer, key));
+        }
         Some(choice.clone())
     }
 

@@ -59,7 +59,10 @@ impl<'a> Sampler<'a> {
 
     /// The tool's name, if it only reads.
     pub(super) fn reader(&self) -> Option<&str> {
-        self.call.filter(|_| self.writer.is_none()).map(|(_, tool)| tool.name.as_str())
+        if self.writer.is_some() {
+            return None;
+        }
+        self.call.map(|(_, tool)| tool.name.as_str())
     }
 
     pub(super) fn supplied(&self, name: &str, ids: &[Id]) -> Option<&Value> {
@@ -69,9 +72,11 @@ impl<'a> Sampler<'a> {
     /// The shapes at a place, or none once the work has gone on for too long.
     pub(super) fn shapes(&self, ids: &[Id]) -> Vec<Shape<'a>> {
         let left = self.places_left.get();
-        self.places_left.set(left.saturating_sub(1));
-        let mut shapes =
-            (left > 0).then(|| Shape::alternatives(self.schema.graph(), ids)).flatten().unwrap_or_default();
+        if left == 0 {
+            return Vec::new();
+        }
+        self.places_left.set(left - 1);
+        let mut shapes = Shape::alternatives(self.schema.graph(), ids).unwrap_or_default();
         shapes.sort_by_key(|shape| shape.types() == JsonType::Null.into());
         shapes
     }
@@ -85,9 +90,14 @@ impl<'a> Sampler<'a> {
     ) -> Vec<Value> {
         let distinct: IndexSet<Value> = candidates.into_iter().collect();
         let verdict = |value: &Value| {
-            let verdict = (self.places_left.get() > 0).then(|| self.schema.accepts_at(ids, value)).flatten();
+            if self.places_left.get() == 0 {
+                return false;
+            }
+            let verdict = self.schema.accepts_at(ids, value);
             // Each further question could take as long as the one that was stopped.
-            self.places_left.set(verdict.map_or(0, |_| self.places_left.get()));
+            if verdict.is_none() {
+                self.places_left.set(0);
+            }
             verdict == Some(true)
         };
         distinct.into_iter().filter(verdict).take(limit).collect()
@@ -131,14 +141,16 @@ impl<'a> Sampler<'a> {
         let retyped = seen.iter().filter(|value| value.is_number()).map(|number| json!(number.to_string()));
         // The schema's own values may be a long wait, or to a tool that writes, what exists.
         let is_risky = names::is_time_span(name) || (self.writer.is_some() && is_container);
-        let (defaults, examples): (Vec<Value>, Vec<Value>) = declared
-            .into_iter()
-            .filter(|_| !is_risky)
-            .partition(|value| shape.all("default").any(|default| default == value));
+        let (declared, described) =
+            if is_risky { (Vec::new(), None) } else { (declared, scalars::described_example(shape)) };
+        let (mut candidates, examples): (Vec<Value>, Vec<Value>) =
+            declared.into_iter().partition(|value| shape.all("default").any(|default| default == value));
         // What was really seen beats an example, which may name nothing. A default beats both.
-        let seen = seen.iter().cloned().chain(retyped).filter(|_| !names::is_time_span(name)).take(CHOICES / 2);
-        let described = scalars::described_example(shape).filter(|_| !is_risky);
-        let mut candidates: Vec<Value> = defaults.into_iter().chain(seen).chain(examples).chain(described).collect();
+        if !names::is_time_span(name) {
+            candidates.extend(seen.iter().cloned().chain(retyped).take(CHOICES / 2));
+        }
+        candidates.extend(examples);
+        candidates.extend(described);
         let is_untyped = shape.types() == jsonschema::JsonTypeSet::all();
         let seems = |kind: &JsonType| match kind {
             JsonType::Object => !is_untyped || !shape.keys().is_empty(),

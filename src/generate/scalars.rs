@@ -87,14 +87,14 @@ pub fn strings(shape: &Shape<'_>, name: &str, reader: Option<&str>, folder: Opti
         }
         _ => {
             texts.extend(quoted_examples(description));
-            let name = match () {
-                () if names::is_query(name) && description.contains("SQL") => "sql",
-                () if names::has_any(description, &["commit"])
-                    && names::has_any(description, &["branch", "hash", "tag"]) =>
-                {
-                    "commit"
-                }
-                () => name,
+            let name = if names::is_query(name) && description.contains("SQL") {
+                "sql"
+            } else if names::has_any(description, &["commit"])
+                && names::has_any(description, &["branch", "hash", "tag"])
+            {
+                "commit"
+            } else {
+                name
             };
             let by_word =
                 BY_WORD.iter().filter(|(words, _)| names::has_any(name, words)).flat_map(|(_, samples)| *samples);
@@ -135,11 +135,14 @@ pub fn described_example(shape: &Shape<'_>) -> Option<Value> {
 
 /// Small numbers first, then ones at and between the bounds.
 pub fn numbers(shape: &Shape<'_>, name: &str) -> Vec<Value> {
-    let usual: &[f64] = match () {
-        () if names::has_any(name, &["offset", "skip", "start", "index", "cursor"]) => &[0.0, 1.0],
-        () if names::has_any(name, &["limit", "max", "size", "top"]) => &[5.0, 1.0],
-        () if names::has_any(name, &["year"]) => &[2024.0],
-        () => &[1.0, 2.0, 4.0, 0.0],
+    let usual: &[f64] = if names::has_any(name, &["offset", "skip", "start", "index", "cursor"]) {
+        &[0.0, 1.0]
+    } else if names::has_any(name, &["limit", "max", "size", "top"]) {
+        &[5.0, 1.0]
+    } else if names::has_any(name, &["year"]) {
+        &[2024.0]
+    } else {
+        &[1.0, 2.0, 4.0, 0.0]
     };
     let (low, high) = (shape.lower_bound().map(|bound| bound.limit), shape.upper_bound().map(|bound| bound.limit));
     let between = low.zip(high).map(|(low, high)| low.midpoint(high));

@@ -44,7 +44,10 @@ impl Supplied {
 
     /// Finds the places of the values in a tool that is to be called.
     pub fn place_in(&mut self, tool: &Tool) -> Result<()> {
-        let Some(schema) = tool.input().filter(|_| !self.given.is_empty()) else { return Ok(()) };
+        if self.given.is_empty() {
+            return Ok(());
+        }
+        let Some(schema) = tool.input() else { return Ok(()) };
         let mut pins: Vec<Pin> = Vec::new();
         let mut misfits = Vec::new();
         for place in places(schema) {
@@ -76,8 +79,10 @@ impl Supplied {
 
     /// The names that have no place in any of the tools, each with an error that says so.
     pub fn idle<'a>(&'a self, tools: &[&Tool]) -> Vec<(&'a str, Error)> {
-        let inputs =
-            tools.iter().filter(|_| !self.given.is_empty()).filter_map(|tool| Some((*tool, places(tool.input()?))));
+        if self.given.is_empty() {
+            return Vec::new();
+        }
+        let inputs = tools.iter().filter_map(|tool| Some((*tool, places(tool.input()?))));
         let all: Vec<(&Tool, Place)> =
             inputs.flat_map(|(tool, places)| places.into_iter().map(move |place| (tool, place))).collect();
         let idle = self.given.iter().filter(|(name, _)| !all.iter().any(|(tool, place)| place.is_named(tool, name)));
@@ -108,21 +113,31 @@ impl Supplied {
 
     /// Puts every value in its place, and makes the objects on the way.
     pub(super) fn put(&self, tool: &str, sampler: &Sampler<'_>, mut arguments: Value) -> Value {
-        self.of(tool).iter().for_each(|pin| put(sampler, &pin.place.keys, &pin.value, &mut arguments));
+        for pin in self.of(tool) {
+            put(sampler, &pin.place.keys, &pin.value, &mut arguments);
+        }
         arguments
     }
 }
 
 fn put(sampler: &Sampler<'_>, keys: &[(String, Vec<Id>)], value: &Value, within: &mut Value) {
     match (keys, within) {
-        ([_, ..], Value::Array(items)) => items.iter_mut().for_each(|item| put(sampler, keys, value, item)),
-        ([(key, _)], Value::Object(members)) => _ = members.insert(key.clone(), value.clone()),
+        ([_, ..], Value::Array(items)) => {
+            for item in items {
+                put(sampler, keys, value, item);
+            }
+        }
+        ([(key, _)], Value::Object(members)) => {
+            members.insert(key.clone(), value.clone());
+        }
         ([(key, ids), rest @ ..], Value::Object(members)) => {
             if members.get(key).is_none_or(Value::is_null) {
                 let made = sampler.values(ids, key, Fill::Required, 1).into_iter().find(Value::is_object);
                 members.extend(made.map(|made| (key.clone(), made)));
             }
-            members.get_mut(key).into_iter().for_each(|inner| put(sampler, rest, value, inner));
+            if let Some(inner) = members.get_mut(key) {
+                put(sampler, rest, value, inner);
+            }
         }
         _ => {}
     }

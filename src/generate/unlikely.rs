@@ -52,10 +52,12 @@ fn strings(shape: &Shape<'_>, name: &str, seed: u64) -> Vec<String> {
     if let Some((_, text)) = formatted {
         return vec![(*text).to_owned()];
     }
-    let suffix = match () {
-        () if names::is_path(name, shape.text("description").unwrap_or_default()) => ".txt".to_owned(),
-        () if seed > 0 => (seed % 1000).to_string(),
-        () => String::new(),
+    let suffix = if names::is_path(name, shape.text("description").unwrap_or_default()) {
+        ".txt".to_owned()
+    } else if seed > 0 {
+        (seed % 1000).to_string()
+    } else {
+        String::new()
     };
     let (shortest, longest) = shape.size_range("minLength", "maxLength");
     let shortest = shortest.min(scalars::LONGEST_STRING);

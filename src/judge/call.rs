@@ -18,7 +18,7 @@ use crate::rules::{self, Answer, Call, Subject};
 use crate::schema::coverage::Reached;
 use crate::schema::large_result;
 
-/// What a call is judged by, beside its tool.
+/// Judges the calls of one test, by what holds for all of them.
 pub struct CallJudge<'a> {
     /// `None` for a generated call.
     pub expectation: Option<&'a Expectation>,
@@ -69,22 +69,26 @@ impl CallJudge<'_> {
     /// The verdict on a call that is not to be sent, if this is one.
     pub fn refusal(&self, name: &str, listed: &Catalog) -> Option<Judged> {
         let Some(tool) = listed.get(name) else {
-            let is_a_fault = self.expectation.is_some_and(|expectation| !expectation.wants_error());
+            if self.expectation.is_none_or(Expectation::wants_error) {
+                return None;
+            }
             let successor = self.recorded.and_then(|recorded| contract::successor(name, recorded, listed));
-            return is_a_fault.then(|| self.only(Subject::Unlisted(name, listed, successor.as_deref())));
+            return Some(self.without_reply(Subject::Unlisted(name, listed, successor.as_deref())));
         };
         let message = format!("the `outputSchema` is past a limit: {}", tool.past_limit()?);
         Some(self.unanswered(&Failure::new(FailureKind::Limit, message)))
     }
 
     pub fn unanswered(&self, failure: &Failure) -> Judged {
-        Judged { failure: Some(failure.kind), ..self.only(Subject::Failure(failure)) }
+        Judged { failure: Some(failure.kind), ..self.without_reply(Subject::Failure(failure)) }
     }
 
     /// Applies the policy to findings that were made without it.
     pub fn admit(&self, findings: Vec<Finding>) -> Batch {
         let mut sink = PolicySink::new(self.policy, self.origin);
-        findings.into_iter().for_each(|finding| sink.push(finding));
+        for finding in findings {
+            sink.push(finding);
+        }
         sink.batch
     }
 
@@ -92,7 +96,7 @@ impl CallJudge<'_> {
         self.recorded?.get(&tool.name)?.observed.as_ref()?.shape_for(tool)
     }
 
-    fn only(&self, subject: Subject<'_>) -> Judged {
+    fn without_reply(&self, subject: Subject<'_>) -> Judged {
         Judged { batch: PolicySink::new(self.policy, self.origin).judge(subject), ..Judged::default() }
     }
 
@@ -129,7 +133,9 @@ impl CallJudge<'_> {
             is_described,
         });
         let mut judged = Judged { usage, duration: exchange.duration, ..Judged::default() };
-        exchange.wrong_id.iter().for_each(|stray| rules::judge(Subject::Stray(stray), &mut sink));
+        if let Some(stray) = &exchange.wrong_id {
+            rules::judge(Subject::Stray(stray), &mut sink);
+        }
         let reply = exchange.reply.as_ref().map_err(Failure::clone);
         if let Err(failure) = reply.and_then(|reply| self.judge_reply(call, reply, &mut judged, &mut sink, inspect)) {
             if let Some(finding) = provenance::endless(&call, &failure) {
@@ -145,9 +151,14 @@ impl CallJudge<'_> {
 
     /// An assertion, a capture or an observed shape may need any part of a result.
     fn abridged(&self, call: &Call<'_>, result: &[u8]) -> Option<Vec<u8>> {
-        (result.len() >= large_result::LEAST_BYTES).then_some(())?;
+        if result.len() < large_result::LEAST_BYTES {
+            return None;
+        }
+        let tool = call.tool?;
         let is_read = self.expectation.is_some_and(|expectation| expectation.may_read("structuredContent"));
-        let tool = call.tool.filter(|tool| !is_read && !tool.says_little())?;
+        if is_read || tool.says_little() {
+            return None;
+        }
         large_result::abridged(result, tool.output()?, large_result::SIZES, rules::big_integer::is_in)
     }
 
@@ -173,8 +184,11 @@ impl CallJudge<'_> {
         let document = Document::of_well_formed(&text, &mut spare)
             .map_err(|_| past_limit(format!("the result is nested more than {} levels deep", json::MAX_DEPTH)))?;
         let result = document.root();
-        let error = result.get("error").filter(|_| matches!(reply.body, Body::Error(_)));
-        let call = Call { answer: error.map_or(Answer::Result(result), Answer::Error), text: &text, ..call };
+        let answer = match reply.body {
+            Body::Error(_) => result.get("error").map_or(Answer::Result(result), Answer::Error),
+            _ => Answer::Result(result),
+        };
+        let call = Call { answer, text: &text, ..call };
 
         let checked =
             call.tool.zip(call.checked()).map(|(tool, (schema, value))| schema.check_root(value, tool.object_root));
@@ -188,12 +202,11 @@ impl CallJudge<'_> {
         let call = Call { violations: violations.as_deref().unwrap_or_default(), unmet: &unmet, ..call };
         payload::with(result, |payloads| {
             let payloads = if call.is_success() { payloads } else { &[] };
-            let is_its_data = || call.schema().is_some_and(|schema| schema.always_has("error"));
-            let error = if let [only] = payloads {
-                payload::error(*only, call.arguments).filter(|_| !is_its_data())
-            } else {
-                None
-            };
+            let mut error = if let [only] = payloads { payload::error(*only, call.arguments) } else { None };
+            // A key that the schema demands of every result is the tool's data.
+            if error.is_some() && call.schema().is_some_and(|schema| schema.always_has("error")) {
+                error = None;
+            }
             self.judge_call(
                 Call { payloads, error_in_payload: error.as_deref(), ..call },
                 result,
@@ -226,10 +239,16 @@ impl CallJudge<'_> {
             let is_reported = call.is_success() && (call.structured().is_none() || !call.violations.is_empty());
             let was_judged = call.schema().is_some() && (call.has_data() || is_reported || call.rejection().is_some());
             usage.sign = Sign::of(&call);
-            usage.reached = was_judged
-                .then(|| call.checked().map(|(schema, value)| Reached::of(schema, value)).unwrap_or_default());
-            (usage.error, usage.is_success, usage.unanswered) = (call.error_excerpt(), call.has_data(), None);
-            usage.refused = usage.error.as_ref().map(|_| json::brief(call.arguments));
+            if was_judged {
+                usage.reached =
+                    Some(call.checked().map(|(schema, value)| Reached::of(schema, value)).unwrap_or_default());
+            }
+            usage.is_success = call.has_data();
+            usage.unanswered = None;
+            usage.error = call.error_excerpt();
+            if usage.error.is_some() {
+                usage.refused = Some(json::brief(call.arguments));
+            }
         }
         inspect(&call);
     }

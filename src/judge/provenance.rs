@@ -16,10 +16,11 @@ use crate::schema::{Breach, Violation};
 
 /// A generated call that ran out of time while it asked again and again may wait for what a description cannot give.
 pub fn endless(call: &Call<'_>, failure: &Failure) -> Option<Finding> {
-    let is_doubtful = failure.kind == FailureKind::Timeout && call.expectation.is_none() && call.changes.is_empty();
+    if failure.kind != FailureKind::Timeout || call.expectation.is_some() || !call.changes.is_empty() {
+        return None;
+    }
     let mut seen = HashSet::new();
-    let mut described =
-        call.http.iter().filter(|exchange| is_doubtful && exchange.answered_by == AnsweredBy::Description);
+    let mut described = call.http.iter().filter(|exchange| exchange.answered_by == AnsweredBy::Description);
     let repeated = described.find(|exchange| !seen.insert((&exchange.method, &exchange.url)))?;
     Some(made_up_reply::endless(&repeated.request))
 }
@@ -70,7 +71,7 @@ impl<'a> ProvenanceSink<'a> {
         }
         let borrowed =
             |exchange: &&HttpExchange| exchange.answered_by == AnsweredBy::Recording { is_same_request: false };
-        if let Some(exchange) = self.http.iter().find(borrowed).filter(|_| !is_changed) {
+        if !is_changed && let Some(exchange) = self.http.iter().find(borrowed) {
             return Some((
                 Kind::OtherRequest,
                 UpstreamEvidence::new(&exchange.request, "the reply was recorded for another request"),
@@ -80,7 +81,8 @@ impl<'a> ProvenanceSink<'a> {
         let whole = leaves.made_up.iter().find(|placeholder| placeholder.pointer.is_empty());
         let placeholder = whole.or_else(|| match at {
             // A test that changes the reply is there to fail on that change.
-            _ if is_rejection => leaves.behind_rejection(at).filter(|_| !is_changed),
+            _ if is_rejection && is_changed => None,
+            _ if is_rejection => leaves.behind_rejection(at),
             Some(at) => {
                 let found = self.result.as_mut()?.at(at).filter(|node| node.count() == 0).map(|node| node.to_value());
                 leaves.behind(at, breach_at(self.call.violations, at), found.as_ref())
@@ -90,9 +92,10 @@ impl<'a> ProvenanceSink<'a> {
         let (request, words) = match placeholder {
             Some(Placeholder { request, pointer: "", .. }) => (*request, "the body was made up".to_owned()),
             Some(Placeholder { request, pointer, .. }) => (*request, format!("the value of `{pointer}` was made up")),
+            None if is_changed => return None,
             None => {
                 let exchange = self.http.iter().find(|exchange| exchange.answered_by == AnsweredBy::Description)?;
-                control("", &key_of(at?)).filter(|_| !is_changed)?;
+                control("", &key_of(at?))?;
                 (exchange.request.as_str(), "the reply was made the last page".to_owned())
             }
         };
@@ -148,7 +151,9 @@ impl<'a> Leaves<'a> {
                     Value::Array(items) => {
                         open.extend(items.iter().enumerate().map(|(index, item)| (format!("{at}/{index}"), item)))
                     }
-                    scalar => _ = leaves.given.insert((key_of(&at), scalar)),
+                    scalar => {
+                        leaves.given.insert((key_of(&at), scalar));
+                    }
                 }
             }
         }
@@ -197,7 +202,7 @@ impl<'a> Leaves<'a> {
         let key = at.map(key_of);
         let is_given = self.given.iter().any(|(name, _)| Some(name) == key.as_ref());
         let named = self.find(|placeholder| Some(&placeholder.key) == key.as_ref());
-        named.or(self.made_up.first().filter(|_| !is_given))
+        if is_given { named } else { named.or(self.made_up.first()) }
     }
 }
 

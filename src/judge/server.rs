@@ -15,7 +15,7 @@ use crate::model::{
     Unreachable,
 };
 use crate::rules::Subject;
-use crate::schema::Schema;
+
 use crate::schema::coverage::Reached;
 
 /// What was learned of a server apart from the calls.
@@ -68,6 +68,7 @@ pub struct Caller<'a> {
     pub is_ours: bool,
 }
 
+/// All that a run has done with one server, for [`Collector::enter`].
 pub struct ServerRun<'a> {
     pub server: &'a Server,
     pub info: ServerInfo,
@@ -97,20 +98,24 @@ impl Collector {
                 );
             }
         }
-        if let Some((baseline, listed)) = baseline.zip(info.first_listed.as_ref()).filter(|_| server_run.is_ours) {
-            self.judge_changes(&baseline.against_live(&server.name, servers, listed));
-        }
-        for entry in info.unreachable.iter().filter(|_| server_run.is_ours) {
-            self.judge(of_server, Subject::Unreachable(entry));
-        }
         if server_run.is_ours {
+            if let (Some(baseline), Some(listed)) = (baseline, &info.first_listed) {
+                self.judge_changes(&baseline.against_live(&server.name, servers, listed));
+            }
+            for entry in &info.unreachable {
+                self.judge(of_server, Subject::Unreachable(entry));
+            }
             self.judge(of_server, Subject::List(&info.remainder));
             for tool in &info.remainder.left_out {
                 self.judge(Origin { tool: Some(&tool.name), ..of_server }, Subject::LeftOut(tool));
             }
         }
-        info.strays.iter().for_each(|stray| self.judge(of_server, Subject::Stray(stray)));
-        info.noise.iter().for_each(|noise| self.judge(of_server, Subject::Noise(noise)));
+        for stray in &info.strays {
+            self.judge(of_server, Subject::Stray(stray));
+        }
+        if let Some(noise) = &info.noise {
+            self.judge(of_server, Subject::Noise(noise));
+        }
         self.outcome.servers.push(ServerRecord {
             name: (&server.name).into(),
             protocol: info.version.as_ref().map(|version| version.as_str().into()),
@@ -120,13 +125,15 @@ impl Collector {
         let mut latest: IndexMap<&str, (&Arc<Tool>, Vec<&Usage>)> =
             info.declared.iter().map(|tool| (tool.name.as_str(), (tool, Vec::new()))).collect();
         for usage in &server_run.usages {
-            latest.entry(&usage.tool.name).and_modify(|(_, usages)| usages.push(usage));
+            if let Some((_, usages)) = latest.get_mut(usage.tool.name.as_str()) {
+                usages.push(usage);
+            }
         }
         for (name, (tool, usages)) in latest {
             let observed =
                 baseline.and_then(|baseline| baseline.tools_of(&server.name, servers)?.get(name)?.observed.as_ref());
             let record = tool_record(server, tool, &usages, server_run.unchecked.get(name).copied());
-            self.outcome.tools.push(since::entered(record, observed, tool, &usages));
+            self.outcome.tools.push(since::compare(record, observed, tool, &usages));
             self.declarations.insert((server.name.clone(), name.to_owned()), tool.declaration.clone());
         }
     }
@@ -135,21 +142,35 @@ impl Collector {
 fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: Option<Unchecked>) -> ToolRecord {
     let results = usages.iter().filter(|usage| usage.reached.is_some()).count();
     let successes = usages.iter().filter(|usage| usage.is_success).count();
-    let unanswered = usages.iter().find_map(|usage| usage.unanswered.clone());
+    let unanswered = if successes == 0 { usages.iter().find_map(|usage| usage.unanswered.clone()) } else { None };
     let mut reached = Reached::default();
-    let is_of_this_schema =
-        |usage: &&&Usage| Arc::ptr_eq(&usage.tool, tool) || usage.tool.declaration == tool.declaration;
-    usages
-        .iter()
-        .filter(is_of_this_schema)
-        .filter_map(|usage| usage.reached.as_ref())
-        .for_each(|more| reached.absorb(more));
+    for usage in usages {
+        let is_of_this_schema = Arc::ptr_eq(&usage.tool, tool) || usage.tool.declaration == tool.declaration;
+        if let Some(more) = &usage.reached
+            && is_of_this_schema
+        {
+            reached.absorb(more);
+        }
+    }
     let is_invalid = tool.held_to == HeldTo::Declared && tool.output().is_none() && tool.past_limit().is_none();
     let errors = || usages.iter().filter(|usage| usage.error.is_some());
     let refusal = errors().find(|usage| usage.is_described && successes + results == 0);
-    let unchecked = refusal.map(|_| Unchecked::RefusedReply).or(unchecked);
-    let failed = refusal.or(errors().next().filter(|_| tool.held_to != HeldTo::Nothing && results == 0));
-    let obstacles = usages.iter().map(|usage| Obstacle::of(usage.error.as_ref()?));
+    let unchecked = if is_invalid {
+        Some(Unchecked::InvalidSchema)
+    } else if refusal.is_some() {
+        Some(Unchecked::RefusedReply)
+    } else {
+        unchecked
+    };
+    let lacks_results = tool.held_to != HeldTo::Nothing && results == 0;
+    let failed = if lacks_results { refusal.or(errors().next()) } else { refusal };
+    let always_fails = usages.iter().all(|usage| usage.error.is_some());
+    let obstacle =
+        if always_fails { usages.iter().find_map(|usage| Obstacle::of(usage.error.as_ref()?)) } else { None };
+    let open_maps = match tool.output() {
+        Some(schema) if !tool.says_little() => schema.open_maps().into_iter().map(Into::into).collect(),
+        _ => Vec::new(),
+    };
     ToolRecord {
         server: (&server.name).into(),
         name: (&tool.name).into(),
@@ -157,22 +178,16 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
         called: !usages.is_empty(),
         results,
         successes,
-        unanswered: Data::new(unanswered.filter(|_| successes == 0)),
-        unchecked: is_invalid.then_some(Unchecked::InvalidSchema).or(unchecked),
+        unanswered: Data::new(unanswered),
+        unchecked,
         first_error: Data::new(failed.and_then(|usage| usage.error.clone())),
         first_arguments: Data::new(failed.and_then(|usage| usage.refused.clone())),
-        obstacle: obstacles.flatten().next().filter(|_| usages.iter().all(|usage| usage.error.is_some())),
+        obstacle,
         coverage: tool.output().map(|schema| reached.parts(schema)).unwrap_or_default(),
         changes: 0,
         untried_changes: 0,
         says_little: tool.says_little(),
-        open_maps: tool
-            .output()
-            .filter(|_| !tool.says_little())
-            .into_iter()
-            .flat_map(Schema::open_maps)
-            .map(Into::into)
-            .collect(),
+        open_maps,
         observed: None,
     }
 }

@@ -24,33 +24,44 @@ pub struct Complaint {
 impl Sign {
     /// `None` for an error that a test expects, and for a call whose API was made to answer otherwise.
     pub fn of(call: &Call<'_>) -> Option<Self> {
-        Some(match () {
-            () if call.is_varied() => return None,
-            () if call.rejection().is_some() => Self::OtherResult,
-            () if !call.gave_result() && call.expects_error() => return None,
-            () if !call.gave_result() => Self::Error(Box::new(Complaint {
+        if call.is_varied() {
+            return None;
+        }
+        if call.rejection().is_some() {
+            return Some(Self::OtherResult);
+        }
+        if !call.gave_result() {
+            if call.expects_error() {
+                return None;
+            }
+            return Some(Self::Error(Box::new(Complaint {
                 text: call.error_excerpt().or_else(|| call.error_in_prose()).unwrap_or_default(),
                 arguments: json::brief(call.arguments),
                 refused_field: rules::refusal::refused_field(call),
-            })),
-            () if !call.payloads.is_empty() => Self::Payload,
-            () if call.is_prose() => Self::Prose,
-            () => Self::OtherResult,
-        })
+            })));
+        }
+        if !call.payloads.is_empty() {
+            Some(Self::Payload)
+        } else if call.is_prose() {
+            Some(Self::Prose)
+        } else {
+            Some(Self::OtherResult)
+        }
     }
 }
 
 /// The record with its comparison, and with the most telling error if the tool has stopped working.
-pub fn entered(mut record: ToolRecord, observed: Option<&Observed>, tool: &Tool, usages: &[&Usage]) -> ToolRecord {
+pub fn compare(mut record: ToolRecord, observed: Option<&Observed>, tool: &Tool, usages: &[&Usage]) -> ToolRecord {
     let signs: Vec<&Sign> = usages.iter().filter_map(|usage| usage.sign.as_ref()).collect();
     let count = |test: fn(&Sign) -> bool| signs.iter().filter(|sign| test(sign)).count();
 
     let errors = count(|sign| matches!(sign, Sign::Error(_)));
     let complaints =
         signs.iter().filter_map(|sign| if let Sign::Error(complaint) = sign { Some(&**complaint) } else { None });
-    let telling = complaints.filter(|_| errors == signs.len()).min_by_key(|complaint| {
+    let vagueness = |complaint: &&Complaint| {
         (complaint.refused_field.is_none(), rules::stopped_working::vagueness(&complaint.text))
-    });
+    };
+    let telling = if errors == signs.len() { complaints.min_by_key(vagueness) } else { None };
     record.obstacle = record.obstacle.or_else(|| Obstacle::of(&telling?.text));
     let Some(observed) = observed.filter(|observed| observed.result) else { return record };
     if let Some(Complaint { text, arguments, .. }) = telling {

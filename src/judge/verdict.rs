@@ -84,13 +84,12 @@ fn settle_statuses(Outcome { findings, tests, policy, .. }: &mut Outcome, repeat
             .any(|finding| finding.about.test.as_ref() == Some(&test.name) && policy.fail_on.fails_test(finding.level))
         {
             (test.status, test.reason) = (Status::Failed, Some("a test of the suite shows the same fault".into()));
-        } else if test.status == Status::Skipped {
-            continue;
-        } else if unusable.contains(&(&test.server, &test.tool)) {
-            (test.status, test.reason) =
-                (Status::Failed, Some("the tool's `outputSchema` is invalid (SCHEMA-006)".into()));
-        } else {
-            (test.status, test.reason) = (Status::Passed, None);
+        } else if test.status != Status::Skipped {
+            (test.status, test.reason) = if unusable.contains(&(&test.server, &test.tool)) {
+                (Status::Failed, Some("the tool's `outputSchema` is invalid (SCHEMA-006)".into()))
+            } else {
+                (Status::Passed, None)
+            };
         }
     }
 }

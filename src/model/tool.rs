@@ -161,8 +161,9 @@ impl Tool {
         Schema::compile(document, Formats::Annotate).or_else(|fault| {
             // Before 2025-11-25 the protocol names no default dialect, and is itself written in draft-07.
             let may_be_draft_7 = self.revision < Revision::V2025_11_25 && document.get("$schema").is_none();
-            let Some(mut keywords) = document.as_object().filter(|_| may_be_draft_7).cloned() else {
-                return Err(fault);
+            let mut keywords = match document {
+                Value::Object(keywords) if may_be_draft_7 => keywords.clone(),
+                _ => return Err(fault),
             };
             keywords.insert("$schema".into(), "http://json-schema.org/draft-07/schema#".into());
             Schema::compile(&keywords.into(), Formats::Annotate)

@@ -74,9 +74,14 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
         let finding = RULE.finding(message).kind(kind).detail(call.error_excerpt());
         let obstacle = call.error_excerpt().and_then(|error| Obstacle::of(&error));
         sink.push(match (refusal::refused_field(call), obstacle) {
-(Some(at), _) => finding.at(at).fix(format!("The tool's own validation refused this field. {}", refusal::FIX)),
-(None, Some(obstacle)) => finding.caused_by(obstacle.cause()),
-(None, None) => finding.fix(format!("Mend the tool or the arguments. If the test is meant to get this error, add:\nexpect:\n  - target: {target}\n    matcher: {{exact: {value}}}")),
-});
+            (Some(at), _) => {
+                finding.at(at).fix(format!("The tool's own validation refused this field. {}", refusal::FIX))
+            }
+            (None, Some(obstacle)) => finding.caused_by(obstacle.cause()),
+            (None, None) => finding.fix(format!(
+                "Mend the tool or the arguments. If the test is meant to get this error, add:\n\
+                 expect:\n  - target: {target}\n    matcher: {{exact: {value}}}"
+            )),
+        });
     }
 }

@@ -63,8 +63,11 @@ impl<'a> Converter<'a> {
             keywords.entry("allOf").or_insert(json!([])).as_array_mut().expect("a list").push(union);
         }
         for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
-            let limit = (part.value[flag] == true).then(|| keywords.remove(bound)).flatten();
-            keywords.extend(limit.map(|limit| (flag.to_owned(), limit)));
+            if part.value[flag] == true
+                && let Some(limit) = keywords.remove(bound)
+            {
+                keywords.insert(flag.to_owned(), limit);
+            }
         }
         if part.value["nullable"] != true && part.value["x-nullable"] != true {
             return keywords.into();

@@ -36,15 +36,20 @@ impl Documents {
     pub fn read(path: &Path, text: &str) -> Result<Option<Self>> {
         static YAML_VERSION: LazyLock<Regex> =
             LazyLock::new(|| json::byte_regex(r#"(?m-u)^[ {]*["']?(openapi|swagger)["']? *:"#));
-        let is_description = match is_json(text) {
-            true => {
-                let members = json::members(text.as_bytes()).map_err(|error| bad_json(path, &error))?;
-                members.contains_key("openapi") || members.contains_key("swagger")
-            }
-            false => YAML_VERSION.is_match(text.as_bytes()),
+        let is_description = if is_json(text) {
+            let members = json::members(text.as_bytes()).map_err(|error| bad_json(path, &error))?;
+            members.contains_key("openapi") || members.contains_key("swagger")
+        } else {
+            YAML_VERSION.is_match(text.as_bytes())
         };
-        let root = is_description.then(|| parse(path, text)).transpose()?;
-        Ok(root.filter(|root| root.get("openapi").or(root.get("swagger")).is_some()).map(|root| Self::load(path, root)))
+        if !is_description {
+            return Ok(None);
+        }
+        let root = parse(path, text)?;
+        if root.get("openapi").or(root.get("swagger")).is_none() {
+            return Ok(None);
+        }
+        Ok(Some(Self::load(path, root)))
     }
 
     /// A file that cannot be read is an error only once a reply needs it.
@@ -156,9 +161,10 @@ fn is_url(reference: &str) -> bool {
 }
 
 fn parse(path: &Path, text: &str) -> Result<Value> {
-    match is_json(text) {
-        true => serde_json::from_str(text).and_then(json::to_value).map_err(|error| bad_json(path, &error)),
-        false => yaml::parse(path, text).map(|(value, _)| value),
+    if is_json(text) {
+        serde_json::from_str(text).and_then(json::to_value).map_err(|error| bad_json(path, &error))
+    } else {
+        yaml::parse(path, text).map(|(value, _)| value)
     }
 }
 
@@ -172,9 +178,15 @@ fn referred_files(value: &Value, names: &mut Vec<String>) {
         Value::Object(members) => {
             let name = members.get("$ref").and_then(|reference| reference.as_str()?.split('#').next());
             names.extend(name.filter(|name| !name.is_empty() && !is_url(name)).map(str::to_owned));
-            members.values().for_each(|member| referred_files(member, names));
+            for member in members.values() {
+                referred_files(member, names);
+            }
         }
-        Value::Array(items) => items.iter().for_each(|item| referred_files(item, names)),
+        Value::Array(items) => {
+            for item in items {
+                referred_files(item, names);
+            }
+        }
         _ => {}
     }
 }

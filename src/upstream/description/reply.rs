@@ -45,11 +45,17 @@ impl Replies {
         };
         let schema = Schema::compile(&convert::standalone(body.schema, has_siblings), Formats::Annotate).ok();
         // An example of a JSON body is often written as text.
-        let parsed = body.example.filter(|_| body.is_json()).and_then(|text| serde_json::from_str(text.as_str()?).ok());
+        let parsed = match body.example {
+            Some(Value::String(text)) if body.is_json() => serde_json::from_str(text).ok(),
+            _ => None,
+        };
         let example = parsed.as_ref().filter(|value: &&Value| value.is_object() || value.is_array()).or(body.example);
         let is_described =
             example.is_some() || body.schema.value.as_object().is_some_and(|keywords| !keywords.is_empty());
-        let made = schema.as_ref().filter(|_| is_described).and_then(|schema| full(schema, &[ROOT], example));
+        let made = match &schema {
+            Some(schema) if is_described => full(schema, &[ROOT], example),
+            _ => None,
+        };
         let Full { value, placeholders } = made.unwrap_or_else(|| match example {
             Some(example) => Full { value: example.clone(), placeholders: Vec::new() },
             None => Full {
@@ -59,16 +65,20 @@ impl Replies {
         });
         let reply = |value: Value| BaseReply {
             content_type: Some(body.content_type.to_owned()),
-            text: value.as_str().filter(|_| !body.is_json()).map_or_else(|| value.to_string(), str::to_owned),
+            text: match &value {
+                Value::String(text) if !body.is_json() => text.clone(),
+                _ => value.to_string(),
+            },
             placeholders: placeholders.iter().filter(|at| value.pointer(at).is_some()).cloned().collect(),
             json: body.is_json().then(|| Arc::new(value)),
             ..empty.clone()
         };
-        let schema = schema.filter(|_| body.is_json());
+        let schema = if body.is_json() { schema } else { None };
         let emptied = without_items(&value, schema.as_ref());
-        let later_page = match emptied == value {
-            true => reply(emptied),
-            false => BaseReply { placeholders: Arc::new([String::new()]), ..reply(emptied) },
+        let later_page = if emptied == value {
+            reply(emptied)
+        } else {
+            BaseReply { placeholders: Arc::new([String::new()]), ..reply(emptied) }
         };
         Self { schema, first_page: reply(value), later_page }
     }
@@ -100,7 +110,9 @@ fn without_items(value: &Value, schema: Option<&Schema>) -> Value {
     let conforms = |value: &Value| schema.is_some_and(|schema| schema.accepts(value) == Some(true));
     lists.fold(value.clone(), |page, at| {
         let mut emptied = page.clone();
-        emptied.pointer_mut(&at).into_iter().for_each(|list| *list = json!([]));
+        if let Some(list) = emptied.pointer_mut(&at) {
+            *list = json!([]);
+        }
         if conforms(&emptied) || !conforms(&page) { emptied } else { page }
     })
 }

@@ -25,7 +25,8 @@ impl<'a> Response<'a> {
             operation.get("responses").resolved()?.members().filter_map(|(code, response)| match code.parse() {
                 Ok(status @ 200..300) => Some((status, status, response)),
                 _ if code.eq_ignore_ascii_case("2xx") => Some((300, 200, response)),
-                _ => (code == "default").then_some((301, 200, response)),
+                _ if code == "default" => Some((301, 200, response)),
+                _ => None,
             });
         let Some((_, status, response)) = ranked.min_by_key(|(rank, ..)| *rank) else {
             return Ok(Self { status: 200, body: None });
@@ -61,11 +62,10 @@ fn swagger_body<'a>(response: Part<'a>, operation: Part<'a>, root: Part<'a>) -> 
     let shown = best(response.get("examples").members().map(|(media_type, _)| media_type));
     let media_type = produced(operation).or(produced(root)).or(shown).unwrap_or(JSON);
     let (schema, example) = (response.get("schema"), response.value["examples"].get(media_type));
-    (!schema.value.is_null() || example.is_some()).then_some(Body {
-        content_type: concrete(media_type),
-        schema,
-        example,
-    })
+    if schema.value.is_null() && example.is_none() {
+        return None;
+    }
+    Some(Body { content_type: concrete(media_type), schema, example })
 }
 
 fn best<'a>(media_types: impl Iterator<Item = &'a str>) -> Option<&'a str> {

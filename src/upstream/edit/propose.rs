@@ -31,7 +31,9 @@ pub struct Proposal {
 
 pub fn proposals(place: &Place<'_>, schema: Option<&Schema>) -> Vec<Proposal> {
     let mut proposals: Vec<Proposal> = null(place).into_iter().chain(absent(place, schema)).collect();
-    if let Some(schema) = schema.filter(|_| !place.is_control) {
+    if let Some(schema) = schema
+        && !place.is_control
+    {
         proposals.extend(members(place).into_iter().chain(branches(place, schema)).chain(unknown_member(place)));
     }
     proposals.extend(new_key(place).into_iter().chain(empty_list(place)));
@@ -62,8 +64,10 @@ fn is_described(place: &Place<'_>, value: &Value) -> bool {
 
 fn null(place: &Place<'_>) -> Option<Proposal> {
     let is_described = is_described(place, &Value::Null);
-    (place.values().any(|value| !value.is_null()) && (is_described || !place.pointer.is_empty()))
-        .then(|| set(place, Value::Null, described_if(is_described), "is null"))
+    if place.values().all(Value::is_null) || (place.pointer.is_empty() && !is_described) {
+        return None;
+    }
+    Some(set(place, Value::Null, described_if(is_described), "is null"))
 }
 
 fn absent(place: &Place<'_>, schema: Option<&Schema>) -> Option<Proposal> {
@@ -111,11 +115,10 @@ fn members(place: &Place<'_>) -> Vec<Proposal> {
 fn unknown_member(place: &Place<'_>) -> Option<Proposal> {
     let is_member =
         |slot: &Slot<'_>| slot.value.is_some_and(Value::is_string) && slot.shape().and_then(Shape::values).is_some();
-    place
-        .slots
-        .iter()
-        .any(is_member)
-        .then(|| set(place, json!(UNKNOWN_MEMBER), VariationKind::Possible, "is a string that its enum does not list"))
+    if !place.slots.iter().any(is_member) {
+        return None;
+    }
+    Some(set(place, json!(UNKNOWN_MEMBER), VariationKind::Possible, "is a string that its enum does not list"))
 }
 
 fn branches(place: &Place<'_>, schema: &Schema) -> Vec<Proposal> {
@@ -138,9 +141,10 @@ fn branches(place: &Place<'_>, schema: &Schema) -> Vec<Proposal> {
             (JsonType::Object, Some(name)) => format!("is a `{name}`"),
             _ => format!("is {}", json::brief(&value)),
         };
-        (fit::allows(shape, &value) && place.values().any(|old| *old != value) && seen.insert(value.clone())).then(
-            || Proposal { predicate, ..set(place, value, VariationKind::Described, "is another branch of its union") },
-        )
+        if !fit::allows(shape, &value) || place.values().all(|old| *old == value) || !seen.insert(value.clone()) {
+            return None;
+        }
+        Some(Proposal { predicate, ..set(place, value, VariationKind::Described, "is another branch of its union") })
     };
     kinds.filter(is_new).take(MAX_BRANCHES).filter_map(propose).collect()
 }
@@ -166,8 +170,10 @@ fn empty_list(place: &Place<'_>) -> Option<Proposal> {
         slot.value.is_none_or(|value| value.is_array() || value.is_null())
             && slot.shape().is_none_or(|shape| shape.size_range("minItems", "maxItems").0 == 0)
     };
-    (place.arrays().any(|(_, items)| !items.is_empty()) && place.slots.iter().all(may_be_empty))
-        .then(|| set(place, json!([]), VariationKind::Likely, "is an empty list"))
+    if place.arrays().all(|(_, items)| items.is_empty()) || !place.slots.iter().all(may_be_empty) {
+        return None;
+    }
+    Some(set(place, json!([]), VariationKind::Likely, "is an empty list"))
 }
 
 /// The component that declares the keys of an object of this shape.
