@@ -1,4 +1,5 @@
-//! From exchanges and declarations to findings, and from findings to a verdict. It knows no connection.
+//! From exchanges and declarations to findings, and from findings to problems and a verdict.
+//! It knows no connection.
 
 mod call;
 mod collector;
