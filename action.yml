@@ -14,8 +14,7 @@ inputs:
   mode:
     description: "`run`, `check` or `merge`. The default is `check` with `command` or `url`, and `run` without."
   explore:
-    description: "`true` adds the calls of `check` to a run of the suite, in one report."
-    default: "false"
+    description: "`true` adds the calls of `check` to a run of the suite, in one report, and `false` leaves them out. The default is the suite's `explore`."
   baseline:
     description: A snapshot to compare the server's declarations with.
   upstream:
@@ -24,8 +23,7 @@ inputs:
     description: Where mcpvouch and the server run. The paths in the other inputs, except `binary`, start here.
     default: .
   fail-on:
-    description: "The lowest level of finding that fails the step: `error`, `warning`, `note` or `never`."
-    default: error
+    description: "The lowest level of finding that fails the step: `error`, `warning`, `note` or `never`. The default is the suite's `fail_on`, or `error`."
   values:
     description: "`show`, or `hide` to keep the values in results out of every report."
     default: show

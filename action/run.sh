@@ -69,6 +69,7 @@ option --fail-on "$INPUT_FAIL_ON"
 option --values "$INPUT_VALUES"
 option --changed-since "$CHANGED_SINCE"
 if [[ $INPUT_EXPLORE == true ]]; then argv+=(--explore); fi
+if [[ $INPUT_EXPLORE == false && $mode == run ]]; then argv+=(--no-explore); fi
 # Last, since its words may include `--`.
 if [[ -n $INPUT_ARGS ]]; then argv+=(--more-args "$INPUT_ARGS"); fi
 

@@ -23,8 +23,8 @@ pub fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 /// How many lanes `--parallel` asks for. Each is a process, so there is a limit.
-pub fn lanes(parallel: Option<usize>) -> usize {
-    match parallel.unwrap_or(1) {
+pub fn lanes(parallel: usize) -> usize {
+    match parallel {
         0 => std::thread::available_parallelism().map_or(1, usize::from),
         lanes => lanes,
     }

@@ -2,10 +2,13 @@ use std::path::PathBuf;
 
 use serde_json::Map;
 
-use super::observation::{Observer, lack, say, say_of_each};
-use super::target::Target;
+use super::job;
+use super::observation::{Observation, ObserveArgs, lack, say, say_of_each};
+use super::server_args::TargetArgs;
 use crate::base::{Exit, Result, files, json};
+use crate::config::{Purpose, Settings};
 use crate::report::{count, some_of};
+use crate::rules;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,17 +19,16 @@ pub struct Args {
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    observer: Observer,
+    observe: ObserveArgs,
     #[command(flatten)]
-    target: Target,
+    target: TargetArgs,
 }
 
 impl Args {
-    pub fn run(&self) -> Result<Exit> {
-        let config = self.config.as_deref();
-        let suite = self.target.suite_or_server(config)?;
-        let mut observation =
-            self.target.with_upstreams(&suite, config, |upstreams| self.observer.observe(&suite, upstreams))?;
+    pub fn run(self) -> Result<Exit> {
+        let flags = self.target.flags(Purpose::Infer, self.config.as_deref(), self.observe.options());
+        let settings = Settings::load(flags, rules::adjustable)?;
+        let mut observation = job::with_upstreams(&settings, |upstreams| Observation::make(&settings, upstreams))?;
         if observation.was_interrupted() {
             return Ok(observation.finish());
         }

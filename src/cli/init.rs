@@ -1,17 +1,19 @@
 use std::io::Write as _;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::json;
 
-use super::check::Calls;
-use super::target::{self, Target};
+use super::call_args::CallArgs;
+use super::job;
+use super::server_args::TargetArgs;
 use crate::base::{Error, Exit, Result, files, flags};
+use crate::config::{self, Options, Purpose, Settings};
 use crate::locate::Repository;
 use crate::model::FailureKind;
 use crate::report::terminal::{self, Verbosity};
-use crate::run::{FirstSuite, Vary};
-use crate::{config, report};
+use crate::run::{self, FirstSuite};
+use crate::{report, rules};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,26 +24,24 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", value_parser = flags::duration)]
     timeout: Option<Duration>,
     #[command(flatten)]
-    calls: Calls,
+    calls: CallArgs,
     #[command(flatten)]
-    target: Target,
+    target: TargetArgs,
 }
 
 impl Args {
-    pub fn run(&self) -> Result<Exit> {
+    pub fn run(self) -> Result<Exit> {
         let name = self.output.display();
         if self.output.symlink_metadata().is_ok() {
             return Err(
                 Error::new(format!("{name} exists already")).help("remove it, or name another file with `--output`")
             );
         }
-        if !self.target.names_a_server() {
-            return Err(target::no_server()
-                .help("put its command after `--`, as in `mcpvouch init -- npx my-server`, or give `--url URL`"));
-        }
-        let suite = self.target.suite_or_server(None)?;
-        let (collector, made) = self.target.with_upstreams(&suite, None, |upstreams| {
-            target::with_plan(&suite, upstreams, self.timeout, None, |plan| self.calls.explore(None, Vary::None, &plan))
+        let options = Options { explore: self.calls.options(None), timeout: self.timeout, ..Options::default() };
+        let flags = self.target.flags(Purpose::Init, None, options);
+        let settings = Settings::load(flags.clone(), rules::adjustable)?;
+        let (collector, calls) = job::with_upstreams(&settings, |upstreams| {
+            job::with_plan(&settings, upstreams, None, |plan| run::explore(&plan))
         })?;
         let (outcome, findings) = (&collector.outcome, collector.findings().count());
         if outcome.tests.is_empty()
@@ -58,11 +58,11 @@ impl Args {
             .unwrap_or_default();
         let first = FirstSuite::new(
             &folder.to_string_lossy(),
-            self.target.server.written(&self.target.trailing, &self.target.variables, &folder)?,
+            flags.server.written(&flags.variables, &folder)?,
             outcome,
-            &self.calls.generator(),
+            &settings,
             &collector.declarations,
-            &made,
+            &calls,
         );
         files::write_new(&self.output, &first.text)?;
 
@@ -79,25 +79,25 @@ impl Args {
         let config = (self.output.as_os_str() != config::DEFAULT_FILES[0])
             .then(|| format!(" --config {}", quoted(&self.output)));
         let env_files: String =
-            self.target.variables.env_files.iter().map(|file| format!(" --env-file {}", quoted(file))).collect();
+            flags.variables.env_files.iter().map(|file| format!(" --env-file {}", quoted(file))).collect();
         lines.push(format!("next: mcpvouch run --explore{}{env_files}", config.unwrap_or_default()));
         lines.push(format!(
             "\nin a workflow, after the steps that build the server:\n\n{}",
-            self.workflow_step(&first, &env_files)
+            workflow_step(&self.output, &first, &env_files)
         ));
         files::print(&report::inert(&lines.join("\n")))?;
         Ok(Exit::Success)
     }
+}
 
-    fn workflow_step(&self, first: &FirstSuite, more_args: &str) -> String {
-        let action = concat!("OWNER/mcpvouch@v", env!("CARGO_PKG_VERSION")).trim_end_matches("-dev");
-        let mut step = json!({"uses": action, "with": {"config": self.output, "explore": true}});
-        if !more_args.is_empty() {
-            step["with"]["args"] = more_args.trim_start().into();
-        }
-        for name in &first.secrets {
-            step["env"][name] = format!("${{{{ secrets.{name} }}}}").into();
-        }
-        config::write::yaml(&json!([step]), 0)
+fn workflow_step(suite: &Path, first: &FirstSuite, more_args: &str) -> String {
+    let action = concat!("OWNER/mcpvouch@v", env!("CARGO_PKG_VERSION")).trim_end_matches("-dev");
+    let mut step = json!({"uses": action, "with": {"config": suite, "explore": true}});
+    if !more_args.is_empty() {
+        step["with"]["args"] = more_args.trim_start().into();
     }
+    for name in &first.secrets {
+        step["env"][name] = format!("${{{{ secrets.{name} }}}}").into();
+    }
+    config::write::yaml(&json!([step]), 0)
 }

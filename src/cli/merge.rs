@@ -28,7 +28,8 @@ impl Args {
         let mut merged = judge::merge(self.shards.iter().map(read).collect::<Result<_>>()?)?;
         let outcome = &mut merged.outcome;
         outcome.policy.coverage.schema = self.min_coverage.or(outcome.policy.coverage.schema);
-        self.reports.apply(&mut outcome.policy)?;
+        outcome.policy.fail_on = self.reports.fail_on().unwrap_or(outcome.policy.fail_on);
+        self.reports.check()?;
         // A finding about the whole run lands on the suite, as it would in a single run.
         let path = outcome.servers.iter().find_map(|server| Some(PathBuf::from(&server.location.as_ref()?.file)));
         self.reports.publish(merged, &Suite { path, ..Suite::default() }, None)

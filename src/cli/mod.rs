@@ -1,18 +1,21 @@
 //! The command line: one file for each subcommand.
 
+mod call_args;
 mod check;
 mod diff;
 mod explain;
+mod gate;
 mod infer;
 mod init;
+mod job;
+mod log;
 mod merge;
 mod misplaced_words;
 mod observation;
 mod reports;
 mod run;
+mod server_args;
 mod snapshot;
-mod stand_in;
-mod target;
 
 use std::ffi::OsString;
 use std::io::Write as _;
@@ -119,6 +122,7 @@ impl Cli {
             clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
             clap::ColorChoice::Auto => {}
         }
+        log::start()?;
         match self.command {
             Command::Check(args) => return args.run(),
             Command::Run(args) => return args.run(),

@@ -3,22 +3,22 @@
 use std::io::Write as _;
 use std::time::Duration;
 
-use super::check::Calls;
-use super::target::with_plan;
+use super::call_args::CallArgs;
+use super::job;
 use crate::base::{Exit, Result, flags};
-use crate::config::Suite;
+use crate::config::{Options, Settings};
 use crate::infer::Samples;
 use crate::locate::Repository;
 use crate::model::{FailureKind, Level, Outcome, ToolRecord, Unchecked};
 use crate::report::terminal::{self, Verbosity};
 use crate::report::{count, inline};
 use crate::rules::Property;
-use crate::run::{self, Exploration, Vary};
+use crate::run;
 use crate::upstream::Upstreams;
 
 #[derive(clap::Args)]
 #[group(skip)]
-pub struct Observer {
+pub struct ObserveArgs {
     /// The limit of each call [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = flags::duration)]
     timeout: Option<Duration>,
@@ -26,7 +26,7 @@ pub struct Observer {
     #[arg(long, value_name = "N")]
     parallel: Option<usize>,
     #[command(flatten)]
-    calls: Calls,
+    calls: CallArgs,
 }
 
 pub struct Observation {
@@ -34,24 +34,28 @@ pub struct Observation {
     pub tools: Vec<(ToolRecord, Samples)>,
 }
 
-impl Observer {
-    pub fn observe(&self, suite: &Suite, upstreams: &Upstreams) -> Result<Observation> {
-        // A changed reply would put made-up keys and types into a shape.
-        let (mut collector, _) = with_plan(suite, upstreams, self.timeout, None, |plan| {
-            self.calls.with_settings(self.parallel, Vary::None, &plan, |settings| {
-                run::explore(&plan, &Exploration { is_observing: true, ..settings })
-            })
-        })?;
+impl ObserveArgs {
+    pub fn options(self) -> Options {
+        Options {
+            explore: self.calls.options(None),
+            timeout: self.timeout,
+            parallel: self.parallel,
+            ..Options::default()
+        }
+    }
+}
+
+impl Observation {
+    pub fn make(settings: &Settings, upstreams: &Upstreams) -> Result<Self> {
+        let (mut collector, _) = job::with_plan(settings, upstreams, None, |plan| run::explore(&plan))?;
         let mut samples = std::mem::take(&mut collector.samples);
         let (outcome, _) = collector.conclude();
         let with_samples = |tool: &ToolRecord| {
             (tool.clone(), samples.remove(&(tool.server.clone(), tool.name.clone())).unwrap_or_default())
         };
-        Ok(Observation { tools: outcome.tools.iter().map(with_samples).collect(), outcome })
+        Ok(Self { tools: outcome.tools.iter().map(with_samples).collect(), outcome })
     }
-}
 
-impl Observation {
     pub fn was_interrupted(&self) -> bool {
         self.outcome.findings.iter().any(|finding| finding.kind == Some(FailureKind::Interrupted.name()))
     }

@@ -8,7 +8,7 @@ use crate::base::{Data, Error, Exit, Result, files};
 use crate::config::Suite;
 use crate::judge::Collector;
 use crate::locate::{self, Diff, Repository};
-use crate::model::{FailOn, Outcome, Policy};
+use crate::model::{FailOn, Outcome};
 use crate::report::terminal::{self, Verbosity};
 use crate::report::{annotations, json, junit, markdown, sarif, summary};
 
@@ -31,7 +31,7 @@ pub struct Reports {
     markdown: Option<PathBuf>,
     /// The lowest level that fails the run [default: error]
     #[arg(long, value_name = "LEVEL")]
-    fail_on: Option<FailOn>,
+    fail_on: Option<FailOnArg>,
     /// With `hide`, reports hold types and pointers, but no data of a call
     #[arg(long, default_value = "show", value_name = "WHETHER")]
     values: Values,
@@ -56,7 +56,7 @@ pub struct Reports {
     /// Show only what fails the run, and the counts
     #[arg(long, short, help_heading = "Display", conflicts_with = "verbose")]
     quiet: bool,
-    /// Cut no list short
+    /// Cut no list short, and show the findings that are ignored
     #[arg(long, short, help_heading = "Display")]
     verbose: bool,
 }
@@ -69,6 +69,14 @@ enum Format {
     Sarif,
     #[value(name = "md", alias = "markdown")]
     Markdown,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FailOnArg {
+    Never,
+    Error,
+    Warning,
+    Note,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -97,9 +105,17 @@ impl Reports {
         files.filter(|(format, path)| *format != Format::Pretty || *path != Path::new(STDOUT)).collect()
     }
 
-    /// Sets the level that fails the run, and refuses reports that could not be written after it.
-    pub fn apply(&self, policy: &mut Policy) -> Result<()> {
-        policy.fail_on = self.fail_on.unwrap_or(policy.fail_on);
+    pub fn fail_on(&self) -> Option<FailOn> {
+        self.fail_on.map(|level| match level {
+            FailOnArg::Never => FailOn::Never,
+            FailOnArg::Error => FailOn::Error,
+            FailOnArg::Warning => FailOn::Warning,
+            FailOnArg::Note => FailOn::Note,
+        })
+    }
+
+    /// Refuses reports that could not be written after the run.
+    pub fn check(&self) -> Result<()> {
         let files = self.files();
         for (index, (_, path)) in files.iter().enumerate() {
             if files[..index].iter().any(|(_, earlier)| earlier == path) {

@@ -1,16 +1,16 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::check::Calls;
+use super::call_args::{CallArgs, VaryArg};
+use super::gate::GateArgs;
 use super::reports::Reports;
-use super::target::{Checks, Job, Target};
+use super::server_args::TargetArgs;
 use crate::base::{Error, Exit, Line, Result, files, secrets};
-use crate::config::{Filter, Selection};
-use crate::report;
-use crate::run::{self, Exploration, Pace, Vary};
+use crate::config::{Filter, Options, Purpose, Selection, Settings};
+use crate::run::{self, Pace};
+use crate::{report, rules};
 
 #[derive(clap::Args)]
-#[command(mut_group("Calls", |calls| calls.requires("explore")))]
 pub struct Args {
     /// The suite [default: mcpvouch.yml]
     #[arg(long, short, alias = "suite", value_name = "FILE")]
@@ -34,60 +34,70 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 0)]
     retry: u32,
     /// After the tests, also make the calls that `check` would
-    #[arg(long)]
+    #[arg(long, overrides_with = "no_explore")]
     explore: bool,
-    /// With `--explore` and `--upstream`: which changed replies of the API to try
-    #[arg(long, value_name = "WHICH", value_enum, default_value_t, requires = "explore")]
-    vary: Vary,
+    /// Run the tests alone, whatever the suite's `explore` says
+    #[arg(long)]
+    no_explore: bool,
+    /// With `--explore` and `--upstream`: which changed replies of the API to try [default: likely]
+    #[arg(long, value_name = "WHICH")]
+    vary: Option<VaryArg>,
     #[command(flatten)]
-    calls: Calls,
+    calls: CallArgs,
     #[command(flatten)]
-    filter: Filter,
+    selection: SelectionArgs,
     #[command(flatten)]
-    checks: Checks,
+    gate: GateArgs,
     #[command(flatten)]
-    target: Target,
+    target: TargetArgs,
     #[command(flatten)]
     reports: Reports,
 }
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "Selection")]
+struct SelectionArgs {
+    /// Run the tests whose name contains TEXT, or matches `re:REGEX`
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+    /// Run the tests that have any of these tags
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// Leave out the tests that have this tag
+    #[arg(long = "skip-tag", value_name = "TAG")]
+    skip_tags: Vec<String>,
+}
+
 impl Args {
-    pub fn run(&self) -> Result<Exit> {
-        let config = self.config.as_deref().or(self.file.as_deref());
-        let suite = self.target.suite(config)?;
-        let selection = match self.filter.select(&suite) {
-            Err(_) if self.explore && suite.tests.iter().all(|test| !suite.servers[test.server].is_selected) => {
+    pub fn run(self) -> Result<Exit> {
+        let options = Options {
+            explores: (self.explore || self.no_explore).then_some(self.explore),
+            explore: self.calls.options(self.vary),
+            parallel: self.parallel,
+            ..self.gate.options(&self.reports)
+        };
+        let flags = self.target.flags(Purpose::Run, self.config.or(self.file).as_deref(), options);
+        let settings = Settings::load(flags, rules::adjustable)?;
+        let (suite, explores) = (&settings.suite, settings.explore.is_some());
+        let SelectionArgs { filter, tags, skip_tags } = self.selection;
+        let selection = match (Filter { name: filter, tags, skip_tags }).select(suite) {
+            Ok(selection) => selection,
+            Err(_) if explores && suite.tests.iter().all(|test| !suite.servers[test.server].is_selected) => {
                 Selection::default()
             }
-            selection => selection
-                .map_err(|error| Error { location: suite.path.as_ref().map(|path| Line::new(path, 1)), ..error })?,
+            Err(error) => return Err(Error { location: suite.path.as_ref().map(|path| Line::new(path, 1)), ..error }),
         };
-        let to_run = selection.to_run();
         if self.list_tests {
-            files::print(
-                &to_run.map(|index| report::inert(&secrets::mask(&suite.tests[index].name)) + "\n").collect::<String>(),
-            )?;
+            let line = |index: usize| report::inert(&secrets::mask(&suite.tests[index].name)) + "\n";
+            files::print(&selection.to_run().map(line).collect::<String>())?;
             return Ok(Exit::Success);
         }
 
-        let pace = Pace {
-            lanes: crate::base::flags::lanes(self.parallel.or(suite.parallel)),
-            max_failures: self.maxfail.map(NonZeroUsize::get).or(self.bail.then_some(1)),
-            retries: self.retry,
-        };
-        let job = Job { suite, config, target: &self.target, checks: &self.checks, reports: &self.reports };
-        if !self.explore {
-            return job.run(Some(to_run.count()), |plan| run::run_suite(plan, &selection, pace, None));
-        }
-        job.run(None, |plan| {
-            let both = |settings: Exploration<'_>| match selection.tests.is_empty() {
-                true => run::explore(plan, &settings),
-                false => {
-                    let settings = Exploration { after: Some(&selection), ..settings };
-                    Ok((run::run_suite(plan, &selection, pace, Some(&settings))?, Vec::new()))
-                }
-            };
-            Ok(self.calls.with_settings(Some(pace.lanes), self.vary, plan, both)?.0)
+        let max_failures = self.maxfail.map(NonZeroUsize::get).or(self.bail.then_some(1));
+        let pace = Pace { max_failures, retries: self.retry };
+        let total = (!explores).then(|| selection.to_run().count());
+        self.gate.run(settings, &self.reports, total, |plan| {
+            if selection.tests.is_empty() { Ok(run::explore(plan)?.0) } else { run::run_suite(plan, &selection, pace) }
         })
     }
 }

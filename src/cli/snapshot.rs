@@ -1,19 +1,20 @@
 use std::path::{Path, PathBuf};
 
-use super::observation::{Observation, Observer, lack, say, say_of_each};
+use super::job;
+use super::observation::{Observation, ObserveArgs, lack, say, say_of_each};
 use super::reports;
-use super::target::Target;
+use super::server_args::TargetArgs;
 use crate::base::{Error, Exit, Result, files, json, secrets};
-use crate::config::{Server, Suite};
+use crate::config::{Purpose, Server, Settings, Suite};
 use crate::contract::{self, Baseline, Observed, Snapshot, Tools};
 use crate::judge::Collector;
 use crate::model::{Command, Failure, Scope};
 use crate::upstream::Upstreams;
-use crate::{report, run};
+use crate::{report, rules, run};
 
 #[derive(clap::Args)]
 #[command(
-    mut_group("Calls", |calls| calls.requires("observe")),
+    mut_group("CallArgs", |calls| calls.requires("observe")),
     mut_arg("timeout", |flag| flag.requires("observe")),
     mut_arg("parallel", |flag| flag.requires("observe"))
 )]
@@ -28,22 +29,24 @@ pub struct Args {
     #[arg(long)]
     observe: bool,
     #[command(flatten)]
-    observer: Observer,
+    calls: ObserveArgs,
     #[command(flatten)]
-    target: Target,
+    target: TargetArgs,
 }
 
 impl Args {
-    pub fn run(&self) -> Result<Exit> {
-        let config = self.config.as_deref();
-        let suite = self.target.suite_or_server(config)?;
-        let (mut catalogs, observation) = self.target.with_upstreams(&suite, config, |upstreams| {
-            let catalogs = list(&suite, upstreams)?;
-            let observe = || self.observer.observe(&suite, upstreams);
+    pub fn run(self) -> Result<Exit> {
+        let purpose = Purpose::Snapshot { observes: self.observe };
+        let flags = self.target.flags(purpose, self.config.as_deref(), self.calls.options());
+        let settings = Settings::load(flags, rules::adjustable)?;
+        let suite = &settings.suite;
+        let (mut catalogs, observation) = job::with_upstreams(&settings, |upstreams| {
+            let catalogs = list(suite, upstreams)?;
+            let observe = || Observation::make(&settings, upstreams);
             let observation = (self.observe && !catalogs.is_empty()).then(observe).transpose()?;
             Ok((catalogs, observation))
         })?;
-        let mut exit = if catalogs.len() < suite.endpoints()?.len() { Exit::Incomplete } else { Exit::Success };
+        let mut exit = if catalogs.len() < suite.targets()?.len() { Exit::Incomplete } else { Exit::Success };
         if catalogs.is_empty() {
             return Ok(exit);
         }
@@ -56,7 +59,7 @@ impl Args {
             exit = if observation.finish() == Exit::Success { exit } else { Exit::Incomplete };
         }
         let output = self.output.as_deref().filter(|path| *path != "-");
-        keep_unlisted(&suite, output, &mut catalogs)?;
+        keep_unlisted(suite, output, &mut catalogs)?;
         output.into_iter().for_each(|path| tell_of_lost_results(path, &catalogs));
         let tools: usize = catalogs.iter().map(|(_, catalog)| catalog.len()).sum();
         let text = json::pretty(&Snapshot::new(catalogs));
@@ -75,8 +78,9 @@ impl Args {
 fn list(suite: &Suite, upstreams: &Upstreams) -> Result<Vec<(String, Tools)>> {
     let mut catalogs = Vec::new();
     let mut collector = Collector::new(Command::Check, suite.policy.clone(), Scope::default());
-    for (_, server, endpoint) in suite.endpoints()? {
-        match run::list_and_judge(server, endpoint, upstreams.of(server), &mut collector) {
+    for target in suite.targets()? {
+        let server = target.server;
+        match run::list_and_judge(target, upstreams, &mut collector) {
             Ok(catalog) => catalogs.push((server.name.clone(), contract::listed(&catalog))),
             Err(Failure { message, detail, .. }) => {
                 let name = (suite.servers.len() > 1).then(|| format!("`{}`: ", server.name));
@@ -116,7 +120,7 @@ fn enter(observation: &mut Observation, catalogs: &mut [(String, Tools)]) -> Str
 
 /// A snapshot that is written with fewer flags, or with no network, guards less than the one that it replaces.
 fn tell_of_lost_results(path: &Path, catalogs: &[(String, Tools)]) {
-    let Some(earlier) = path.is_file().then(|| Baseline::read(path, "").ok()).flatten() else { return };
+    let Some(earlier) = path.is_file().then(|| Baseline::read(path, |_| String::new()).ok()).flatten() else { return };
     let has_result = |entry: &contract::Entry| entry.observed.as_ref().is_some_and(|observed| observed.result);
     let mut lost = Vec::new();
     for (server, tools) in catalogs {
@@ -141,7 +145,7 @@ fn keep_unlisted(suite: &Suite, output: Option<&Path>, catalogs: &mut Vec<(Strin
     let is_unlisted = |server: &&Server| catalogs.iter().all(|(name, _)| *name != server.name);
     let unlisted: Vec<&Server> = suite.servers.iter().filter(is_unlisted).collect();
     let earlier = output.filter(|path| !unlisted.is_empty() && path.is_file());
-    let earlier = earlier.map(|path| Baseline::read(path, "")).transpose()?;
+    let earlier = earlier.map(|path| Baseline::read(path, |_| String::new())).transpose()?;
     for server in unlisted {
         let kept = earlier.as_ref().and_then(|earlier| earlier.tools_of(&server.name, suite.servers.len()));
         let fate = if kept.is_some() { "keeps its earlier entry" } else { "is not in the snapshot" };

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::expect::Matcher;
-use crate::model::{Floors, RuleSetting};
+use crate::model::{FailOn, Floors, RuleSetting};
 
 /// A mcpvouch suite.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -19,6 +19,12 @@ pub struct Suite {
     pub servers: Option<IndexMap<String, Server>>,
     /// The tests, in the order in which they run.
     pub tools: Option<Vec<Test>>,
+    /// Whether `run` also makes generated calls, and how every command chooses them.
+    pub explore: Option<Explore>,
+    /// A snapshot to compare the tools with, relative to this file.
+    pub baseline: Option<String>,
+    /// The lowest level that fails the run. The default is `error`.
+    pub fail_on: Option<FailOn>,
     /// Values for `${NAME}`. The environment overrides them.
     pub variables: Option<BTreeMap<String, Variable>>,
     /// Suites to read first, relative to this file.
@@ -37,6 +43,47 @@ pub struct Suite {
     /// It was made from a host's server list.
     #[serde(skip)]
     pub is_host_list: bool,
+}
+
+impl Suite {
+    pub fn has_servers(&self) -> bool {
+        self.servers.as_ref().is_some_and(|servers| !servers.is_empty())
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Explore {
+    Switch(bool),
+    With(ExploreKeys),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ExploreKeys {
+    /// Globs of the tools to call though they are not marked read-only. `--record` does not obey it.
+    pub allow: Option<Vec<String>>,
+    /// Call every tool, with invented arguments. `--record` does not obey it.
+    pub allow_writes: Option<bool>,
+    /// The value of each argument of this name, or of `TOOL.NAME` or `OUTER.NAME`.
+    pub args: Option<Map<String, Value>>,
+    /// Another seed gives other values, in another order.
+    pub seed: Option<u64>,
+    /// The most calls of one tool. The default is 25.
+    pub max_calls: Option<std::num::NonZeroUsize>,
+    /// No call is made after this time.
+    pub max_time: Option<Span>,
+    /// Which changed replies of the API to try: `none`, `likely` or `all`.
+    pub vary: Option<Vary>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Vary {
+    None,
+    #[default]
+    Likely,
+    All,
 }
 
 #[serde_with::skip_serializing_none]

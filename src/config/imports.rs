@@ -20,6 +20,16 @@ pub fn read_all(path: &Path) -> Result<Vec<(format::Suite, File)>> {
     Ok(reader.done)
 }
 
+/// As [`read_all`], but none if the suite is for servers of its own. What else is wrong with it does not matter then.
+pub fn read_unless_it_has_servers(path: &Path) -> Result<Vec<(format::Suite, File)>> {
+    let (root, _) = yaml::parse(path, &files::read_text(path, MAX_BYTES)?)?;
+    if root.is_null() || root["servers"].as_object().is_some_and(|servers| !servers.is_empty()) {
+        return Ok(Vec::new());
+    }
+    let files = read_all(path)?;
+    Ok(if files.iter().any(|(part, _)| part.has_servers()) { Vec::new() } else { files })
+}
+
 fn parse(path: &Path, text: &str) -> Result<(format::Suite, File)> {
     let suite = yaml::parse(path, text).and_then(|(value, file)| Ok((shape::read(&value, file.root())?, file)));
     // A list of URLs is a suite as well, but only a host knows `${input:…}`.

@@ -2,21 +2,15 @@
 
 use regex::Regex;
 
-use super::{Suite, Test};
+use super::suite::Suite;
+use super::test::Test;
 use crate::base::{Error, Result};
 
-#[derive(Default, clap::Args)]
-#[command(next_help_heading = "Selection")]
 pub struct Filter {
-    /// Run the tests whose name contains TEXT, or matches `re:REGEX`
-    #[arg(long, value_name = "TEXT")]
-    filter: Option<String>,
-    /// Run the tests that have any of these tags
-    #[arg(long = "tag", value_name = "TAG")]
-    tags: Vec<String>,
-    /// Leave out the tests that have this tag
-    #[arg(long = "skip-tag", value_name = "TAG")]
-    skip_tags: Vec<String>,
+    /// A part of a test's name, or a pattern after `re:`.
+    pub name: Option<String>,
+    pub tags: Vec<String>,
+    pub skip_tags: Vec<String>,
 }
 
 #[derive(Default)]
@@ -37,7 +31,7 @@ impl Selection {
 impl Filter {
     pub fn select(&self, Suite { tests, servers, .. }: &Suite) -> Result<Selection> {
         let pattern = self
-            .filter
+            .name
             .as_deref()
             .map(|text| text.strip_prefix("re:").map_or_else(|| regex::escape(text), str::to_owned));
         let pattern = pattern
@@ -78,7 +72,9 @@ impl Filter {
         let chosen: Vec<_> = reasons.into_iter().enumerate().filter(|(index, _)| listed[*index]).collect();
         let help = match (tests.is_empty(), chosen.is_empty()) {
             _ if chosen.iter().any(|(_, skip)| skip.is_none()) => return Ok(Selection { tests: chosen, is_partial }),
-            (true, _) => "the suite has no tests under `tools`; add one, or pass `--explore`, which needs none",
+            (true, _) => {
+                "the suite has no tests under `tools`; add one, or set `explore: true` or pass `--explore`, which need none"
+            }
             (false, true) => "the filters match none; `--list-tests` without them shows the names",
             (false, false) => "each test that is selected is skipped",
         };

@@ -7,8 +7,8 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use rmcp::model::ProtocolVersion;
 use url::Url;
 
-use super::format::{self, Header, Paths, Span};
-use super::server_flags::ServerFlags;
+use super::format::{self, Header, Paths};
+use super::server_options::ServerOptions;
 use super::variables::{Variables, dotenv};
 use super::yaml::At;
 use crate::base::{Line, Result, files, secrets};
@@ -16,6 +16,7 @@ use crate::model::{ClientCredentials, Endpoint, Launch, Readiness, Remote, Tls};
 
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(120);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_REPLY_MIB: u16 = 64;
 const MAX_REDIRECTS: usize = 5;
 const MAX_CA_BUNDLE_BYTES: usize = 16 << 20;
 
@@ -37,7 +38,7 @@ pub struct Server {
 
 pub struct Builder<'a> {
     pub variables: &'a Variables,
-    pub flags: &'a ServerFlags,
+    pub flags: &'a ServerOptions,
     pub default_auth: Option<(&'a format::Auth, At<'a>)>,
 }
 
@@ -67,7 +68,7 @@ impl Builder<'_> {
             endpoint: self.endpoint(written, at),
             is_remote: written.url.is_some(),
             is_selected: self.flags.selects(name, written),
-            timeout: self.span(timeout, at.key("http").key("timeout"))?,
+            timeout: self.variables.span(timeout, at.key("http").key("timeout"))?,
             source: self.existing("source", written.source.as_ref(), at.key("source"))?,
             upstream: self.upstream(written.upstream.as_ref(), at.key("upstream"))?,
             location: at.known_location(),
@@ -76,15 +77,6 @@ impl Builder<'_> {
 
     fn text(&self, text: Option<&String>, at: At<'_>) -> Result<Option<String>> {
         text.map(|text| self.variables.expand(text, at)).transpose()
-    }
-
-    fn span(&self, span: Option<&Span>, at: At<'_>) -> Result<Option<Duration>> {
-        let text = match span {
-            Some(Span::Text(text)) => self.variables.expand(text, at)?,
-            Some(Span::Seconds(seconds)) => seconds.to_string(),
-            None => return Ok(None),
-        };
-        crate::base::flags::duration(&text).map(Some).map_err(|reason| at.error(reason))
     }
 
     /// A flag takes the place of the suite's files, which for `--record` need not exist yet.
@@ -135,9 +127,10 @@ impl Builder<'_> {
                 .map(known)
                 .transpose()?,
             startup_timeout: self
+                .variables
                 .span(written.startup_timeout.as_ref(), at.key("startup_timeout"))?
                 .unwrap_or(STARTUP_TIMEOUT),
-            max_reply_bytes: usize::from(self.flags.max_reply_mib) << 20,
+            max_reply_bytes: usize::from(self.flags.max_reply_mib.unwrap_or(MAX_REPLY_MIB)) << 20,
         })
     }
 
@@ -207,11 +200,12 @@ impl Builder<'_> {
             readiness: healthy
                 .transpose()?
                 .map(Readiness::Healthy)
-                .or(self.flags.wait_for_ready.map(|_| Readiness::Answers)),
+                .or(self.flags.waits_for_ready.then_some(Readiness::Answers)),
             url,
             headers,
             client_credentials,
             connect_timeout: self
+                .variables
                 .span(http.connect_timeout.as_ref(), at.key("connect_timeout"))?
                 .unwrap_or(CONNECT_TIMEOUT),
             max_redirects: http.max_redirects.unwrap_or(MAX_REDIRECTS),

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::Value;
 
-use super::format::{Scalar, Variable};
+use super::format::{Scalar, Span, Variable};
 use super::yaml::At;
 use crate::base::{Error, Line, Result, files, secrets};
 use crate::expect::template::{self, CAPTURE_PREFIX, Piece};
@@ -15,21 +16,15 @@ const DOTENV_FILES: [&str; 3] = [".env", ".env.test", ".env.local"];
 const MAX_DOTENV_BYTES: usize = 1 << 20;
 pub(super) const SECRET_STORES: [&str; 3] = ["vault://", "awssm://", "gcpsm://"];
 
-#[derive(Default, clap::Args)]
-#[command(next_help_heading = "Variables")]
-pub struct VariableFlags {
-    /// Set a variable for the suite and the server
-    #[arg(long = "var", alias = "env", value_name = "NAME=VALUE", value_parser = crate::base::flags::pair)]
+/// What the command line says of variables.
+#[derive(Clone, Default)]
+pub struct VariableOptions {
     pub variables: Vec<(String, String)>,
-    /// Read variables from a dotenv file, over those of the environment
-    #[arg(long = "env-file", alias = "env-files", value_name = "FILE")]
     pub env_files: Vec<PathBuf>,
-    /// Read no dotenv file, not even .env, .env.test and .env.local
-    #[arg(long)]
     pub no_env_file: bool,
 }
 
-impl VariableFlags {
+impl VariableOptions {
     /// What they give a server, as its `env` in a suite. A file's values stay in that file.
     pub(super) fn written(&self) -> Result<BTreeMap<String, String>> {
         let names = Variables::new(self, false)?.added.into_keys().filter(|name| template::is_name(name));
@@ -47,7 +42,7 @@ pub struct Variables {
 
 impl Variables {
     /// The implicit dotenv files go with a suite: a bare command gets only what the user names.
-    pub fn new(flags: &VariableFlags, has_suite: bool) -> Result<Self> {
+    pub fn new(flags: &VariableOptions, has_suite: bool) -> Result<Self> {
         let mut added = BTreeMap::new();
         if !flags.no_env_file {
             for path in DOTENV_FILES.map(Path::new).into_iter().filter(|path| has_suite && path.is_file()) {
@@ -124,6 +119,15 @@ impl Variables {
 
     pub fn expand(&self, text: &str, at: At<'_>) -> Result<String> {
         self.expand_pieces(text, at, false)
+    }
+
+    pub fn span(&self, span: Option<&Span>, at: At<'_>) -> Result<Option<Duration>> {
+        let text = match span {
+            Some(Span::Text(text)) => self.expand(text, at)?,
+            Some(Span::Seconds(seconds)) => seconds.to_string(),
+            None => return Ok(None),
+        };
+        crate::base::flags::duration(&text).map(Some).map_err(|reason| at.error(reason))
     }
 
     /// With `keep_captures`, the result is a template of its own, with only the captures left in it.

@@ -40,16 +40,15 @@ pub struct Located<'a> {
 }
 
 impl Baseline {
-    /// `source` is the part of the `snapshot` command that names the server.
-    pub fn read(path: &Path, source: &str) -> Result<Self> {
+    /// `command` gives the command that writes it anew, with `--observe` or without.
+    pub fn read(path: &Path, command: impl FnOnce(bool) -> String) -> Result<Self> {
         let text = crate::base::files::read_text(path, MAX_BYTES)
             .map_err(|error| Error { help: error.help.or(Some("`mcpvouch snapshot` writes one".into())), ..error })?;
 
         let snapshot: Snapshot = crate::base::files::parse_versioned(path, &text, "snapshot", snapshot::VERSION)?;
         let servers = snapshot.into_servers();
         let is_observed = servers.values().flat_map(Tools::values).any(|entry| entry.observed.is_some());
-        let observe = if is_observed { " --observe" } else { "" };
-        let accept = format!("`mcpvouch snapshot{observe} --output {}{source}`", path.display());
+        let accept = format!("`{}`", command(is_observed));
         let mut offsets = HashMap::new();
         for (server, entry) in member(&text, "servers").into_iter().flat_map(children) {
             for (tool, declaration) in member(entry, "tools").into_iter().flat_map(children) {

@@ -30,14 +30,16 @@ pub use corners::MATCHES_NOTHING;
 pub use names::Role;
 pub use pool::{Borrowed, Lesson, Source};
 pub use supplied::Supplied;
+pub use write_policy::WritePolicy;
 
 pub use sample::{Fill, Sampler};
 pub use scalars::{edges, number};
 
-/// What is known beyond the schema.
+/// It goes by the schema, by the values that the user gave, and by what earlier calls have shown.
 #[derive(Clone, Default)]
 pub struct ArgumentGenerator {
     pub supplied: Supplied,
+    pub policy: WritePolicy,
     tool_names: Vec<String>,
     seed: u64,
     /// The server's working directory, as an absolute path.
@@ -46,21 +48,19 @@ pub struct ArgumentGenerator {
 }
 
 impl ArgumentGenerator {
-    pub fn new(supplied: Vec<(String, String)>, seed: u64) -> Self {
-        Self { supplied: Supplied::new(supplied), seed, ..Self::default() }
+    pub fn new(supplied: Vec<(String, String)>, seed: u64, policy: WritePolicy) -> Self {
+        Self { supplied: Supplied::new(supplied), seed, policy, ..Self::default() }
     }
 
-    /// `folder` is where the server is started, if we start it. Each tool comes with whether it is to be called.
-    pub fn for_server<'a>(
-        &self,
-        folder: Option<PathBuf>,
-        tools: impl Iterator<Item = (&'a Tool, bool)>,
-    ) -> Result<Self> {
+    /// `folder` is where the server is started, if we start it.
+    pub fn for_server(&self, folder: Option<PathBuf>, tools: &[&Tool]) -> Result<Self> {
         let folder = folder.and_then(|folder| dunce::canonicalize(folder).ok()?.into_os_string().into_string().ok());
         let mut generator = Self { folder, ..self.clone() };
-        for (tool, is_called) in tools {
+        for tool in tools {
             generator.tool_names.push(tool.name.clone());
-            is_called.then(|| generator.supplied.place_in(tool)).transpose()?;
+            if self.policy.may_call(tool) {
+                generator.supplied.place_in(tool)?;
+            }
         }
         Ok(generator)
     }
@@ -115,6 +115,11 @@ impl ArgumentGenerator {
         Writer::of(self, tool).is_some() && tool.input().is_some_and(takes_any)
     }
 
+    /// What earlier calls have shown for the argument `name`, as far as the tool may have it.
+    fn known_values(&self, tool: &Tool, name: &str) -> Vec<Value> {
+        self.pool.values(tool, name, &self.policy)
+    }
+
     /// Notes what a call has shown. `call` is its number.
     pub fn learn(&mut self, tool: &Tool, lesson: Lesson, call: usize) {
         self.pool.learn(tool, lesson, call);
@@ -127,7 +132,7 @@ impl ArgumentGenerator {
 
     /// Which of the arguments came out of earlier results.
     pub fn borrowed(&self, tool: &Tool, arguments: &Value) -> Vec<Borrowed> {
-        let mut borrowed = self.pool.borrowed(tool, arguments);
+        let mut borrowed = self.pool.borrowed(tool, arguments, &self.policy);
         borrowed.retain(|borrowed| {
             let keys = json::pointer::segments(&borrowed.pointer).filter(|segment| !json::pointer::is_index(segment));
             !self.supplied.is_pinned(&tool.name, &keys.map(|key| format!(".{key}")).collect::<String>())

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::names::{self, Role};
 use super::unlikely::is_marked;
+use super::write_policy::{Owner, WritePolicy};
 use crate::base::json::pointer::Step;
 use crate::base::json::{self, Document, Node, pointer};
 use crate::model::{AnsweredBy, HttpExchange, Recorded, Tool};
@@ -26,8 +27,7 @@ pub struct Pool(HashMap<String, Vec<Seen>>);
 struct Seen {
     value: Value,
     source: Source,
-    /// One of our own calls made the thing, so a tool that writes may have it.
-    is_our_own: bool,
+    owner: Owner,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -157,10 +157,16 @@ impl Pool {
             let of_kind = if key.starts_with(&subject) { key.clone() } else { format!("{subject}{key}") };
             let as_path = value.as_str().is_some_and(names::is_file_name).then(|| "path".to_owned());
             for name in [format!("{owner}{key}"), format!("{subject}{key}"), key.clone()].into_iter().chain(as_path) {
-                let is_our_own = is_described || (is_creator && is_marked(value)) || (is_made && name == of_kind);
+                let owner = if (is_creator && is_marked(value)) || (is_made && name == of_kind) {
+                    Owner::Run
+                } else if is_described {
+                    Owner::File
+                } else {
+                    Owner::User
+                };
                 let known = self.0.entry(name).or_default();
                 if (is_creator || known.len() < VALUES_PER_NAME) && known.iter().all(|seen| seen.value != *value) {
-                    known.push(Seen { value: value.clone(), source: source.clone(), is_our_own });
+                    known.push(Seen { value: value.clone(), source: source.clone(), owner });
                 }
             }
         }
@@ -183,7 +189,7 @@ impl Pool {
             let seen = offered.clone().take(VALUES_PER_NAME).map(|text| Seen {
                 value: text.as_str().into(),
                 source: Source::Arguments,
-                is_our_own: false,
+                owner: Owner::User,
             });
             let known = self.0.entry(format!("{} {name}", tool.name)).or_default();
             if known.is_empty() {
@@ -192,11 +198,9 @@ impl Pool {
         }
     }
 
-    /// The values for the argument `name` of `tool`, the likeliest first. A tool that may write gets
-    /// only what our own calls have made, so that it never changes or deletes data that was there.
-    fn seen(&self, tool: &Tool, name: &str) -> impl Iterator<Item = &Seen> {
-        let (words, subject, is_reader) =
-            (names::words(name), names::subject(&tool.name), Role::of(tool) == Role::Reader);
+    /// The values for the argument `name` of `tool`, the likeliest first.
+    fn seen(&self, tool: &Tool, name: &str, policy: &WritePolicy) -> impl Iterator<Item = &Seen> {
+        let (words, subject) = (names::words(name), names::subject(&tool.name));
         let (whole, last) = (words.concat(), words.last().cloned().unwrap_or_default());
         let mut keys = vec![
             format!("{subject}{whole}"),
@@ -210,15 +214,20 @@ impl Pool {
         } else if names::is_query(name) || matches!(whole.as_str(), "from" | "to") {
             keys.extend(["name".to_owned(), "title".to_owned()]);
         }
-        keys.extend(names::is_path(name, "").then(|| "path".to_owned()));
-        keys.into_iter().filter_map(|key| self.0.get(&key)).flatten().filter(move |seen| is_reader || seen.is_our_own)
+        if names::is_path(name, "") {
+            keys.push("path".to_owned());
+        }
+        let owners = Vec::from_iter(
+            [Owner::Run, Owner::File, Owner::User].into_iter().filter(|owner| policy.may_have(tool, *owner)),
+        );
+        keys.into_iter().filter_map(|key| self.0.get(&key)).flatten().filter(move |seen| owners.contains(&seen.owner))
     }
 
-    pub fn values(&self, tool: &Tool, name: &str) -> Vec<Value> {
-        self.seen(tool, name).take(2 * VALUES_PER_NAME).map(|seen| seen.value.clone()).collect()
+    pub fn values(&self, tool: &Tool, name: &str, policy: &WritePolicy) -> Vec<Value> {
+        self.seen(tool, name, policy).take(2 * VALUES_PER_NAME).map(|seen| seen.value.clone()).collect()
     }
 
-    pub fn borrowed(&self, tool: &Tool, arguments: &Value) -> Vec<Borrowed> {
+    pub fn borrowed(&self, tool: &Tool, arguments: &Value, policy: &WritePolicy) -> Vec<Borrowed> {
         let declared = tool.declaration.input_schema.as_ref().map(Value::to_string).unwrap_or_default();
         let borrowed = |leaf: Leaf| {
             let at = pointer::of_steps(&leaf.path);
@@ -226,7 +235,7 @@ impl Pool {
             // A default or a member of an enum is the schema's own, wherever else it was seen.
             let is_declared = leaf.value.is_string() && declared.contains(&leaf.value.to_string());
             let seen = self
-                .seen(tool, &name)
+                .seen(tool, &name, policy)
                 .find(|seen| seen.value == leaf.value)
                 .filter(|seen| seen.source != Source::Arguments && !is_declared)?;
             Some(Borrowed { source: seen.source.clone(), pointer: at, name })

@@ -136,7 +136,7 @@ impl<'a> Sampler<'a> {
         if let Some(writer) = self.writer.filter(|writer| writer.is_target(shape, name) && shape.keys().is_empty()) {
             return writer.targets(shape, name);
         }
-        let seen = self.call.map(|(generator, tool)| generator.pool.values(tool, name)).unwrap_or_default();
+        let seen = self.call.map(|(generator, tool)| generator.known_values(tool, name)).unwrap_or_default();
         // An identifier may be a number in one tool and a string in another.
         let retyped = seen.iter().filter(|value| value.is_number()).map(|number| json!(number.to_string()));
         // The schema's own values may be a long wait, or to a tool that writes, what exists.

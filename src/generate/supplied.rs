@@ -38,10 +38,6 @@ impl Supplied {
         Self { given, pins: HashMap::new() }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.given.is_empty()
-    }
-
     /// Finds the places of the values in a tool that is to be called.
     pub fn place_in(&mut self, tool: &Tool) -> Result<()> {
         if self.given.is_empty() {

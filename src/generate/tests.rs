@@ -15,7 +15,7 @@ proptest! {
 
     #[test]
     fn there_are_arguments_and_all_of_them_satisfy_their_schema(schema in arbitrary::schema(), seed in 0..3_u64) {
-        let (tool, generator) = (tool("t", true, &schema), ArgumentGenerator::new(Vec::new(), seed));
+        let (tool, generator) = (tool("t", true, &schema), ArgumentGenerator::new(Vec::new(), seed, Default::default()));
         let guesses = generator.guesses(&tool);
         prop_assert!(!guesses.is_empty());
         let validator = jsonschema::options().should_validate_formats(false).build(&schema).unwrap();
@@ -63,7 +63,8 @@ fn under_any_seed_a_switch_is_flipped_before_the_other_corners() {
     let tool = tool("t", true, &json!({"type": "object", "properties": properties}));
     for seed in 0..6 {
         assert!(
-            ArgumentGenerator::new(Vec::new(), seed).corners(&tool, None)[..4].contains(&json!({"compact": false}))
+            ArgumentGenerator::new(Vec::new(), seed, Default::default()).corners(&tool, None)[..4]
+                .contains(&json!({"compact": false}))
         );
     }
 }

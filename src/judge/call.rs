@@ -12,7 +12,7 @@ use crate::expect::template::Captured;
 use crate::expect::{Expectation, Observed};
 use crate::infer::{Inferred, payload};
 use crate::model::{
-    AnsweredBy, Body, Catalog, Exchange, Failure, FailureKind, Finding, HttpExchange, Policy, Reply, Sink as _, Tool,
+    AnsweredBy, Body, Catalog, Exchange, Failure, FailureKind, Finding, Policy, Reply, Sink as _, Tool,
 };
 use crate::rules::{self, Answer, Call, Subject};
 use crate::schema::coverage::Reached;
@@ -38,8 +38,6 @@ pub struct Judged {
     pub duration: Duration,
     pub captured: Captured,
     pub usage: Option<Usage>,
-    /// The requests that the server made of the stand-in.
-    pub http: Vec<HttpExchange>,
 }
 
 /// What a call has shown of its tool.

@@ -61,6 +61,13 @@ pub struct ClientCredentials {
     pub scopes: Vec<String>,
 }
 
+impl Endpoint {
+    /// Whether we start it on a port, so that it cannot be started twice.
+    pub fn takes_a_port(&self) -> bool {
+        self.launch.is_some() && self.remote.is_some()
+    }
+}
+
 impl Launch {
     pub fn command_line(&self) -> String {
         // Masked first, since quoting may split a secret.

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value, json};
 
-use super::Made;
+use super::explore::{self, GeneratedCall};
 use crate::base::{json, secrets};
-use crate::config::{UNNAMED_SERVER, write};
+use crate::config::{Settings, UNNAMED_SERVER, write};
 use crate::expect::{Target, template};
-use crate::generate::{ArgumentGenerator, MATCHES_NOTHING, Role, Source};
+use crate::generate::{MATCHES_NOTHING, Role, Source};
 use crate::model::{Declarations, Outcome, Tool, Unchecked};
 use crate::schema::coverage::Reached;
 
@@ -38,15 +38,16 @@ impl FirstSuite {
         folder: &str,
         server: Value,
         outcome: &Outcome,
-        generator: &ArgumentGenerator,
+        settings: &Settings,
         declarations: &Declarations,
-        made: &[Made],
+        log: &[GeneratedCall],
     ) -> Self {
-        let mut chosen = most_telling(made);
-        chosen.extend(finding_nothing(made, &chosen));
-        let chosen = with_sources(made, chosen);
-        let tests = tests(made, &chosen, folder);
-        let has_test = |name: &str| chosen.iter().any(|index| made[*index].tool.name == name);
+        let generator = settings.explore.as_ref().map(explore::generator).unwrap_or_default();
+        let mut chosen = most_telling(log);
+        chosen.extend(finding_nothing(log, &chosen));
+        let chosen = with_sources(log, chosen);
+        let tests = tests(log, &chosen, folder);
+        let has_test = |name: &str| chosen.iter().any(|index| log[*index].tool.name == name);
         let to_fill_in = outcome.checkable_tools().filter(|tool| !has_test(tool.name.raw())).map(|tool| {
             let reason = match tool.unchecked {
                 Some(Unchecked::NotReadOnly) => "it is not marked read-only, so it was not called",
@@ -56,12 +57,12 @@ impl FirstSuite {
             };
             let declaration = declarations.get(&(tool.server.raw().to_owned(), tool.name.raw().to_owned()));
             let mut test = write::test(tool.name.raw(), None, tool.name.raw());
-            test.extend(
-                declaration
-                    .and_then(|declaration| generator.outline(&Tool::declared(tool.name.raw(), declaration.clone())))
-                    .filter(|arguments| *arguments != json!({}))
-                    .map(|arguments| ("args".to_owned(), write::literal(&arguments))),
-            );
+            let declared = declaration.map(|declaration| Tool::declared(tool.name.raw(), declaration.clone()));
+            if let Some(arguments) = declared.and_then(|tool| generator.outline(&tool))
+                && arguments != json!({})
+            {
+                test.insert("args".into(), write::literal(&arguments));
+            }
             test.insert("skip".into(), reason.into());
             Value::Object(test)
         });
@@ -82,15 +83,13 @@ impl FirstSuite {
         };
         suite.add("\n", json!({"servers": {UNNAMED_SERVER: server}}), 0);
         suite.text += "\ntools:\n";
-        tests
-            .into_iter()
-            .enumerate()
-            .for_each(|(index, test)| suite.add(if index > 0 { "\n" } else { "" }, json!([test]), 2));
+        for (index, test) in tests.into_iter().enumerate() {
+            suite.add(if index > 0 { "\n" } else { "" }, json!([test]), 2);
+        }
         let heading = format!("{}{TO_FILL_IN}", if suite.tests > 0 { "\n" } else { "" });
-        to_fill_in
-            .into_iter()
-            .enumerate()
-            .for_each(|(index, test)| suite.add(if index > 0 { "\n" } else { &heading }, json!([test]), 2));
+        for (index, test) in to_fill_in.into_iter().enumerate() {
+            suite.add(if index > 0 { "\n" } else { &heading }, json!([test]), 2);
+        }
         suite
     }
 
@@ -134,35 +133,32 @@ impl FirstSuite {
 }
 
 /// Whether a suite could make the call again: all that it borrowed can be captured.
-fn is_repeatable(made: &[Made], index: usize) -> bool {
-    made[index]
+fn is_repeatable(log: &[GeneratedCall], index: usize) -> bool {
+    log[index]
         .borrowed
         .iter()
-        .all(|borrowed| matches!(borrowed.source, Source::Result(call, _) if is_repeatable(made, call)))
+        .all(|borrowed| matches!(borrowed.source, Source::Result(call, _) if is_repeatable(log, call)))
 }
 
 /// For each tool, calls until no other would reach more of its schema, and one that showed a fault.
-fn most_telling(made: &[Made]) -> BTreeSet<usize> {
+fn most_telling(log: &[GeneratedCall]) -> BTreeSet<usize> {
     let mut by_tool: IndexMap<&str, Vec<usize>> = IndexMap::new();
-    for index in (0..made.len())
-        .filter(|index| (made[*index].is_success || made[*index].reached.is_some()) && is_repeatable(made, *index))
-    {
-        by_tool.entry(&made[index].tool.name).or_default().push(index);
+    for index in (0..log.len()).filter(|index| {
+        (log[*index].record.judged.is_success || log[*index].reached.is_some()) && is_repeatable(log, *index)
+    }) {
+        by_tool.entry(&log[index].tool.name).or_default().push(index);
     }
     let mut chosen = BTreeSet::new();
     for calls in by_tool.into_values() {
-        let tool = &made[calls[0]].tool;
+        let tool = &log[calls[0]].tool;
         // What it has made may be what a later result showed.
-        let mut own: Vec<usize> =
-            calls.first().filter(|_| Role::of(tool) == Role::Creator).copied().into_iter().collect();
-        own.extend(calls.iter().find(|index| made[**index].is_faulty && !own.contains(index)));
+        let mut own = if Role::of(tool) == Role::Creator { vec![calls[0]] } else { Vec::new() };
+        own.extend(calls.iter().find(|index| log[**index].is_faulty && !own.contains(index)));
         let parts_with = |calls: &[usize], more: Option<usize>| {
             let mut reached = Reached::default();
-            calls
-                .iter()
-                .chain(&more)
-                .filter_map(|index| made[*index].reached.as_ref())
-                .for_each(|more| reached.absorb(more));
+            for more in calls.iter().chain(&more).filter_map(|index| log[*index].reached.as_ref()) {
+                reached.absorb(more);
+            }
             tool.output().map_or(0, |schema| reached.parts(schema).iter().filter(|part| part.reached).count())
         };
         while let Some(best) = calls
@@ -179,28 +175,28 @@ fn most_telling(made: &[Made]) -> BTreeSet<usize> {
 }
 
 /// For each reader with a test, the calls that take its paths for an empty result and for a thing that is not there.
-fn finding_nothing(made: &[Made], chosen: &BTreeSet<usize>) -> Vec<usize> {
+fn finding_nothing(log: &[GeneratedCall], chosen: &BTreeSet<usize>) -> Vec<usize> {
     let readers: IndexSet<&str> = chosen
         .iter()
-        .map(|index| &made[*index].tool)
+        .map(|index| &log[*index].tool)
         .filter(|tool| Role::of(tool) == Role::Reader)
         .map(|tool| tool.name.as_str())
         .collect();
-    let first_write = made.iter().position(|call| call.is_success && Role::of(&call.tool) != Role::Reader);
+    let first_write = log.iter().position(|call| call.record.judged.is_success && Role::of(&call.tool) != Role::Reader);
     let of_reader = |name: &str| {
-        let calls =
-            || (0..made.len()).filter(move |index| made[*index].tool.name == name && is_repeatable(made, *index));
-        let in_vain = || calls().filter(|index| made[*index].arguments.to_string().contains(MATCHES_NOTHING));
-        let is_refused = |index: &usize| made[*index].error.is_some() && !made[*index].is_faulty;
+        let calls = || (0..log.len()).filter(move |index| log[*index].tool.name == name && is_repeatable(log, *index));
+        let in_vain = || calls().filter(|index| log[*index].record.arguments.to_string().contains(MATCHES_NOTHING));
+        let is_refused = |index: &usize| log[*index].error.is_some() && !log[*index].is_faulty;
         let has_unknown_id =
             |index: &usize| {
-                made[*index].arguments.as_object().into_iter().flatten().any(|(key, value)| {
+                log[*index].record.arguments.as_object().into_iter().flatten().any(|(key, value)| {
                     json::bare_name(key).ends_with("id") && value.as_i64().is_some_and(|id| id <= 0)
                 })
             };
         [
-            calls().find(|index| made[*index].is_success && first_write.is_some_and(|write| *index < write)),
-            in_vain().find(|index| made[*index].is_success),
+            calls()
+                .find(|index| log[*index].record.judged.is_success && first_write.is_some_and(|write| *index < write)),
+            in_vain().find(|index| log[*index].record.judged.is_success),
             in_vain().find(is_refused).or_else(|| calls().filter(has_unknown_id).find(is_refused)),
         ]
     };
@@ -208,9 +204,9 @@ fn finding_nothing(made: &[Made], chosen: &BTreeSet<usize>) -> Vec<usize> {
 }
 
 /// Adds the calls whose results the chosen ones borrow from.
-fn with_sources(made: &[Made], mut chosen: BTreeSet<usize>) -> BTreeSet<usize> {
-    for index in (0..made.len()).rev() {
-        let sources = made[index]
+fn with_sources(log: &[GeneratedCall], mut chosen: BTreeSet<usize>) -> BTreeSet<usize> {
+    for index in (0..log.len()).rev() {
+        let sources = log[index]
             .borrowed
             .iter()
             .filter_map(|borrowed| if let Source::Result(call, _) = borrowed.source { Some(call) } else { None });
@@ -233,12 +229,12 @@ fn with_config_dir(value: &mut Value, folder: &str) {
     }
 }
 
-fn tests(made: &[Made], chosen: &BTreeSet<usize>, folder: &str) -> Vec<Value> {
+fn tests(log: &[GeneratedCall], chosen: &BTreeSet<usize>, folder: &str) -> Vec<Value> {
     let mut tests: BTreeMap<usize, Map<String, Value>> = BTreeMap::new();
     let (mut names, mut capture_names, mut captures) = (IndexSet::new(), IndexSet::new(), IndexMap::new());
     for index in chosen {
-        let call = &made[*index];
-        let mut arguments = write::literal(&call.arguments);
+        let call = &log[*index];
+        let mut arguments = write::literal(&call.record.arguments);
         with_config_dir(&mut arguments, folder);
         for borrowed in &call.borrowed {
             let (Source::Result(source, path), Some(place)) =
@@ -256,8 +252,12 @@ fn tests(made: &[Made], chosen: &BTreeSet<usize>, folder: &str) -> Vec<Value> {
                 write::literal(&target.to_string().into());
         }
         let mut test = write::test(&unique(&mut names, &json::cut(&call.tool.name, 100), " "), None, &call.tool.name);
-        test.extend((arguments != json!({})).then(|| ("args".to_owned(), arguments)));
-        if let Some((target, value)) = call.error.as_ref().filter(|_| !call.is_faulty) {
+        if arguments != json!({}) {
+            test.insert("args".into(), arguments);
+        }
+        if let Some((target, value)) = &call.error
+            && !call.is_faulty
+        {
             test.insert("expect".into(), json!([{"target": target, "matcher": {"exact": value}}]));
         }
         tests.insert(*index, test);

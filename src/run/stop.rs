@@ -28,7 +28,11 @@ impl Stop {
                 done = work => return done,
             }
         }
-        Err(Failure::new(FailureKind::Interrupted, "the run was interrupted by a signal"))
+        Err(Self::interruption())
+    }
+
+    pub fn interruption() -> Failure {
+        Failure::new(FailureKind::Interrupted, "the run was interrupted by a signal")
     }
 }
 

@@ -1,6 +1,6 @@
 //! The files that `--upstream` names, and the one place where a request gets its answer from them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use hyper::StatusCode;
 use url::Url;
@@ -11,6 +11,7 @@ use super::har::{Progress, Recording, Replay};
 use super::message::{Request, Response};
 use super::source::{Answer, Source};
 use crate::base::{Error, Result, files};
+use crate::config::Settings;
 use crate::model::{AnsweredBy, HttpExchange, ReplyEdit, Variation};
 
 pub const MAX_BYTES: usize = super::har::MAX_BYTES;
@@ -24,17 +25,13 @@ pub struct Files {
 
 impl Files {
     /// `server` is given where a recording may hold the requests of several.
-    pub(super) fn read(
-        paths: &[PathBuf],
-        server: Option<&str>,
-        record_command: &dyn Fn(&Path) -> String,
-    ) -> Result<Self> {
+    pub(super) fn read(paths: &[PathBuf], server: Option<&str>, settings: &Settings) -> Result<Self> {
         let mut read = Self::default();
         for path in paths {
             let text = files::read_text(path, MAX_BYTES)?;
             if let Some(description) = Description::read(path, &text)? {
                 read.descriptions.0.push(description);
-            } else if !read.recording.add(path, &text, server, record_command(path))? {
+            } else if !read.recording.add(path, &text, server, |tools| settings.record_command(path, tools))? {
                 return Err(Error::new(format!("{} is neither a HAR file nor an OpenAPI description", path.display()))
                     .help("a HAR file is JSON with a `log`; a description has `openapi` or `swagger` at its top"));
             }

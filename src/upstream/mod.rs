@@ -16,11 +16,10 @@ mod redirect;
 mod source;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use crate::base::Result;
-use crate::config::{Server, ServerFlags, Suite};
+use crate::config::{Server, Settings};
 use api::Backend;
 use har::Recorder;
 use redirect::Redirect;
@@ -38,9 +37,10 @@ pub struct Upstreams {
 }
 
 impl Upstreams {
-    /// Reads the files. `record_command` gives the command that would record one of them again.
-    pub fn prepare(suite: &Suite, flags: &ServerFlags, record_command: &dyn Fn(&Path) -> String) -> Result<Self> {
-        let recorder = flags.record.as_deref().map(Recorder::new).transpose()?.map(Arc::new);
+    /// Reads the files.
+    pub fn prepare(settings: &Settings) -> Result<Self> {
+        let suite = &settings.suite;
+        let recorder = settings.record.as_deref().map(Recorder::new).transpose()?.map(Arc::new);
         let mut by_server = BTreeMap::new();
         for server in suite.servers.iter().filter(|server| recorder.is_some() || !server.upstream.is_empty()) {
             let Some(launch) = server.endpoint.as_ref().ok().and_then(|endpoint| endpoint.launch.as_ref()) else {
@@ -50,9 +50,9 @@ impl Upstreams {
             let name = (suite.servers.len() > 1).then(|| server.name.clone());
             let backend = match &recorder {
                 Some(recorder) => Backend::Recorder(recorder.clone()),
-                None => Backend::Files(Box::new(Files::read(&server.upstream, name.as_deref(), record_command)?)),
+                None => Backend::Files(Box::new(Files::read(&server.upstream, name.as_deref(), settings)?)),
             };
-            let redirect = Redirect::new(launch, flags.ca_bundle.as_deref().map(Path::new))?;
+            let redirect = Redirect::new(launch, settings.ca_bundle.as_deref())?;
             by_server.insert(
                 server.name.clone(),
                 Arc::new(Upstream {

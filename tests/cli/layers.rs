@@ -45,17 +45,66 @@ fn a_module_imports_only_from_the_rows_below_it() {
     }
 }
 
-#[test]
-fn the_files_of_a_folder_import_each_other_in_no_cycle() {
-    let mut folders = vec![Path::new(ROOT).join("src")];
-    while let Some(folder) = folders.pop() {
-        let files = entries(&folder).into_iter().filter(|path| path.is_file());
-        let mut left: BTreeMap<String, BTreeSet<String>> =
-            files.map(|file| (name(&file), imports(&source(&file), "super"))).collect();
-        while let Some(leaf) = left.iter().find(|(_, used)| used.iter().all(|used| !left.contains_key(used))) {
-            left.remove(&leaf.0.clone());
+/// The path of each module that the file's code names, from the crate's root.
+fn used_modules(file: &Path) -> Vec<Vec<String>> {
+    let mut own: Vec<String> =
+        file.strip_prefix(Path::new(ROOT).join("src")).unwrap().iter().map(|part| name(Path::new(part))).collect();
+    own.pop_if(|last| last == "mod");
+    let text = source(file);
+    // In a file's own tests, `super` is the file.
+    let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+    let path = Regex::new(r"\b((?:crate|super)(?:::\w+)*)(?:::\{([^;]*))?").unwrap();
+    let head = Regex::new(r"(?:^|,)\s*(\w+)").unwrap();
+    let mut used = Vec::new();
+    for found in path.captures_iter(code) {
+        let mut module = own.clone();
+        for part in found[1].split("::") {
+            match part {
+                "crate" => module.clear(),
+                "super" => drop(module.pop()),
+                _ => module.push(part.to_owned()),
+            }
         }
-        assert!(left.is_empty(), "a cycle in {}: {left:?}", folder.display());
-        folders.extend(entries(&folder).into_iter().filter(|path| path.is_dir()));
+        let in_braces = found.get(2).map_or("", |list| list.as_str());
+        used.extend(head.captures_iter(in_braces).map(|head| [&module[..], &[head[1].to_owned()]].concat()));
+        used.push(module);
+    }
+    used
+}
+
+fn files(path: &Path) -> Vec<PathBuf> {
+    if path.is_dir() { entries(path).iter().flat_map(|entry| files(entry)).collect() } else { vec![path.to_owned()] }
+}
+
+/// The names that are left once every one that imports none of the others is taken away.
+fn cycle(mut left: BTreeMap<String, BTreeSet<String>>) -> BTreeMap<String, BTreeSet<String>> {
+    while let Some(leaf) = left.iter().find(|(own, used)| used.iter().all(|it| it == *own || !left.contains_key(it))) {
+        left.remove(&leaf.0.clone());
+    }
+    left
+}
+
+#[test]
+fn the_files_and_folders_of_a_folder_import_each_other_in_no_cycle() {
+    let mut folders = vec![(Path::new(ROOT).join("src"), Vec::new())];
+    while let Some((folder, module)) = folders.pop() {
+        let mut siblings = BTreeMap::new();
+        for entry in entries(&folder) {
+            let rust = files(&entry).into_iter().filter(|file| file.extension().is_some_and(|ending| ending == "rs"));
+            let used = rust.flat_map(|file| used_modules(&file));
+            let names = used.filter_map(|used| used.strip_prefix(&module[..])?.first().cloned());
+            siblings.insert(name(&entry), names.collect());
+            if entry.is_dir() {
+                folders.push((entry.clone(), [module.clone(), vec![name(&entry)]].concat()));
+            }
+        }
+        assert_eq!(cycle(siblings), BTreeMap::new(), "a cycle in {}", folder.display());
+    }
+}
+
+#[test]
+fn only_the_command_line_knows_clap() {
+    for module in entries(&Path::new(ROOT).join("src")).iter().filter(|module| name(module) != "cli") {
+        assert!(!source(module).contains("clap::"), "`{}` uses clap", name(module));
     }
 }

@@ -155,7 +155,15 @@ impl Project {
             .flat_map(|word| if word == "FIXTURE" { vec![fixture(), "script.json".into()] } else { vec![word.into()] });
         let mut command = Command::new(env!("CARGO_BIN_EXE_mcpvouch"));
         command.args(expanded).current_dir(self.folder.path()).env("FIXTURE", fixture()).env("NO_PROXY", "127.0.0.1");
-        for name in ["CI", "GITHUB_ACTIONS", "GITHUB_WORKSPACE", "GITHUB_WORKFLOW_REF", "CLICOLOR_FORCE", "no_proxy"] {
+        for name in [
+            "CI",
+            "GITHUB_ACTIONS",
+            "GITHUB_WORKSPACE",
+            "GITHUB_WORKFLOW_REF",
+            "CLICOLOR_FORCE",
+            "MCPVOUCH_LOG",
+            "no_proxy",
+        ] {
             command.env_remove(name);
         }
         command.envs(self.env.iter().cloned()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -195,3 +195,8 @@ fn mask_form(form: usize, text: &str, is_given: IsGiven<'_>, found: &mut dyn FnM
     };
     NAMED[form].replace_all(text, replace).into_owned()
 }
+
+/// JSON or other text for a log, without the values whose names say that they are secret.
+pub fn masked(text: &str) -> String {
+    Learned::default().redactor().map_or_else(|_| MASK.to_owned(), |redactor| redactor.body(text, &|_| false))
+}

@@ -1,276 +1,275 @@
-//! The order of the calls that `check` makes to one server, each chosen in the light of earlier results.
+//! The order of the generated calls to one server, each chosen in the light of earlier results.
 //!
-//! First every tool is called until it succeeds, which fills the pool of known values. Then the
-//! pool is closed and each tool's corners are tried. Every shard does all of the first part, so
-//! that a tool gets the same calls in whichever shard it lies.
-//!
-//! Readers go in waves, whose results count only once the wave is over. So they can share lanes.
+//! Discovery calls every tool until it succeeds, which fills the pool of known values. Then the pool is closed, and
+//! boundaries and variation follow. Readers go in waves, whose results count only once the wave is over, so that they
+//! can share lanes.
 
-use std::cell::RefCell;
+use std::collections::VecDeque;
 
-use futures::future::join_all;
 use indexmap::IndexSet;
 use serde_json::Value;
+use tracing::info;
 
-use super::Made;
-use super::course::Course;
-use super::lane::Lane;
-use super::probe::{Attempt, Probe};
-use super::vary::{Fault, Part, Vary};
+use super::caller::ToolCaller;
+use super::context::ExploreContext;
+use super::replay::KnownCall;
+use super::tool_state::{Fault, GeneratedCall, ToolState};
+use super::vary::{self, Part};
 use crate::base::json::{self, Node};
-use crate::config::{changed_reply, write};
-use crate::expect::template::{self, Captured};
+use crate::config::{Selection, Vary, changed_reply, write};
+use crate::expect::template::Captured;
 use crate::generate::{self, Role};
-use crate::judge::{Collector, ServerInfo, Usage};
 use crate::model::{ReplyEdit, Status};
+use crate::run::executor::{Executor, Lane, Phase};
 use crate::upstream::Upstream;
 
 /// Writers take part in the first rounds. The others last as long as they unlock readers.
 const WRITING_ROUNDS: usize = 3;
 const ROUNDS: usize = 8;
 
-pub struct Explorer<'a> {
-    pub course: Course<'a>,
-    /// The first is the one that may hold the server's state.
-    lanes: Vec<Lane<'a>>,
-    collector: &'a mut Collector,
-    pub probes: Vec<Probe>,
-    pub made: Vec<Made>,
-    pub usages: Vec<Usage>,
+pub struct Explorer<'r, 'a> {
+    executor: &'r mut Executor<'a>,
+    pub context: ExploreContext<'a>,
+    pub tools: Vec<ToolState>,
+    /// Every call but those of variation, in the order in which they came to count.
+    pub log: Vec<GeneratedCall>,
     /// The tools that may have changed the server's state.
     writers: IndexSet<String>,
     /// The recorded calls that are still to be made.
-    recorded: Vec<(&'a str, &'a Value)>,
-    /// How many tools have had a turn in a wave.
-    turns: usize,
+    recorded: VecDeque<KnownCall<'a>>,
 }
 
+/// The places of tools in the server's list, in the order in which they are called.
+#[derive(Default)]
+struct Order {
+    /// The readers that need no argument.
+    listers: Vec<usize>,
+    getters: Vec<usize>,
+    writers: Vec<usize>,
+}
+
+/// What one tool does in one turn.
 #[derive(Clone, Copy)]
 enum Step {
     Discover,
-    Corners,
-    Afresh,
+    TryBoundaries,
+    CallAfresh,
     Vary(Part),
 }
 
-impl<'a> Explorer<'a> {
-    pub fn new(course: Course<'a>, lanes: Vec<Lane<'a>>, probes: Vec<Probe>, collector: &'a mut Collector) -> Self {
-        let recorded = course.upstream().into_iter().flat_map(Upstream::recorded_calls).collect();
-        Self {
-            course,
-            lanes,
-            collector,
-            probes,
-            made: Vec::new(),
-            usages: Vec::new(),
-            writers: IndexSet::new(),
-            recorded,
-            turns: 0,
+impl<'r, 'a> Explorer<'r, 'a> {
+    pub fn new(executor: &'r mut Executor<'a>, context: ExploreContext<'a>, tools: Vec<ToolState>) -> Self {
+        let recorded = KnownCall::recorded(&context);
+        Self { executor, context, tools, log: Vec::new(), writers: IndexSet::new(), recorded }
+    }
+
+    /// All tools take part in discovery, so that a tool gets the same calls whichever others are `wanted`.
+    pub async fn run(&mut self, selection: Option<&Selection>, wanted: &[usize]) {
+        for state in self.tools.iter().filter(|state| !self.context.generator.policy.may_call(&state.tool)) {
+            info!("{} is not called: it is not marked read-only, and not allowed", state.tool.name);
+        }
+        let all = self.order(&Vec::from_iter(0..self.tools.len()));
+        self.discovery(&all, KnownCall::starting_points(&self.context, selection)).await;
+        self.context.is_learning = false;
+        let wanted = self.order(wanted);
+        self.boundaries(&wanted).await;
+        if self.context.settings.vary != Vary::None {
+            self.variation(&[wanted.listers, wanted.getters, wanted.writers].concat()).await;
         }
     }
 
-    pub async fn run(&mut self, server_index: usize) {
-        let mut order: Vec<usize> = (0..self.probes.len()).filter(|index| self.probes[*index].is_allowed).collect();
-        order.sort_by_key(|index| (self.probes[*index].role, generate::required_count(&self.probes[*index].tool)));
-        let (readers, mut writers): (Vec<usize>, Vec<usize>) =
-            order.iter().partition(|index| self.probes[**index].role == Role::Reader);
-        let (mut listers, mut getters): (Vec<usize>, Vec<usize>) =
-            readers.iter().partition(|index| generate::required_count(&self.probes[**index].tool) == 0);
+    fn order(&self, tools: &[usize]) -> Order {
+        let rank = |index: &usize| (self.tools[*index].role, generate::required_count(&self.tools[*index].tool));
+        let mut allowed = tools.to_vec();
+        allowed.retain(|index| self.context.generator.policy.may_call(&self.tools[*index].tool));
+        allowed.sort_by_key(rank);
+        let mut order = Order::default();
+        for index in allowed {
+            match rank(&index) {
+                (Role::Reader, 0) => order.listers.push(index),
+                (Role::Reader, _) => order.getters.push(index),
+                _ => order.writers.push(index),
+            }
+        }
+        order
+    }
 
-        self.follow_recording().await;
+    async fn discovery(&mut self, order: &Order, starting_points: VecDeque<KnownCall<'a>>) {
+        self.replay_recording().await;
         // Before anything is made, since a list may be empty only then.
-        self.wave(&listers, Step::Discover).await;
-        self.follow_recording().await;
-        self.follow_suite(server_index).await;
+        self.wave(&order.listers, Step::Discover).await;
+        self.replay_recording().await;
+        self.replay(starting_points).await;
         for round in 0..ROUNDS {
             let (written, unlocked) = (self.writers.len(), self.unlocked());
-            self.wave(&listers, Step::Discover).await;
-            self.wave(&getters, Step::Discover).await;
-            for index in writers.iter().filter(|_| round < WRITING_ROUNDS) {
-                if self.probes[*index].role != Role::Deleter {
+            self.wave(&order.listers, Step::Discover).await;
+            self.wave(&order.getters, Step::Discover).await;
+            for index in &order.writers {
+                if round < WRITING_ROUNDS && self.tools[*index].role != Role::Deleter {
                     self.wave(&[*index], Step::Discover).await;
                 }
             }
-            self.follow_recording().await;
-            self.course.epoch += usize::from(self.writers.len() > written);
+            self.replay_recording().await;
+            self.context.epoch += usize::from(self.writers.len() > written);
             if round + 1 >= WRITING_ROUNDS && self.unlocked() == unlocked {
                 break;
             }
         }
-        self.course.is_learning = false;
-        listers.append(&mut getters);
-        for tools in [&mut listers, &mut writers] {
-            tools.retain(|index| self.probes[*index].is_ours);
-        }
-        self.wave(&listers, Step::Corners).await;
-        for index in writers {
-            if self.probes[index].role == Role::Deleter {
-                self.wave(&[index], Step::Discover).await;
-                self.follow_recording().await;
+    }
+
+    fn unlocked(&self) -> usize {
+        self.tools.iter().filter(|state| state.base.is_some()).count()
+    }
+
+    /// Deleters get their first call only now, when no other tool needs what was made.
+    async fn boundaries(&mut self, order: &Order) {
+        self.wave(&[&order.listers[..], &order.getters].concat(), Step::TryBoundaries).await;
+        for index in &order.writers {
+            if self.tools[*index].role == Role::Deleter {
+                self.wave(&[*index], Step::Discover).await;
+                self.replay_recording().await;
             }
-            self.wave(&[index], Step::Corners).await;
-        }
-        if self.course.settings.vary != Vary::None {
-            self.vary(&order).await;
+            self.wave(&[*index], Step::TryBoundaries).await;
         }
     }
 
     /// It comes last, since a server may keep a changed reply and use it in other calls.
-    async fn vary(&mut self, order: &[usize]) {
-        let chosen = |probes: &[Probe], test: &dyn Fn(&Probe) -> bool| -> Vec<usize> {
-            let is_due = |probe: &Probe| probe.is_ours && probe.record.status == Status::Passed && test(probe);
-            order.iter().copied().filter(|index| is_due(&probes[*index])).collect()
+    async fn variation(&mut self, order: &[usize]) {
+        let passed = |tools: &[ToolState], test: fn(&ToolState) -> bool| -> Vec<usize> {
+            let is_due = |state: &ToolState| state.record.status == Status::Passed && test(state);
+            order.iter().copied().filter(|index| is_due(&tools[*index])).collect()
         };
-        self.wave(&chosen(&self.probes, &|probe| probe.varied.has_requests()), Step::Vary(Part::Body)).await;
-        if self.probes.iter().any(|probe| probe.varied.is_caching) {
-            let spared = chosen(&self.probes, &|probe| probe.role == Role::Reader && !probe.varied.has_requests());
-            self.wave(&spared, Step::Afresh).await;
+        self.wave(&passed(&self.tools, |state| state.variation.has_requests()), Step::Vary(Part::Body)).await;
+        if self.tools.iter().any(|state| state.variation.is_caching) {
+            let spared = passed(&self.tools, |state| state.role == Role::Reader && !state.variation.has_requests());
+            self.wave(&spared, Step::CallAfresh).await;
             self.wave(&spared, Step::Vary(Part::Body)).await;
         }
         // One at a time, so that the same tool is the first to retry a status in any number of lanes.
-        for index in chosen(&self.probes, &|probe| probe.varied.has_requests()) {
+        for index in passed(&self.tools, |state| state.variation.has_requests()) {
             self.wave(&[index], Step::Vary(Part::Status)).await;
         }
     }
 
-    fn unlocked(&self) -> usize {
-        self.probes.iter().filter(|probe| probe.base.is_some()).count()
+    async fn replay_recording(&mut self) {
+        let calls = std::mem::take(&mut self.recorded);
+        self.recorded = self.replay(calls).await;
     }
 
-    /// Makes the recorded calls again, in their order. Those of a writer name real things, so they wait
-    /// until the server's requests have been seen to end at the stand-in.
-    async fn follow_recording(&mut self) {
-        let mut waiting = Vec::new();
-        let mut calls = std::mem::take(&mut self.recorded).into_iter();
-        while let Some((tool, arguments)) = calls.next() {
-            let Some(index) = self.probes.iter().position(|probe| probe.tool.name == tool && probe.is_allowed) else {
+    /// Makes any known calls in their order, and returns those that the write policy does not let through yet.
+    async fn replay(&mut self, mut calls: VecDeque<KnownCall<'a>>) -> VecDeque<KnownCall<'a>> {
+        let (mut waiting, mut captured) = (VecDeque::<(usize, KnownCall<'a>)>::new(), Captured::new());
+        while let Some(call) = calls.pop_front() {
+            let (generator, is_recorded) = (&self.context.generator, call.phase == Phase::Recording);
+            let is_it = |state: &ToolState| state.tool.name == call.tool && generator.policy.may_call(&state.tool);
+            let (Some(index), Some(arguments)) = (self.tools.iter().position(is_it), call.arguments(&captured)) else {
                 continue;
             };
-            let probe = &mut self.probes[index];
-            let is_safe = || self.course.upstream().is_some_and(Upstream::is_standing_in);
-            if probe.role != Role::Reader && !is_safe() {
-                waiting.push((tool, arguments));
+            let state = &mut self.tools[index];
+            if is_recorded && !generator.policy.may_replay(&state.tool) {
+                waiting.push_back((index, call));
                 continue;
             }
-            let arguments = self.course.generator.obeying(&probe.tool, arguments.clone());
-            probe.tried.remove(&probe.attempt(self.course.epoch, &arguments));
-            probe.is_obstructed = false;
-            self.lanes[0].try_once(&self.course, probe, arguments, None).await;
-            if is_safe() && !waiting.is_empty() {
-                calls = waiting.drain(..).chain(calls).collect::<Vec<_>>().into_iter();
+            let arguments = generator.obeying(&state.tool, arguments);
+            // Only a call can capture or use up a recorded reply, and the tool may have had this one already.
+            state.tried.remove(&state.attempt(self.context.epoch, &arguments));
+            state.is_obstructed &= !is_recorded;
+            let capture = |result: Node<'_>| {
+                if let Some(test) = call.test {
+                    captured.extend(test.expectation.capture(result));
+                }
+            };
+            let (context, turn) = (&self.context, self.executor.reserve_turns(1));
+            let make = async |lane: &mut Lane<'a>| {
+                ToolCaller { context, lane, state }.try_once(call.phase, &arguments, capture).await
+            };
+            self.executor.first_lane().take_turn(turn, make).await;
+            self.context.epoch += usize::from(!is_recorded && self.tools[index].role != Role::Reader);
+            self.settle(index);
+            if waiting.iter().any(|(index, _)| self.context.generator.policy.may_replay(&self.tools[*index].tool)) {
+                calls = waiting.drain(..).map(|(_, call)| call).chain(calls).collect();
             }
-            self.settle(index);
         }
-        self.recorded = waiting;
-    }
-
-    /// The suite's tests are starting points. Their tools need leave like any other.
-    async fn follow_suite(&mut self, server_index: usize) {
-        let mut captured = Captured::new();
-        let all = &self.course.plan.suite.tests;
-        let chosen: Vec<usize> =
-            self.course.settings.after.map_or_else(|| (0..all.len()).collect(), |after| after.to_run().collect());
-        let tests = chosen.into_iter().map(|index| &all[index]);
-        for test in
-            tests.filter(|test| test.server == server_index && test.skip.is_none() && !test.expectation.wants_error())
-        {
-            let index = self.probes.iter().position(|probe| probe.tool.name == test.tool && probe.is_allowed);
-            let Some(index) = index.filter(|_| test.needs.iter().all(|need| captured.contains_key(&need.name))) else {
-                continue;
-            };
-            let probe = &mut self.probes[index];
-            let arguments = if test.arguments_have_captures {
-                template::fill(&test.arguments, &captured)
-            } else {
-                test.arguments.clone()
-            };
-            let arguments = self.course.generator.obeying(&probe.tool, arguments);
-            // Only a call can capture, and its tool may have had this one already.
-            probe.tried.remove(&probe.attempt(self.course.epoch, &arguments));
-            let mut capture = |result: Node<'_>| captured.extend(test.expectation.capture(result));
-            self.lanes[0].try_once(&self.course, probe, arguments, Some(&mut capture)).await;
-            self.course.epoch += usize::from(probe.role != Role::Reader);
-            self.settle(index);
-        }
+        waiting.into_iter().map(|(_, call)| call).collect()
     }
 
     /// Takes each of the tools a step further. Once something is written, only the first lane has that state.
     async fn wave(&mut self, tools: &[usize], step: Step) {
-        let mut probes: Vec<Option<&mut Probe>> = self.probes.iter_mut().map(Some).collect();
-        let (queue, course) =
-            (RefCell::new(tools.iter().filter_map(|index| probes[*index].take()).zip(self.turns + 1..)), &self.course);
-        let work = async |lane: &mut Lane<'_>, is_last_resort: bool| {
-            while is_last_resort || (!lane.is_given_up() && lane.connection.ready(None).await.is_ok()) {
-                let Some((probe, turn)) = queue.borrow_mut().next() else { break };
-                lane.connection.turn = turn;
-                match step {
-                    Step::Discover => lane.discover(course, probe).await,
-                    Step::Corners => lane.try_corners(course, probe).await,
-                    Step::Afresh => lane.call_afresh(course, probe).await,
-                    Step::Vary(part) => lane.vary(course, probe, part).await,
-                }
-            }
+        let context = &self.context;
+        let can_share = self.writers.is_empty() && !context.target.endpoint.takes_a_port();
+        let lanes = if can_share { context.plan.settings.lanes.unwrap_or(1) } else { 1 };
+        let mut states: Vec<Option<&mut ToolState>> = self.tools.iter_mut().map(Some).collect();
+        let turns = self.executor.reserve_turns(tools.len())..;
+        let jobs = tools.iter().filter_map(|index| states[*index].take()).zip(turns).collect();
+        let work = async |lane: &mut Lane<'a>, (state, turn): (&mut ToolState, usize)| {
+            lane.take_turn(turn, async |lane| step.take(ToolCaller { context, lane, state }).await).await;
         };
-        if self.writers.is_empty() && self.lanes.len().min(tools.len()) > 1 {
-            join_all(self.lanes.iter_mut().take(tools.len()).map(|lane| work(lane, false))).await;
+        self.executor.share(jobs, lanes, Some(context.target), work).await;
+        for index in tools {
+            self.settle(*index);
         }
-        work(&mut self.lanes[0], true).await;
-        self.turns += tools.len();
-        self.lanes[0].connection.turn = self.turns;
-        tools.iter().for_each(|index| self.settle(*index));
     }
 
     /// Lets the calls that a tool has had since the last time count.
     fn settle(&mut self, index: usize) {
-        for Attempt { made, judged, lesson, was_sent } in std::mem::take(&mut self.probes[index].unsettled) {
-            let error =
-                judged.usage.as_ref().and_then(|usage| usage.error.as_ref()).filter(|_| self.course.is_learning);
-            error.iter().for_each(|error| self.course.generator.learn_from_error(&made.tool, &made.arguments, error));
-            lesson.into_iter().for_each(|lesson| self.course.generator.learn(&made.tool, lesson, self.made.len()));
-            if self.probes[index].is_ours {
-                self.usages.extend(judged.usage);
-                let test = (made.is_faulty && was_sent).then(|| self.as_test(&made.tool.name, &made.arguments, &[]));
-                self.collector.add_distinct(judged.batch, made.arguments.to_string().len(), test);
+        let was_reached = self.context.upstream().is_some_and(Upstream::is_standing_in);
+        self.context.generator.policy.note_stand_in(was_reached);
+        for (mut call, lesson) in std::mem::take(&mut self.tools[index].unsettled) {
+            let (arguments, judged) = (&call.record.arguments, &mut call.record.judged);
+            if let Some(error) = judged.usage.as_ref().and_then(|usage| usage.error.as_ref())
+                && self.context.is_learning
+            {
+                self.context.generator.learn_from_error(&call.tool, arguments, error);
             }
-            if made.is_success && self.probes[index].role != Role::Reader {
-                self.writers.insert(made.tool.name.clone());
+            if let Some(lesson) = lesson {
+                self.context.generator.learn(&call.tool, lesson, self.log.len());
             }
-            self.made.push(made);
+            let test = (call.is_faulty && call.was_sent).then(|| self.as_test(&call.tool.name, arguments, &[]));
+            let state = &mut self.tools[index];
+            state.usages.extend(judged.usage.take());
+            state.faults.push(Fault {
+                batch: std::mem::take(&mut judged.batch),
+                size: arguments.to_string().len(),
+                test,
+            });
+            if judged.is_success && state.role != Role::Reader {
+                self.writers.insert(call.tool.name.clone());
+            }
+            self.log.push(call);
         }
-        self.usages.append(&mut self.probes[index].varied.usages);
-        for Fault { arguments, changes, batch } in std::mem::take(&mut self.probes[index].varied.faults) {
-            let test = self.as_test(&self.probes[index].tool.name, &arguments, &changes);
+        for (arguments, changes, batch) in std::mem::take(&mut self.tools[index].variation.unsettled) {
+            let test = Some(self.as_test(&self.tools[index].tool.name, &arguments, &changes));
             // A call that shows the same with no change is the better example.
-            self.collector.add_distinct(batch, usize::MAX, Some(test));
+            self.tools[index].faults.push(Fault { batch, size: usize::MAX, test });
         }
     }
 
     /// The call as a test to paste into a suite.
     fn as_test(&self, tool: &str, arguments: &Value, changes: &[ReplyEdit]) -> String {
-        let server = (self.course.plan.suite.servers.len() > 1).then_some(self.course.server.name.as_str());
-        let reply = (!changes.is_empty()).then(|| changed_reply::written(changes));
+        let server = (self.context.plan.suite.servers.len() > 1).then_some(self.context.target.server.name.as_str());
         let name = match changes {
             [] => format!("{tool} conforms"),
             [first, ..] => format!("{tool} copes with {}", first.edit.words()),
         };
-        let mut test = write::test(&name, server, tool);
+        let (mut test, mut history) = (write::test(&name, server, tool), String::new());
         test.insert("args".into(), write::literal(arguments));
-        test.extend(reply.map(|reply| ("upstream".into(), reply)));
-        let writers: Vec<&str> = self.writers.iter().map(String::as_str).collect();
-        let history = if writers.is_empty() || !changes.is_empty() {
-            String::new()
-        } else {
-            format!("# after calls of {}\n", json::cut(&writers.join(", ").replace(char::is_control, " "), 200))
-        };
+        if !changes.is_empty() {
+            test.insert("upstream".into(), changed_reply::written(changes));
+        } else if !self.writers.is_empty() {
+            let writers = Vec::from_iter(self.writers.iter().map(String::as_str)).join(", ");
+            history = format!("# after calls of {}\n", json::cut(&writers.replace(char::is_control, " "), 200));
+        }
         history + &write::yaml(&vec![Value::Object(test)].into(), 0)
     }
+}
 
-    /// Ends the connections, and joins what they have learned of the server.
-    pub async fn disconnect(&mut self) -> ServerInfo {
-        self.collector.outcome.scope.ran_out_of_time |= self.course.ran_out_of_time.get();
-        let mut infos = join_all(self.lanes.drain(..).map(|lane| lane.connection.finish())).await.into_iter();
-        let mut whole = infos.next().unwrap_or_default();
-        infos.for_each(|info| whole.absorb(info));
-        whole
+impl Step {
+    async fn take(self, mut caller: ToolCaller<'_, '_>) {
+        match self {
+            Self::Discover => caller.discover().await,
+            Self::TryBoundaries => caller.try_boundaries().await,
+            Self::CallAfresh => vary::call_afresh(&mut caller).await,
+            Self::Vary(part) => vary::vary(&mut caller, part).await,
+        }
     }
 }

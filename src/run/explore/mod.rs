@@ -1,165 +1,221 @@
-//! Calls each server's tools with generated arguments, for `check` and `init`.
+//! Calls each server's tools with generated arguments, and enters what the run's shard is to report of that.
 
-mod course;
+mod caller;
+mod context;
 mod explorer;
-mod lane;
-mod probe;
+mod replay;
+mod tool_state;
 mod vary;
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use serde_json::Value;
-
-use super::connection::Connection;
-use super::{Plan, block_on, leaving_no_process, list_tools};
-use crate::base::{Result, Text};
-use crate::config::Selection;
-use crate::generate::{ArgumentGenerator, Borrowed};
-use crate::judge::{Collector, Origin, ServerRun};
-use crate::model::{Catalog, Command, Scope, Tool};
+use super::executor::Executor;
+use super::listing;
+use super::plan::Plan;
+use super::shards::ShardChoice;
+use super::stop::Stop;
+use crate::base::{Error, Result, Text};
+use crate::config::{ExploreSettings, Selection, Target};
+use crate::generate::{ArgumentGenerator, WritePolicy};
+use crate::judge::{Caller, Collector, Origin, ServerRun};
+use crate::model::{Catalog, Command, Failure, FailureKind, Scope, Tool};
 use crate::rules::Subject;
-use crate::schema::coverage::Reached;
-use course::Course;
+use context::{ExploreContext, Progress};
 use explorer::Explorer;
-use lane::Lane;
-use probe::Probe;
+use tool_state::{Fault, ToolState};
 
-pub use vary::Vary;
+pub use tool_state::GeneratedCall;
 
-pub struct Exploration<'a> {
-    /// Whether a tool that is not marked read-only may be called.
-    pub is_allowed: &'a dyn Fn(&str) -> bool,
-    pub generator: ArgumentGenerator,
-    pub calls_per_tool: usize,
-    pub lanes: usize,
-    pub max_time: Option<Duration>,
-    pub vary: Vary,
-    /// The suite's tests that have run before it, if any have. No other test is followed then.
-    pub after: Option<&'a Selection>,
-    pub is_observing: bool,
+/// The generated calls of a run, over all its servers.
+struct Exploration<'a> {
+    plan: &'a Plan<'a>,
+    settings: &'a ExploreSettings,
+    /// The suite's tests that have run before it, if any have.
+    after: Option<&'a Selection>,
+    /// It counts from the first call.
+    deadline: Option<Instant>,
 }
 
-/// A call that got a reply, as `init` needs it.
-pub struct Made {
-    pub tool: Arc<Tool>,
-    pub arguments: Value,
-    /// The arguments that came out of earlier results.
-    pub borrowed: Vec<Borrowed>,
-    pub is_success: bool,
-    pub reached: Option<Reached>,
-    pub is_faulty: bool,
-    /// If it got an error: the target and the value by which a test expects that.
-    pub error: Option<(&'static str, Value)>,
+/// What came of the calls to one server.
+struct Explored<'a> {
+    context: ExploreContext<'a>,
+    tools: Vec<ToolState>,
+    log: Vec<GeneratedCall>,
 }
 
-impl Exploration<'_> {
-    fn may_call(&self, tool: &Tool) -> bool {
-        tool.declaration.is_read_only() || (self.is_allowed)(&tool.name)
-    }
-
-    /// As [`Self::check_supplied`], where calls would come before all servers have listed their tools.
-    pub(super) fn check_supplied_ahead(&self, plan: &Plan<'_>) -> Result<()> {
-        let endpoints = plan.suite.endpoints()?;
-        if self.generator.supplied.is_empty() {
-            return Ok(());
-        }
-        let catalogs: Vec<Catalog> = endpoints
-            .iter()
-            .flat_map(|(_, server, endpoint)| list_tools(endpoint, plan.upstreams.of(server)))
-            .collect();
-        self.check_supplied(plan, &catalogs.iter().flat_map(Catalog::values).map(Arc::as_ref).collect::<Vec<_>>())
-    }
-
-    /// Refuses an `--arg` that would not be obeyed, before any call. `tools` are those of all servers.
-    fn check_supplied(&self, plan: &Plan<'_>, tools: &[&Tool]) -> Result<()> {
-        self.generator.for_server(None, tools.iter().map(|tool| (*tool, self.may_call(tool))))?;
-        let may_write = tools.iter().any(|tool| !tool.declaration.is_read_only() && self.may_call(tool));
-        for (name, error) in self.generator.supplied.idle(tools) {
-            // A spare name does no harm to readers, and a script may pass the same ones to several servers.
-            if may_write || name.contains('.') {
-                return Err(error);
-            }
-            (plan.notice)(&error.message);
-        }
-        Ok(())
-    }
+pub fn generator(settings: &ExploreSettings) -> ArgumentGenerator {
+    ArgumentGenerator::new(
+        settings.args.clone(),
+        settings.seed,
+        WritePolicy::new(&settings.allow, settings.allow_writes),
+    )
 }
 
-/// Also returns the calls made to the last server.
-pub fn explore(plan: &Plan<'_>, settings: &Exploration<'_>) -> Result<(Collector, Vec<Made>)> {
+/// A run of generated calls alone. Also returns those made to the last server.
+pub fn explore(plan: &Plan<'_>) -> Result<(Collector, Vec<GeneratedCall>)> {
     let suite = plan.suite;
-    if suite.endpoints()?.len() > 1 {
-        settings.check_supplied_ahead(plan)?;
+    if suite.targets()?.len() > 1 {
+        check_args_ahead(plan)?;
     }
     let scope = Scope { owns_ignores: suite.tests.is_empty(), ..Scope::default() };
     let (mut collector, mut names) = (plan.collector(Command::Check, scope), Vec::new());
-    let made = into(plan, settings, plan.server_runs(), &mut names, &mut collector)?;
+    let log = go_on(plan, None, plan.server_runs(), &mut names, &mut collector)?;
     collector.outcome.shard = plan.shard.map(|shard| shard.of_run(suite, names.iter().map(Text::raw)));
-    Ok((collector, made))
+    Ok((collector, log))
 }
 
-/// Goes on from what a run has so far: what is known of each server, and the names of its tests.
-pub(super) fn into(
+/// Goes on from what a run has so far: the tests that have run, what is known of each server, and the names of its tests.
+pub fn go_on(
     plan: &Plan<'_>,
-    settings: &Exploration<'_>,
+    after: Option<&Selection>,
     server_runs: Vec<ServerRun<'_>>,
     names: &mut Vec<Text>,
     collector: &mut Collector,
-) -> Result<Vec<Made>> {
-    let suite = plan.suite;
-    let endpoints = suite.endpoints()?;
-    let is_unchecked = endpoints.len() == 1 && settings.after.is_none();
-    let (mut made, mut deadline) = (Vec::new(), None);
+) -> Result<Vec<GeneratedCall>> {
+    let Some(settings) = &plan.settings.explore else { return Ok(Vec::new()) };
+    let (mut exploration, mut log) = (Exploration { plan, settings, after, deadline: None }, Vec::new());
     let selected = server_runs.into_iter().filter(|server_run| server_run.server.is_selected);
-    for ((index, server, endpoint), mut server_run) in endpoints.into_iter().zip(selected) {
-        let work = async {
-            let connect = || Connection::new(endpoint, plan.upstreams.of(server));
-            let mut connection = connect();
-            if let Err(failure) = connection.ready(None).await {
-                // The suite's tests have said so, if they could not start it either.
-                if server_run.callers.is_empty() || server_run.info.first_listed.is_some() {
-                    collector.judge(Origin::of_server(server), Subject::Failure(&failure));
+    for (target, mut server_run) in plan.suite.targets()?.into_iter().zip(selected) {
+        let (explored, mut infos) =
+            Executor::run(plan.upstreams, async |executor| exploration.of_server(executor, target, names.len()).await);
+        // The suite's tests have said so, if they could not start it either.
+        let is_news = server_run.callers.is_empty() || server_run.info.first_listed.is_some();
+        server_run.info.absorb(infos.remove(&target.index).unwrap_or_default());
+        match explored? {
+            Ok(explored) => {
+                names.extend(explored.tools.iter().map(|state| state.record.name.clone()));
+                log = explored.log;
+                enter(&explored.context, explored.tools, server_run, collector);
+            }
+            Err(failure) => {
+                if is_news {
+                    collector.judge(Origin::of_server(target.server), Subject::Failure(&failure));
                 }
-                return Ok((connection.finish().await, Vec::new(), Vec::new()));
-            }
-            let catalog = connection.catalog.clone();
-            let tools: Vec<&Tool> = catalog.values().map(Arc::as_ref).collect();
-            if let Some(Err(refusal)) = is_unchecked.then(|| settings.check_supplied(plan, &tools)) {
-                connection.finish().await;
-                return Err(refusal);
-            }
-            deadline = deadline.or_else(|| Instant::now().checked_add(settings.max_time?));
-            let folder = endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into()));
-            let generator =
-                settings.generator.for_server(folder, tools.iter().map(|tool| (*tool, settings.may_call(tool))))?;
-            let course = Course::new(plan, settings, server, deadline, generator);
-            let probes =
-                catalog.values().zip(names.len()..).map(|(tool, place)| Probe::new(&course, place, tool)).collect();
-            // A server that we start on a port cannot be started twice.
-            let lanes = if endpoint.launch.is_some() && endpoint.remote.is_some() { 1 } else { settings.lanes };
-            let connections = [connection].into_iter().chain((1..lanes).map(|_| connect()));
-            let mut explorer = Explorer::new(course, connections.map(Lane::new).collect(), probes, collector);
-            explorer.run(index).await;
-            let info = explorer.disconnect().await;
-            made = explorer.made;
-            Ok((info, explorer.probes, explorer.usages))
-        };
-        let (info, probes, usages): (_, Vec<Probe>, _) = leaving_no_process(|| block_on(work))?;
-        server_run.info.absorb(info);
-        server_run.usages.extend(usages);
-        let mut server_run = ServerRun { ..server_run };
-        for probe in &probes {
-            let (name, caller) = probe.caller();
-            if let Entry::Vacant(place) = server_run.callers.entry(name) {
-                place.insert(caller);
-                server_run.unchecked.extend(probe.unchecked().map(|reason| (name, reason)));
+                collector.enter(&server_run, plan.baseline, plan.suite.servers.len());
             }
         }
-        collector.enter(&server_run, plan.baseline, suite.servers.len());
-        names.extend(probes.iter().map(|probe| probe.record.name.clone()));
-        probes.into_iter().filter(|probe| probe.is_ours).for_each(|probe| probe.enter(collector));
     }
-    Ok(made)
+    let tools: Vec<&str> = collector.declarations.keys().map(|(_, tool)| tool.as_str()).collect();
+    if !tools.is_empty() {
+        for glob in generator(settings).policy.idle_globs(&tools) {
+            (plan.notice)(&format!("`--allow {glob}` matches no tool"));
+        }
+    }
+    Ok(log)
+}
+
+impl<'a> Exploration<'a> {
+    /// `first` is the place of its first tool among the run's tests. The failure is that of a server with no list.
+    async fn of_server(
+        &mut self,
+        executor: &mut Executor<'a>,
+        target: Target<'a>,
+        first: usize,
+    ) -> Result<std::result::Result<Explored<'a>, Failure>> {
+        let Self { plan, settings, after, .. } = *self;
+        let connection = executor.first_lane().connection(target);
+        if let Err(failure) = connection.ready(None).await {
+            return Ok(Err(failure));
+        }
+        let catalog = connection.catalog.clone();
+        let tools: Vec<&Tool> = catalog.values().map(Arc::as_ref).collect();
+        if after.is_none() && plan.suite.targets()?.len() == 1 {
+            check_args(plan, settings, &tools)?;
+        }
+        self.deadline = self.deadline.or_else(|| Instant::now().checked_add(settings.max_time?));
+        let folder = target.endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into()));
+        let context = ExploreContext {
+            plan,
+            settings,
+            target,
+            deadline: self.deadline,
+            generator: generator(settings).for_server(folder, &tools)?,
+            epoch: 0,
+            is_learning: true,
+            progress: Progress::default(),
+        };
+        let state =
+            |(tool, index): (&Arc<Tool>, usize)| ToolState::new(&context, tool, self.test_name(target, tool), index);
+        let states = catalog.values().zip(first..).map(state).collect();
+        let wanted: Vec<usize> =
+            (0..tools.len()).filter(|place| ShardChoice::owns(plan.shard, first + place)).collect();
+        let mut explorer = Explorer::new(executor, context, states);
+        explorer.run(after, &wanted).await;
+        Ok(Ok(Explored { context: explorer.context, tools: explorer.tools, log: explorer.log }))
+    }
+
+    fn test_name(&self, target: Target<'_>, tool: &Tool) -> String {
+        let phase = if self.after.is_some() { "explore: " } else { "" };
+        let server =
+            if self.plan.suite.servers.len() > 1 { format!("{}: ", target.server.name) } else { String::new() };
+        format!("{phase}{server}{}", tool.name)
+    }
+}
+
+/// Hands on what the calls have shown of the tools that fall to this shard.
+fn enter(
+    context: &ExploreContext<'_>,
+    mut tools: Vec<ToolState>,
+    server_run: ServerRun<'_>,
+    collector: &mut Collector,
+) {
+    let (plan, mut server_run) = (context.plan, ServerRun { ..server_run });
+    let is_ours = |state: &ToolState| ShardChoice::owns(plan.shard, state.record.index);
+    collector.outcome.scope.ran_out_of_time |= context.progress.ran_out_of_time.get();
+    for state in tools.iter_mut().filter(|state| is_ours(state)) {
+        server_run.usages.append(&mut state.usages);
+        for Fault { batch, size, test } in state.faults.drain(..) {
+            collector.add_distinct(batch, size, test);
+        }
+    }
+    // The signal may have ended a call that is no part of this report.
+    if Stop::is_signalled() && collector.findings().all(|finding| finding.kind != Some(FailureKind::Interrupted.name()))
+    {
+        collector.judge(Origin::of_server(context.target.server), Subject::Failure(&Stop::interruption()));
+    }
+    for state in &tools {
+        let Origin { test, location, .. } = state.origin();
+        if let Entry::Vacant(place) = server_run.callers.entry(&state.tool.name) {
+            place.insert(Caller { test: test.unwrap_or_default(), location, is_ours: is_ours(state) });
+            if let Some(reason) = state.unchecked(context)
+                && (is_ours(state) || !context.generator.policy.may_call(&state.tool))
+            {
+                server_run.unchecked.insert(&state.tool.name, reason);
+            }
+        }
+    }
+    collector.enter(&server_run, plan.baseline, plan.suite.servers.len());
+    for state in tools.into_iter().filter(is_ours) {
+        let unchecked = state.unchecked(context);
+        state.enter(unchecked, collector);
+    }
+}
+
+/// As [`check_args`], where calls would come before all servers have listed their tools.
+pub fn check_args_ahead(plan: &Plan<'_>) -> Result<()> {
+    let Some(settings) = &plan.settings.explore else { return Ok(()) };
+    let targets = plan.suite.targets()?;
+    if settings.args.is_empty() {
+        return Ok(());
+    }
+    let lists = targets.into_iter().filter_map(|target| listing::list(target, plan.upstreams).0.first_listed);
+    let catalogs: Vec<Catalog> = lists.collect();
+    check_args(plan, settings, &Vec::from_iter(catalogs.iter().flat_map(Catalog::values).map(Arc::as_ref)))
+}
+
+/// Refuses an `--arg` that would not be obeyed, before any call. `tools` are those of all servers.
+fn check_args(plan: &Plan<'_>, settings: &ExploreSettings, tools: &[&Tool]) -> Result<()> {
+    let located = |error: Error| Error { location: settings.args_line.clone(), ..error };
+    let generator = generator(settings).for_server(None, tools).map_err(located)?;
+    let may_write = tools.iter().any(|tool| !tool.declaration.is_read_only() && generator.policy.may_call(tool));
+    for (name, error) in generator.supplied.idle(tools) {
+        // A spare name does no harm to readers, and a script may pass the same ones to several servers.
+        if may_write || name.contains('.') {
+            return Err(located(error));
+        }
+        (plan.notice)(&error.message);
+    }
+    Ok(())
 }

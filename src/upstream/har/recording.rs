@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 use url::Url;
 
@@ -77,7 +77,14 @@ impl Progress {
 
 impl Recording {
     /// Says whether the text is a HAR file. With a `server`, the entries of other servers are left out.
-    pub fn add(&mut self, path: &Path, text: &str, server: Option<&str>, command: String) -> Result<bool> {
+    /// `command` gives the command that records it again, from the tools whose generated calls it holds.
+    pub fn add(
+        &mut self,
+        path: &Path,
+        text: &str,
+        server: Option<&str>,
+        command: impl FnOnce(&[&str]) -> String,
+    ) -> Result<bool> {
         let Some(log) = format::read(path, text)? else { return Ok(false) };
         let is_ours = log.creator["name"] == CREATOR;
         let (had, mut has_unusable) = (self.entries.len(), false);
@@ -102,7 +109,9 @@ impl Recording {
             return Err(Error::new(format!("{} holds no reply that can be replayed", path.display()))
                 .help("save it with the replies' content, or make one with `--record`"));
         }
-        self.commands.push(command);
+        let generated = self.calls.keys().filter(|(file, call)| *file == self.commands.len() && call.test.is_none());
+        let tools: IndexSet<&str> = generated.map(|(_, call)| call.tool.as_str()).collect();
+        self.commands.push(command(&Vec::from_iter(tools)));
         Ok(true)
     }
 

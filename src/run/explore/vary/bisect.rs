@@ -53,8 +53,11 @@ pub async fn search<T: Clone>(batch: &[T], mut breaks: impl AsyncFnMut(&[T]) -> 
             },
             (of_left, of_right) => {
                 for (half, verdict) in [(right, of_right), (left, of_left)] {
-                    breaking.extend((verdict == Some(true)).then_some(half));
-                    found.unsettled += if verdict.is_none() { half.len() } else { 0 };
+                    match verdict {
+                        Some(true) => breaking.push(half),
+                        Some(false) => {}
+                        None => found.unsettled += half.len(),
+                    }
                 }
             }
         }
@@ -69,7 +72,11 @@ async fn together<T: Clone>(mut set: &[T], breaks: &mut impl AsyncFnMut(&[T]) ->
         let (mut harmless, mut breaking) = (0, set.len());
         while breaking - harmless > 1 {
             let middle = harmless.midpoint(breaking);
-            *(if breaks(&[&set[..middle], &needed].concat()).await? { &mut breaking } else { &mut harmless }) = middle;
+            if breaks(&[&set[..middle], &needed].concat()).await? {
+                breaking = middle;
+            } else {
+                harmless = middle;
+            }
         }
         needed.insert(0, set[harmless].clone());
         set = &set[..harmless];

@@ -3,8 +3,8 @@
 use jsonschema::JsonType;
 use serde_json::Value;
 
-use super::names::{self, Role};
-use super::{ArgumentGenerator, unlikely};
+use crate::generate::names::{self, Role};
+use crate::generate::{ArgumentGenerator, unlikely};
 use crate::model::Tool;
 use crate::schema::graph::{Graph, Id, ROOT};
 use crate::schema::shape::Shape;
@@ -40,7 +40,10 @@ struct Aim {
 
 impl<'a> Writer<'a> {
     pub fn of(generator: &'a ArgumentGenerator, tool: &'a Tool) -> Option<Self> {
-        let role = Some(Role::of(tool)).filter(|role| *role != Role::Reader)?;
+        if !generator.policy.restricts(tool) {
+            return None;
+        }
+        let role = Role::of(tool);
         let is_destructive = role == Role::Deleter || tool.declaration.hint("destructiveHint") == Some(true);
         Some(Self { generator, tool, only_adds: role == Role::Creator && !is_destructive, is_destructive })
     }
@@ -68,7 +71,7 @@ impl<'a> Writer<'a> {
 
     /// What the run has made comes first.
     pub fn targets(&self, shape: &Shape<'_>, name: &str) -> Vec<Value> {
-        let own = self.generator.pool.values(self.tool, name);
+        let own = self.generator.known_values(self.tool, name);
         let as_text: Vec<Value> =
             own.iter().filter(|value| value.is_number()).map(|number| number.to_string().into()).collect();
         [own, as_text, unlikely::values(shape, name, self.generator.seed)].concat()

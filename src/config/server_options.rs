@@ -1,58 +1,35 @@
-//! The flags that describe a server, or override a suite's.
+//! What the command line says of a server: all of it, or what overrides a suite's.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::format::{self, Header, Span};
-use super::variables::VariableFlags;
+use super::variables::VariableOptions;
 use crate::base::{Error, Result};
 use crate::expect::template::escape;
 
-#[derive(Default, clap::Args)]
-#[command(next_help_heading = "Server")]
-pub struct ServerFlags {
-    /// Of the servers in --config, take only this one; repeats
-    #[arg(long = "server", value_name = "NAME")]
+#[derive(Clone)]
+pub struct ServerOptions {
+    /// The words after `--`: the command, or more arguments for the suite's.
+    pub trailing: Vec<String>,
+    /// The suite's servers to take. None takes all.
     pub names: Vec<String>,
-    /// Reach the server at this URL
-    #[arg(long, visible_alias = "server-url")]
     pub url: Option<String>,
-    /// Start the server with this command, split as a shell would split it
-    #[arg(long, visible_alias = "server-command", value_name = "STRING")]
     pub command: Option<String>,
-    /// Send a header with every request
-    #[arg(long = "header", value_name = "NAME=VALUE")]
+    /// Each as `NAME=VALUE`.
     pub headers: Vec<String>,
-    /// Send a header whose value is in an environment variable
-    #[arg(long = "header-env", value_name = "NAME=VARIABLE", value_parser = crate::base::flags::pair)]
     pub header_variables: Vec<(String, String)>,
-    /// Send the bearer token that is in this environment variable
-    #[arg(long, alias = "server-auth-bearer-env", value_name = "VARIABLE")]
     pub bearer_env: Option<String>,
-    /// Also trust the roots in this PEM file
-    #[arg(long, value_name = "FILE")]
     pub ca_bundle: Option<String>,
-    /// Answer the server's HTTP requests from this HAR file or OpenAPI description; may be repeated
-    #[arg(long, value_name = "FILE")]
     pub upstream: Vec<PathBuf>,
-    /// Let the server's HTTP requests through, and save them in this HAR file
-    #[arg(long, value_name = "FILE", conflicts_with = "upstream")]
     pub record: Option<PathBuf>,
-    /// Speak only this protocol revision, such as 2025-11-25
-    #[arg(long, value_name = "REVISION")]
     pub protocol_version: Option<String>,
-    /// The time that the server has to start [default: 120s]
-    #[arg(long, value_name = "SECONDS", value_parser = crate::base::flags::duration)]
     pub startup_timeout: Option<Duration>,
-    /// Wait until the URL answers, for at most the start-up time or the time given
-    #[arg(long, value_name = "SECONDS", require_equals = true, value_parser = crate::base::flags::duration)]
-    pub wait_for_ready: Option<Option<Duration>>,
-    /// The largest reply to accept
-    #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..))]
-    pub max_reply_mib: u16,
+    pub waits_for_ready: bool,
+    pub max_reply_mib: Option<u16>,
 }
 
-impl ServerFlags {
+impl ServerOptions {
     pub fn selects(&self, name: &str, server: &format::Server) -> bool {
         if self.names.is_empty() { !server.is_disabled } else { self.names.iter().any(|wanted| wanted == name) }
     }
@@ -68,7 +45,11 @@ impl ServerFlags {
 
     /// Whether a flag says something that only makes sense for one particular server.
     pub fn singles_out_a_server(&self) -> bool {
-        self.url.is_some() || self.command.is_some() || self.has_credentials()
+        self.names_a_server() || self.has_credentials()
+    }
+
+    pub fn names_a_server(&self) -> bool {
+        !self.trailing.is_empty() || self.url.is_some() || self.command.is_some()
     }
 
     fn has_credentials(&self) -> bool {
@@ -76,9 +57,9 @@ impl ServerFlags {
     }
 
     /// The server that the flags describe, as a suite in `folder` would have it.
-    pub fn written(&self, trailing: &[String], variables: &VariableFlags, folder: &Path) -> Result<serde_json::Value> {
+    pub fn written(&self, variables: &VariableOptions, folder: &Path) -> Result<serde_json::Value> {
         let mut server = format::Server::default();
-        self.apply(&mut server, trailing)?;
+        self.apply(&mut server)?;
         let files = self.upstream.iter().chain(&self.record).filter_map(|path| dunce::canonicalize(path).ok());
         let files: Vec<String> = files.map(|path| escape(&relative(&path, folder))).collect();
         server.upstream = (!files.is_empty()).then_some(format::Paths::Several(files));
@@ -86,8 +67,7 @@ impl ServerFlags {
         Ok(serde_json::json!(server))
     }
 
-    /// `trailing` is what follows `--`: the command, or more arguments for the suite's.
-    pub fn apply(&self, server: &mut format::Server, trailing: &[String]) -> Result<()> {
+    pub fn apply(&self, server: &mut format::Server) -> Result<()> {
         if self.url.is_some() || self.command.is_some() {
             let split = |line: &String| {
                 shlex::split(line).ok_or_else(|| Error::new("`--command` has a quote that is not closed"))
@@ -109,7 +89,7 @@ impl ServerFlags {
             };
             server.command = command.map(|words| words.iter().map(|word| escape(word)).collect());
         }
-        if let Some(first) = trailing.first() {
+        if let Some(first) = self.trailing.first() {
             // The suite's server would ignore it, and pass in place of the one that was meant.
             if self.command.is_none() && server.command.is_some() && which::which(first).is_ok() {
                 return Err(Error::new(format!(
@@ -117,7 +97,7 @@ impl ServerFlags {
                 ))
                 .help("to replace that command, use `--command \"PROGRAM ARGUMENTS\"`"));
             }
-            server.command.get_or_insert_default().extend(trailing.iter().map(|word| escape(word)));
+            server.command.get_or_insert_default().extend(self.trailing.iter().map(|word| escape(word)));
         }
         if self.has_credentials() && server.url.is_none() {
             return Err(Error::new("headers and tokens are for a server with a URL"));
@@ -142,9 +122,8 @@ impl ServerFlags {
             server.http.get_or_insert_default().tls.ca_bundle_path = Some(escape(path));
         }
         server.protocol_version = self.protocol_version.clone().or(server.protocol_version.take());
-        let startup = self.startup_timeout.or(self.wait_for_ready.flatten());
         server.startup_timeout =
-            startup.map(|limit| Span::Seconds(limit.as_secs_f64())).or(server.startup_timeout.take());
+            self.startup_timeout.map(|limit| Span::Seconds(limit.as_secs_f64())).or(server.startup_timeout.take());
         Ok(())
     }
 }

@@ -5,47 +5,38 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::stop::Stop;
+use super::call::{CallRecord, Phase, PlannedCall};
+use super::crashes::MAX_DEATHS;
 use crate::client::Session;
-use crate::judge::{CallJudge, Judged, ServerInfo};
-use crate::model::{Catalog, Endpoint, Exchange, Failure, FailureKind, ReplyEdit};
+use crate::judge::ServerInfo;
+use crate::model::{Catalog, Endpoint, Exchange, Failure, FailureKind, HttpExchange, Recorded};
 use crate::rules::Call;
+use crate::run::stop::Stop;
 use crate::upstream::{CallContext, StandIn, Upstream};
 
 /// How long a server that has let a call time out gets to show that it still answers.
 const LIFE_SIGN: Duration = Duration::from_secs(2);
-/// A server is given up after dying in this many tests in a row, or failing to start this often.
-pub const MAX_DEATHS: usize = 3;
 
 pub struct Connection<'a> {
     endpoint: &'a Endpoint,
     upstream: Option<&'a Arc<Upstream>>,
     stand_in: Option<StandIn>,
-    /// The place in the run of the calls to come, by which a recording is ordered.
-    pub turn: usize,
-    /// What the stand-in is to change in its replies to the next call.
-    pub changes: Vec<ReplyEdit>,
-    /// The next call is an earlier one again, and is to get the same recorded replies.
-    pub is_repeat: bool,
     stop: Stop,
     session: Option<Session>,
     failed_start: Option<Failure>,
     failed_starts: usize,
     /// The last call cost the server its life.
-    pub died: bool,
+    pub(super) died: bool,
     pub catalog: Catalog,
-    pub info: ServerInfo,
+    pub(super) info: ServerInfo,
 }
 
 impl<'a> Connection<'a> {
-    pub fn new(endpoint: &'a Endpoint, upstream: Option<&'a Arc<Upstream>>) -> Self {
+    pub(super) fn new(endpoint: &'a Endpoint, upstream: Option<&'a Arc<Upstream>>) -> Self {
         Self {
             endpoint,
             upstream,
             stand_in: None,
-            turn: 0,
-            changes: Vec::new(),
-            is_repeat: false,
             stop: Stop::listen(),
             session: None,
             failed_start: None,
@@ -111,10 +102,16 @@ impl<'a> Connection<'a> {
         }
         let redirected = self.stand_in.as_ref().map(|stand_in| stand_in.redirected(self.endpoint));
         let opening = Session::open(redirected.as_ref().unwrap_or(self.endpoint), self.info.version.as_ref());
-        self.stand_in.iter().for_each(|stand_in| stand_in.session().set_shaken_hands(false));
+        self.set_shaken_hands(false);
         let session = self.stop.unless_signalled(Box::pin(opening)).await?;
-        self.stand_in.iter().for_each(|stand_in| stand_in.session().set_shaken_hands(true));
+        self.set_shaken_hands(true);
         Ok(session)
+    }
+
+    fn set_shaken_hands(&self, has: bool) {
+        if let Some(stand_in) = &self.stand_in {
+            stand_in.session().set_shaken_hands(has);
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -123,35 +120,40 @@ impl<'a> Connection<'a> {
 
     /// Lets a retry start the server again, up to the limit.
     pub fn allow_another_start(&mut self) {
-        self.failed_start.take_if(|_| self.failed_starts < MAX_DEATHS);
+        if self.failed_starts < MAX_DEATHS {
+            self.failed_start = None;
+        }
     }
 
-    /// The one way to make a call and have it judged. `inspect` may look at the reply before it is dropped.
-    pub async fn make(
+    pub(super) async fn make(
         &mut self,
-        name: &str,
-        arguments: &Value,
-        limit: Duration,
-        terms: &CallJudge<'_>,
+        call: PlannedCall<'_>,
+        turn: usize,
         inspect: impl FnOnce(&Call<'_>),
-    ) -> Judged {
-        let (changes, is_repeat) = (std::mem::take(&mut self.changes), std::mem::take(&mut self.is_repeat));
-        if let Err(failure) = self.ready(Some(name)).await {
-            return terms.unanswered(&failure);
+    ) -> CallRecord {
+        let PlannedCall { phase, tool, arguments, changes, limit, judge } = call;
+        if let Err(failure) = self.ready(Some(tool)).await {
+            return call.unsent(judge.unanswered(&failure));
         }
-        if let Some(refusal) = terms.refusal(name, &self.catalog) {
-            return refusal;
+        if let Some(refusal) = judge.refusal(tool, &self.catalog) {
+            return call.unsent(refusal);
         }
-        let test = terms.expectation.and(terms.origin.test);
-        let context = CallContext { tool: name, arguments, test, turn: self.turn, is_repeat };
-        let recorded =
-            self.stand_in.as_ref().map(|stand_in| stand_in.session().begin_call(context, &changes)).unwrap_or_default();
-        let exchange = self.call(name, arguments, limit).await;
+        let test = if phase == Phase::Tests { judge.origin.test } else { None };
+        let context = CallContext { tool, arguments, test, turn, is_repeat: phase == Phase::Variation };
+        let recorded = match &self.stand_in {
+            Some(stand_in) => stand_in.session().begin_call(context, changes),
+            None => Recorded::default(),
+        };
+        let exchange = self.call(tool, arguments, limit).await;
         let http = self.stand_in.as_ref().map(|stand_in| stand_in.session().end_call()).unwrap_or_default();
-        let exchange = Exchange { http: crate::model::HttpExchange::by_request(&http), recorded, changes, ..exchange };
-        let judged = terms.judge(&exchange, self.catalog.get(name), inspect);
-        self.stand_in.iter().for_each(|stand_in| stand_in.session().note_outcome(judged.is_success));
-        Judged { http: exchange.http, ..judged }
+        let exchange =
+            Exchange { http: HttpExchange::by_request(&http), recorded, changes: changes.to_vec(), ..exchange };
+        let judged = judge.judge(&exchange, self.catalog.get(tool), inspect);
+        if let Some(stand_in) = &self.stand_in {
+            stand_in.session().note_outcome(judged.is_success);
+        }
+        let reply = exchange.reply.ok().and_then(|reply| CallRecord::kept_reply(&reply.body));
+        CallRecord { arguments: arguments.clone(), http, reply, judged }
     }
 
     /// Follows [`Self::ready`].
@@ -188,20 +190,4 @@ impl<'a> Connection<'a> {
             Box::pin(session.close(gently)).await;
         }
     }
-
-    pub async fn finish(mut self) -> ServerInfo {
-        self.disconnect(true).await;
-        self.info
-    }
-}
-
-pub fn given_up() -> Failure {
-    Failure::new(FailureKind::GivenUp, format!("the server was given up: it died in {MAX_DEATHS} tests in a row"))
-}
-
-/// Connects only to list the tools.
-pub async fn info(endpoint: &Endpoint, upstream: Option<&Arc<Upstream>>) -> (ServerInfo, Option<Failure>) {
-    let mut connection = Connection::new(endpoint, upstream);
-    let failure = connection.ready(None).await.err();
-    (connection.finish().await, failure)
 }

@@ -1,0 +1,66 @@
+//! What `run` and `check` share: their flags, and the way from the settings to the reports.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::job;
+use super::reports::Reports;
+use crate::base::{Exit, Result, flags};
+use crate::config::{Options, Settings};
+use crate::contract::Baseline;
+use crate::judge::Collector;
+use crate::run::{Plan, ShardChoice};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Checks")]
+pub struct GateArgs {
+    /// The limit of each call, unless its test has one [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = flags::duration)]
+    timeout: Option<Duration>,
+    /// Also compare the tools' declarations with this snapshot
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Fail unless the results reach this share of the output schemas
+    #[arg(long, value_name = "PERCENT", value_parser = flags::percent)]
+    min_coverage: Option<f64>,
+    /// Do only part I of N; `merge` joins the JSON reports
+    #[arg(long, value_name = "I/N")]
+    shard: Option<ShardChoice>,
+}
+
+impl GateArgs {
+    pub fn options(&self, reports: &Reports) -> Options {
+        Options {
+            baseline: self.baseline.clone(),
+            fail_on: reports.fail_on(),
+            min_coverage: self.min_coverage,
+            timeout: self.timeout,
+            ..Options::default()
+        }
+    }
+
+    /// `total` is the number of tests, if it is known.
+    pub fn run(
+        &self,
+        mut settings: Settings,
+        reports: &Reports,
+        total: Option<usize>,
+        work: impl FnOnce(&Plan<'_>) -> Result<Collector>,
+    ) -> Result<Exit> {
+        reports.check()?;
+        let diff = reports.diff(settings.suite.path.as_deref())?;
+        let baseline = match &settings.baseline {
+            Some(path) => Some(Baseline::read(path, |observes| settings.snapshot_command(path, observes))?),
+            None => None,
+        };
+        let total = if self.shard.is_none() { total } else { None };
+        let collector = job::with_upstreams(&settings, |upstreams| {
+            job::with_plan(&settings, upstreams, total, |plan| {
+                work(&Plan { shard: self.shard, baseline: baseline.as_ref(), ..plan })
+            })
+        })?;
+        // The tests are done with, and a long suite's take more memory than its reports.
+        settings.suite.tests = Vec::new();
+        reports.publish(collector, &settings.suite, diff.as_ref())
+    }
+}

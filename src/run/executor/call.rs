@@ -1,0 +1,104 @@
+//! A call before it is made, and its record afterwards.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde_json::Value;
+use tracing::{info, trace};
+
+use crate::base::secrets::traffic::masked;
+use crate::judge::{CallJudge, Judged};
+use crate::model::{Body, HttpExchange, ReplyEdit};
+
+/// A larger reply is not kept once it is judged.
+const MAX_KEPT_REPLY: usize = 64 << 10;
+
+/// The parts of a run, in the order in which they begin.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// The suite's tests, as they are written.
+    Tests,
+    /// The calls that a recording was made for.
+    Recording,
+    /// Looks for arguments that each tool accepts.
+    Discovery,
+    /// The suite's calls once more, for the values that they lead to.
+    StartingPoints,
+    /// Arguments at the boundaries of each input schema.
+    Boundaries,
+    /// Calls that succeeded, again, with changes to the API's replies.
+    Variation,
+}
+
+#[derive(Clone, Copy)]
+pub struct PlannedCall<'a> {
+    pub phase: Phase,
+    pub tool: &'a str,
+    pub arguments: &'a Value,
+    /// What the stand-in is to change in its replies.
+    pub changes: &'a [ReplyEdit],
+    pub limit: Duration,
+    pub judge: &'a CallJudge<'a>,
+}
+
+pub struct CallRecord {
+    pub arguments: Value,
+    /// The requests that the server made meanwhile, in the order in which they came.
+    pub http: Vec<HttpExchange>,
+    /// The JSON of its result or its error, unless there was none or it was large.
+    pub reply: Option<Bytes>,
+    pub judged: Judged,
+}
+
+impl PlannedCall<'_> {
+    /// The record of a call that was never sent.
+    pub fn unsent(&self, judged: Judged) -> CallRecord {
+        CallRecord { arguments: self.arguments.clone(), http: Vec::new(), reply: None, judged }
+    }
+
+    pub(super) fn log(&self) {
+        info!("calling {} {} {}", self.tool, masked(&self.arguments.to_string()), self.reason());
+    }
+
+    fn reason(&self) -> String {
+        match self.phase {
+            Phase::Tests => format!("for the test `{}`", self.judge.origin.test.unwrap_or_default()),
+            Phase::Recording => "because it is in the recording".into(),
+            Phase::Discovery => "to find arguments that it accepts".into(),
+            Phase::StartingPoints => "because a test of the suite does".into(),
+            Phase::Boundaries => "to try a boundary of its input schema".into(),
+            Phase::Variation if self.changes.is_empty() => "again, to see what it does with no change".into(),
+            Phase::Variation => {
+                let edits: Vec<String> = self.changes.iter().map(|change| change.edit.words()).collect();
+                format!("again, with {} in the reply to {}", edits.join(" and "), self.changes[0].request)
+            }
+        }
+    }
+}
+
+impl CallRecord {
+    /// A copy, so that the buffer that it was read into can go.
+    pub(super) fn kept_reply(body: &Body) -> Option<Bytes> {
+        match body {
+            Body::Result(json) | Body::Error(json) if json.len() <= MAX_KEPT_REPLY => {
+                Some(Bytes::copy_from_slice(json))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn log(&self) {
+        trace!("{}", self.transcript());
+        match self.judged.failure {
+            Some(kind) => info!("it got no reply: {}", kind.name()),
+            None => info!("it gave {}", if self.judged.is_success { "a result" } else { "no result" }),
+        }
+    }
+
+    fn transcript(&self) -> String {
+        // First, since the requests may show that a value of the reply is a token.
+        let http = HttpExchange::transcript(&self.http);
+        let reply = self.reply.as_ref().map(|json| masked(&String::from_utf8_lossy(json)));
+        format!("its requests and its reply:\n{http}{}", reply.as_deref().unwrap_or("(no reply is kept)"))
+    }
+}

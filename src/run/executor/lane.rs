@@ -1,0 +1,87 @@
+//! One call at a time, with a connection of its own to each server.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use futures::future::join_all;
+
+use super::call::{CallRecord, Phase, PlannedCall};
+use super::connection::Connection;
+use super::crashes::{Crashes, Fate, given_up};
+use crate::config::Target;
+use crate::judge::ServerInfo;
+use crate::rules::Call;
+use crate::upstream::Upstreams;
+
+pub struct Lane<'a> {
+    upstreams: &'a Upstreams,
+    /// By the index of the server.
+    connections: BTreeMap<usize, Connection<'a>>,
+    crashes: Rc<RefCell<Crashes>>,
+    turn: usize,
+    fate: Option<Fate>,
+}
+
+impl<'a> Lane<'a> {
+    pub(super) fn new(upstreams: &'a Upstreams, crashes: Rc<RefCell<Crashes>>) -> Self {
+        Self { upstreams, connections: BTreeMap::new(), crashes, turn: 0, fate: None }
+    }
+
+    pub fn connection(&mut self, target: Target<'a>) -> &mut Connection<'a> {
+        let connect = || Connection::new(target.endpoint, self.upstreams.of(target.server));
+        self.connections.entry(target.index).or_insert_with(connect)
+    }
+
+    pub(super) async fn can_reach(&mut self, target: Target<'a>) -> bool {
+        let is_given_up = self.crashes.borrow().is_given_up(target.index, usize::MAX);
+        !is_given_up && self.connection(target).ready(None).await.is_ok()
+    }
+
+    /// Every call is made within a turn, whose number is its place in the run.
+    pub async fn take_turn<T>(&mut self, turn: usize, work: impl AsyncFnOnce(&mut Self) -> T) -> T {
+        self.turn = turn;
+        let done = work(self).await;
+        self.crashes.borrow_mut().end_turn(turn, self.fate.take());
+        done
+    }
+
+    /// Whether a call would be answered for the server, which has died too often. A changed reply is meant to break
+    /// it, so variation neither counts nor stops.
+    pub fn has_given_up(&self, target: Target<'_>, phase: Phase) -> bool {
+        phase != Phase::Variation && self.crashes.borrow().is_given_up(target.index, self.turn)
+    }
+
+    /// The one way to make a call and have it judged. `inspect` may look at the reply before it is dropped.
+    pub async fn make(
+        &mut self,
+        target: Target<'a>,
+        call: PlannedCall<'_>,
+        inspect: impl FnOnce(&Call<'_>),
+    ) -> CallRecord {
+        if self.has_given_up(target, call.phase) {
+            return call.unsent(call.judge.unanswered(&given_up()));
+        }
+        call.log();
+        let turn = self.turn;
+        let connection = self.connection(target);
+        let record = connection.make(call, turn, inspect).await;
+        record.log();
+        let died = connection.died;
+        if call.phase != Phase::Variation {
+            let survived_a_call = !died || self.fate.is_some_and(|fate| fate.survived_a_call);
+            self.fate = Some(Fate { server: target.index, survived_a_call, died_in_the_last: died });
+        }
+        record
+    }
+
+    /// Ends its servers. Each starts again when it is next needed.
+    pub async fn disconnect(&mut self) {
+        join_all(self.connections.values_mut().map(|connection| connection.disconnect(true))).await;
+    }
+
+    pub(super) async fn finish(mut self) -> Vec<(usize, ServerInfo)> {
+        self.disconnect().await;
+        self.connections.into_iter().map(|(server, connection)| (server, connection.info)).collect()
+    }
+}

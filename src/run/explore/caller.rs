@@ -1,0 +1,144 @@
+//! Makes the generated calls of one tool, on one lane.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::context::ExploreContext;
+use super::tool_state::{GeneratedCall, ToolState};
+use crate::base::json::Node;
+use crate::expect::template::Captured;
+use crate::generate::Lesson;
+use crate::judge::{CallJudge, Origin};
+use crate::model::{Failure, FailureKind, Status};
+use crate::rules::Call;
+use crate::run::executor::{CallRecord, Lane, Phase, PlannedCall};
+use crate::run::stop::Stop;
+
+const ATTEMPTS_PER_ROUND: usize = 4;
+/// A call that is under way at `--max-time` may take this long, or three times the slowest so far.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub struct ToolCaller<'r, 'a> {
+    pub context: &'r ExploreContext<'a>,
+    pub lane: &'r mut Lane<'a>,
+    pub state: &'r mut ToolState,
+}
+
+impl ToolCaller<'_, '_> {
+    /// Looks for arguments that the tool accepts. One that has some gets the best guess again, since
+    /// that changes as the pool grows.
+    pub async fn discover(&mut self) {
+        let (context, state) = (self.context, &*self.state);
+        let mut guesses = context.generator.guesses(&state.tool);
+        if state.base.is_some() {
+            guesses.truncate(1);
+        }
+        guesses.retain(|arguments| !state.tried.contains(&state.attempt(context.epoch, arguments)));
+        for arguments in guesses.iter().take(ATTEMPTS_PER_ROUND) {
+            if self.try_once(Phase::Discovery, arguments, |_| ()).await {
+                return;
+            }
+        }
+    }
+
+    pub async fn try_boundaries(&mut self) {
+        for arguments in self.context.generator.corners(&self.state.tool, self.state.base.as_ref()) {
+            self.try_once(Phase::Boundaries, &arguments, |_| ()).await;
+        }
+    }
+
+    /// Makes the call unless it is a repeat, past the tool's budget, or bound to fail, and says whether it succeeded.
+    /// `capture` is shown its result.
+    pub async fn try_once(&mut self, phase: Phase, arguments: &Value, capture: impl FnOnce(Node<'_>)) -> bool {
+        let (context, state) = (self.context, &mut *self.state);
+        let is_due = state.record.status != Status::Errored
+            && !state.is_obstructed
+            && !Stop::is_signalled()
+            && state.calls < context.settings.calls_per_tool
+            && state.tried.insert(state.attempt(context.epoch, arguments));
+        if !is_due {
+            return false;
+        }
+        let (tool, name, timeout) = (state.tool.clone(), state.record.name.clone(), context.timeout());
+        let (server, slowest) = (context.target.server, &context.progress.slowest_call);
+        let judge = CallJudge {
+            expectation: None,
+            captured: &Captured::new(),
+            policy: &context.plan.suite.policy,
+            recorded: context.plan.recorded(server),
+            origin: Origin { tool: Some(&tool.name), test: Some(name.raw()), ..Origin::of_server(server) },
+        };
+        let time_left = context.time_left();
+        let limit = time_left.map_or(timeout, |left| left.max(GRACE).max(3 * slowest.get()).min(timeout));
+        let call = PlannedCall { phase, tool: &tool.name, arguments, changes: &[], limit, judge: &judge };
+        let out_of_time = |when: &str| {
+            judge.unanswered(&Failure::new(FailureKind::Interrupted, format!("`--max-time` ran out {when}")))
+        };
+
+        let (mut lesson, mut error, mut samples) = (None, None, std::mem::take(&mut state.samples));
+        let learn = |call: &Call<'_>| {
+            error = call.error_mark();
+            if context.settings.is_observing && call.gave_result() {
+                samples.add(if tool.says_little() { call.payloads } else { &[] }, arguments);
+                samples.prose += usize::from(call.is_prose());
+            }
+            if let Some(result) = call.result()
+                && call.has_data()
+                && context.is_learning
+            {
+                lesson = Some(Lesson::of(&tool, arguments, result).behind(call.http, call.recorded));
+                capture(result);
+            }
+        };
+        let is_late = time_left == Some(Duration::ZERO) && !self.lane.has_given_up(context.target, phase);
+        let record = if !is_late {
+            self.send(call, learn).await
+        } else if state.record.status != Status::Passed && state.is_checkable() {
+            Some(call.unsent(out_of_time("before the tool gave a result")))
+        } else {
+            context.progress.ran_out_of_time.set(true);
+            None
+        };
+        self.state.samples = samples;
+        let Some(mut record) = record else { return false };
+
+        let was_sent = !matches!(record.judged.failure, Some(FailureKind::GivenUp | FailureKind::Interrupted));
+        // It may hang, or merely be slow. Either way it is no pass.
+        if record.judged.failure == Some(FailureKind::Timeout) && limit < timeout {
+            record.judged = out_of_time("while a call had no reply");
+        }
+        slowest.set(slowest.get().max(record.judged.duration));
+        let is_success = record.judged.is_success;
+        let call = GeneratedCall {
+            borrowed: context.generator.borrowed(&tool, arguments),
+            reached: record.judged.usage.as_ref().and_then(|usage| usage.reached.clone()),
+            is_faulty: !record.judged.batch.findings.is_empty(),
+            was_sent,
+            error,
+            tool,
+            record,
+        };
+        self.state.note(context, call, lesson);
+        is_success
+    }
+
+    /// Every generated call goes this way. `None` if the server has changed the tool since it was chosen.
+    pub async fn send(&mut self, call: PlannedCall<'_>, inspect: impl FnOnce(&Call<'_>)) -> Option<CallRecord> {
+        let ExploreContext { plan, target, generator, .. } = self.context;
+        (plan.progress)(self.state.record.name.raw());
+        if !self.lane.has_given_up(*target, call.phase) {
+            let connection = self.lane.connection(*target);
+            if connection.ready(None).await.is_ok()
+                && !generator.policy.still_holds(&self.state.tool, &connection.catalog)
+            {
+                return None;
+            }
+        }
+        Some(self.lane.make(*target, call, inspect).await)
+    }
+
+    pub async fn restart(&mut self, gently: bool) {
+        self.lane.connection(self.context.target).disconnect(gently).await;
+    }
+}

@@ -1,0 +1,204 @@
+//! One tool, and how far its exploration has come.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use super::context::ExploreContext;
+use crate::base::Text;
+use crate::generate::{self, Borrowed, Lesson, Role};
+use crate::infer::Samples;
+use crate::judge::{Batch, Collector, Origin, Usage};
+use crate::model::{HeldTo, HttpExchange, Obstacle, ReplyEdit, Status, TestRecord, Tool, ToolRecord, Unchecked};
+use crate::run::executor::CallRecord;
+use crate::run::stop::Stop;
+use crate::schema::coverage::Reached;
+
+pub struct ToolState {
+    pub tool: Arc<Tool>,
+    pub role: Role,
+    pub record: TestRecord,
+    pub calls: usize,
+    /// The arguments so far, each with the number of rounds in which the state had changed by then.
+    pub tried: HashSet<(usize, Value)>,
+    /// The arguments of its last success while values were still being learned.
+    pub base: Option<Value>,
+    has_findings: bool,
+    /// Its error was one that no other arguments can cure.
+    pub is_obstructed: bool,
+    /// It gave a result when the baseline observed it.
+    was_observed: bool,
+    pub samples: Samples,
+    /// The calls that do not count yet for the choice of others, each with what it has shown.
+    pub unsettled: Vec<(GeneratedCall, Option<Lesson>)>,
+    pub variation: VariationState,
+    pub usages: Vec<Usage>,
+    pub faults: Vec<Fault>,
+}
+
+/// A call's record, with what the exploration knows beside it.
+pub struct GeneratedCall {
+    pub record: CallRecord,
+    pub tool: Arc<Tool>,
+    /// The arguments that came out of earlier results.
+    pub borrowed: Vec<Borrowed>,
+    pub reached: Option<Reached>,
+    pub is_faulty: bool,
+    pub was_sent: bool,
+    /// If it got an error: the target and the value by which a test expects that.
+    pub error: Option<(&'static str, Value)>,
+}
+
+/// The findings of one call.
+pub struct Fault {
+    pub batch: Batch,
+    /// Of two calls that show one fault, the one with the lesser size is the better example.
+    pub size: usize,
+    /// The call as a test to paste into a suite.
+    pub test: Option<String>,
+}
+
+#[derive(Default)]
+pub struct VariationState {
+    /// Successful calls, each with the requests that no earlier one made.
+    pub calls: Vec<(Value, Vec<String>)>,
+    /// Its server has to start anew to repeat a request.
+    pub is_caching: bool,
+    /// The cost of its repeats so far, counting a plain call as one.
+    pub spent: usize,
+    pub tried: usize,
+    pub untried: usize,
+    /// The arguments and the changes that it did not stand, which are not yet among its faults.
+    pub unsettled: Vec<(Value, Vec<ReplyEdit>, Batch)>,
+}
+
+impl VariationState {
+    /// Takes note of a successful call.
+    pub fn note(&mut self, arguments: &Value, http: &[HttpExchange]) {
+        let is_new = |request: &String| self.calls.iter().all(|(_, known)| !known.contains(request));
+        let varying = http.iter().filter(|exchange| exchange.may_vary() && is_new(&exchange.request));
+        let mut requests: IndexSet<String> = varying.map(|exchange| exchange.request.clone()).collect();
+        requests.sort();
+        if !requests.is_empty() {
+            self.calls.push((arguments.clone(), requests.into_iter().collect()));
+        }
+    }
+
+    pub fn has_requests(&self) -> bool {
+        !self.calls.is_empty()
+    }
+}
+
+impl ToolState {
+    /// `name` and `index` are those of its test in the report.
+    pub fn new(context: &ExploreContext<'_>, tool: &Arc<Tool>, name: String, index: usize) -> Self {
+        let server = context.target.server;
+        let observed = context.plan.recorded(server).and_then(|tools| tools.get(&tool.name)?.observed.as_ref());
+        Self {
+            tool: tool.clone(),
+            role: Role::of(tool),
+            record: TestRecord {
+                index,
+                name: name.into(),
+                server: (&server.name).into(),
+                tool: (&tool.name).into(),
+                location: server.location.clone(),
+                ..TestRecord::default()
+            },
+            calls: 0,
+            tried: HashSet::new(),
+            base: None,
+            has_findings: false,
+            is_obstructed: false,
+            was_observed: observed.is_some_and(|observed| observed.result),
+            samples: Samples::default(),
+            unsettled: Vec::new(),
+            variation: VariationState::default(),
+            usages: Vec::new(),
+            faults: Vec::new(),
+        }
+    }
+
+    pub fn note(&mut self, context: &ExploreContext<'_>, call: GeneratedCall, lesson: Option<Lesson>) {
+        let CallRecord { arguments, http, judged, .. } = &call.record;
+        self.count(&call.record);
+        self.has_findings |= call.is_faulty;
+        if judged.is_success {
+            self.record.status = Status::Passed;
+            self.variation.note(arguments, http);
+            if context.is_learning || self.base.is_none() {
+                self.base = Some(arguments.clone());
+            }
+        } else if judged.failure.is_some() {
+            self.record.status = Status::Errored;
+        }
+        let error = judged.usage.as_ref().and_then(|usage| usage.error.as_deref());
+        let obstacle = if self.base.is_none() { error.and_then(Obstacle::of) } else { None };
+        self.is_obstructed = obstacle.is_some() && !generate::takes_an_address(&self.tool);
+        context.watch(obstacle, judged.duration);
+        self.unsettled.push((call, lesson));
+    }
+
+    pub fn count(&mut self, call: &CallRecord) {
+        self.calls += 1;
+        self.record.duration_ms += call.judged.duration.as_millis() as u64;
+    }
+
+    /// The same arguments are worth another call once the state has changed, unless it makes things.
+    pub fn attempt(&self, epoch: usize, arguments: &Value) -> (usize, Value) {
+        (if self.role == Role::Creator { 0 } else { epoch }, arguments.clone())
+    }
+
+    /// There is something to hold its results to, so a run in which it gives none has a gap.
+    pub fn is_checkable(&self) -> bool {
+        self.tool.held_to != HeldTo::Nothing || self.was_observed
+    }
+
+    /// What its findings belong to.
+    pub fn origin(&self) -> Origin<'_> {
+        let TestRecord { server, tool, name, location, .. } = &self.record;
+        Origin {
+            server: Some(server.raw()),
+            tool: Some(tool.raw()),
+            test: Some(name.raw()),
+            location: location.as_ref(),
+        }
+    }
+
+    /// Why it gave no result, where that is the exploration's doing.
+    pub fn unchecked(&self, context: &ExploreContext<'_>) -> Option<Unchecked> {
+        if !context.generator.policy.may_call(&self.tool) {
+            Some(Unchecked::NotReadOnly)
+        } else if Stop::is_signalled() || self.record.status != Status::Skipped {
+            None
+        } else if context.generator.withholds_from(&self.tool) && !self.is_obstructed {
+            Some(Unchecked::Withheld)
+        } else {
+            (self.calls == 0).then_some(Unchecked::NoArguments)
+        }
+    }
+
+    /// Follows the entry of its server, which has made the tool's record.
+    pub fn enter(self, unchecked: Option<Unchecked>, Collector { outcome, samples, .. }: &mut Collector) {
+        let reason = match unchecked {
+            _ if self.record.status != Status::Skipped => None,
+            Some(Unchecked::NotReadOnly) => {
+                Some("not marked read-only; `--allow TOOL` or `--allow-writes` includes such a tool")
+            }
+            Some(Unchecked::Withheld) => Some("it may write, so the ids of existing data were withheld from it"),
+            Some(_) => Some("no valid arguments could be made"),
+            None if Stop::is_signalled() => Some("the run was interrupted"),
+            None => Some("no call succeeded"),
+        };
+        let was_due = unchecked != Some(Unchecked::NotReadOnly) && self.is_checkable();
+        outcome.scope.is_partial |= reason.is_some() && was_due && !self.has_findings;
+        let is_it = |tool: &&mut ToolRecord| (&tool.server, &tool.name) == (&self.record.server, &self.record.tool);
+        if let Some(tool) = outcome.tools.iter_mut().find(is_it) {
+            (tool.changes, tool.untried_changes) = (self.variation.tried, self.variation.untried);
+        }
+        samples.insert((self.record.server.clone(), self.record.tool.clone()), self.samples);
+        outcome.tests.push(TestRecord { reason: reason.map(Text::from), calls: Some(self.calls), ..self.record });
+    }
+}

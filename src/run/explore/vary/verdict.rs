@@ -1,0 +1,109 @@
+//! What changes to a reply did to a call, by comparison with the same call without them.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use crate::base::Text;
+use crate::model::{AnsweredBy, Edit, Finding, Level, Tool, UpstreamEvidence, Variation, VariationKind};
+use crate::rules::made_up_reply::{self, Kind};
+use crate::rules::{Property, rejection};
+use crate::run::executor::CallRecord;
+
+pub enum Verdict {
+    Stands,
+    /// It gave an error, as it may. That can hide what other changes do.
+    Excused,
+    Breaks(Vec<Finding>),
+}
+
+pub struct Repeat {
+    pub record: CallRecord,
+    /// The text of its result, if that reads as an error.
+    pub complaint: Option<String>,
+}
+
+/// What the call does with no change.
+#[derive(Default)]
+pub struct Unchanged {
+    /// The place and the message of each finding.
+    faults: HashSet<(Text, Text)>,
+    unanswered: usize,
+    complains: bool,
+    pub duration: Duration,
+}
+
+impl Unchanged {
+    pub fn of(Repeat { record, complaint }: &Repeat) -> Self {
+        Self {
+            faults: record.judged.batch.findings.iter().map(fault).collect(),
+            unanswered: unanswered(record),
+            complains: complaint.is_some(),
+            duration: record.judged.duration,
+        }
+    }
+
+    /// `changed` is the call with the changes of `set`, and `error` the one that it gave.
+    pub fn compare(&self, tool: &Tool, set: &[&Variation], changed: Repeat, error: Option<String>) -> Verdict {
+        let edits = || set.iter().map(|variation| &variation.change.edit);
+        let words: Vec<&str> = set.iter().map(|variation| variation.words.as_str()).collect();
+        let upstream = UpstreamEvidence::new(&set[0].change.request, words.join(" and "));
+        let kind = match set[0].kind {
+            VariationKind::Described => Kind::Described,
+            VariationKind::Likely => Kind::Likely,
+            VariationKind::Possible => Kind::Possible,
+        };
+        let complaint = if self.complains { None } else { changed.complaint };
+        let has_failed = !changed.record.judged.is_success || complaint.is_some();
+        let has_led_astray = unanswered(&changed.record) > self.unanswered;
+        let mut findings = changed.record.judged.batch.findings;
+        findings.retain(|finding| {
+            finding.level > Level::Note
+                && !finding.has(Property::RestatesToolError)
+                && !self.faults.contains(&fault(finding))
+        });
+
+        // That an API can fail is not made up, so those findings stay what they are.
+        if edits().all(|edit| edit.status().is_none()) {
+            let only_fails = has_failed && findings.iter().all(|finding| finding.level != Level::Error);
+            if has_led_astray || (only_fails && edits().any(Edit::empties_list)) {
+                return Verdict::Excused;
+            }
+            if only_fails {
+                let error = error.or(complaint);
+                let at =
+                    tool.output().zip(error.as_ref()).and_then(|(schema, text)| rejection::named_place(text, schema));
+                findings = vec![made_up_reply::broken("gives an error", kind, upstream.clone()).at(at).detail(error)];
+            }
+            let origins: Vec<&str> = set.iter().map(|variation| variation.origin.as_str()).collect();
+            let recast = |finding: Finding| blame(finding, kind, &upstream).problem(origins.join(" and "));
+            findings = findings.into_iter().map(recast).collect();
+        }
+        for finding in &mut findings {
+            finding.evidence.upstream.get_or_insert_with(|| upstream.clone());
+        }
+        if findings.is_empty() { Verdict::Stands } else { Verdict::Breaks(findings) }
+    }
+}
+
+/// An error that depends on a made-up change is only a warning.
+fn blame(finding: Finding, kind: Kind, upstream: &UpstreamEvidence) -> Finding {
+    if finding.has(Property::LeavesRunIncomplete) {
+        let detail = [Some(finding.message.to_string()), finding.evidence.detail.shown()];
+        let detail = detail.into_iter().flatten().collect::<Vec<_>>().join("\n");
+        made_up_reply::broken("gives no reply", kind, upstream.clone()).detail(detail)
+    } else if finding.level == Level::Error {
+        made_up_reply::recast(finding, kind, upstream.clone())
+    } else {
+        finding
+    }
+}
+
+/// What a finding has in common with itself, whether or not a placeholder has made it a warning.
+fn fault(finding: &Finding) -> (Text, Text) {
+    let identity = finding.identity();
+    (identity.place, identity.message)
+}
+
+fn unanswered(record: &CallRecord) -> usize {
+    record.http.iter().filter(|exchange| matches!(exchange.answered_by, AnsweredBy::Nothing { .. })).count()
+}
