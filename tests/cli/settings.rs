@@ -103,7 +103,7 @@ fn a_file_with_no_server_applies_to_the_one_on_the_command_line() {
     project.write(".env", "not a dotenv line\n");
     project.write("mcpvouch.yml", &format!("{ignore}explore: {{allow: [add_b]}}\n"));
     for command in ["check -- FIXTURE", "run -- FIXTURE", "check --config mcpvouch.yml -- FIXTURE"] {
-        assert_eq!(project.run(command).exits(0).report["summary"]["ignored"], 1);
+        assert_eq!(project.run(command).exits(0).report["ignored"][0]["reason"], "known");
         assert_eq!(called(&project), ["a", "add_b"]);
     }
     project.run("check").exits(2).says("declares no server");
