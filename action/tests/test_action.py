@@ -192,6 +192,13 @@ class Inputs(ActionTest):
         job = self.job({"explore": "true", "command": DEMO}, outcome="failure")
         self.assertEqual(job.said("error", "The input 'explore' belongs to the mode run"), 1)
 
+    def test_the_default_inputs_leave_the_suites_settings_alone(self) -> None:
+        settings = {"explore": {"allow": ["hostile"]}, "fail_on": "never"}
+        self.write("mcpvouch.yml", json.dumps({**json.loads(suite("count")), **settings}))
+        self.assertGreater(self.job({}, outcome="success").said("error", "SCHEMA-006"), 0)
+        self.job({"fail-on": "error"}, outcome="failure")
+        self.job({"fail-on": "error", "explore": "false"}, outcome="success")
+
     def test_upstream_answers_for_the_api_from_each_file(self) -> None:
         self.write("wrapper.py", WRAPPER)
         for name, value in (("a", 1), ("b", "drift")):

@@ -1,7 +1,9 @@
 //! Reading the files that a user names, and writing ours whole or not at all.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read as _, Write as _};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use serde::de::DeserializeOwned;
 
@@ -9,8 +11,35 @@ use crate::base::error::{Error, Result};
 use crate::base::json;
 use crate::base::text::Line;
 
+/// The files that this command goes by. It is global because they are read in many places, as one file leads to another.
+static INPUTS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// Keeps [`check_is_no_input`] from letting the file be replaced.
+pub fn note_input(path: &Path) {
+    if path.is_file() {
+        INPUTS.lock().unwrap_or_else(PoisonError::into_inner).extend(dunce::canonicalize(path));
+    }
+}
+
+/// For a report or a snapshot, once the inputs have been read.
+pub fn check_is_no_input(path: &Path) -> Result<()> {
+    let inputs = INPUTS.lock().unwrap_or_else(PoisonError::into_inner);
+    if dunce::canonicalize(path).is_ok_and(|path| inputs.contains(&path)) {
+        let message = format!("{} is an input of this command, and would be replaced", path.display());
+        return Err(Error::new(message).help("name another file to write"));
+    }
+    Ok(())
+}
+
+/// Whether two paths name one file, which need not exist yet.
+pub fn is_same(left: &Path, right: &Path) -> bool {
+    let whole = |path: &Path| dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).ok();
+    whole(left) == whole(right)
+}
+
 /// Reads UTF-8 text of at most `limit` bytes, without its byte-order mark.
 pub fn read_text(path: &Path, limit: usize) -> Result<String> {
+    note_input(path);
     let mut bytes = Vec::new();
     let read = std::fs::File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
     if read.map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))? > limit {

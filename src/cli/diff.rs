@@ -32,13 +32,13 @@ impl Args {
         // No tool is called, so there is no coverage to hold to a floor.
         policy.coverage = Floors::default();
         policy.fail_on = self.reports.fail_on().unwrap_or(policy.fail_on);
-        self.reports.check()?;
         // How the server is reached is not known here.
         let accept = |observes: bool| {
             let observe = if observes { " --observe" } else { "" };
             format!("mcpvouch snapshot{observe} --output {} ...", self.old.display())
         };
         let (old, new) = (Baseline::read(&self.old, accept)?, Baseline::read(&self.new, accept)?);
+        self.reports.check()?;
         let mut collector = Collector::new(Command::Diff, policy, Scope { has_baseline: true, ..Scope::default() });
         collector.judge_changes(&old.against_snapshot(&new));
         collector.declarations = new.into_declarations();

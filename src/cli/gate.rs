@@ -54,7 +54,7 @@ impl GateArgs {
             None => None,
         };
         let total = if self.shard.is_none() { total } else { None };
-        let collector = job::with_upstreams(&settings, |upstreams| {
+        let collector = job::with_upstreams(&settings, &reports.paths(), |upstreams| {
             job::with_plan(&settings, upstreams, total, |plan| {
                 work(&Plan { shard: self.shard, baseline: baseline.as_ref(), ..plan })
             })

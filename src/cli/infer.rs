@@ -28,7 +28,9 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         let flags = self.target.flags(Purpose::Infer, self.config.as_deref(), self.observe.options());
         let settings = Settings::load(flags, rules::adjustable)?;
-        let mut observation = job::with_upstreams(&settings, |upstreams| Observation::make(&settings, upstreams))?;
+        let mut observation = job::with_upstreams(&settings, self.output.as_deref().as_slice(), |upstreams| {
+            Observation::make(&settings, upstreams)
+        })?;
         if observation.was_interrupted() {
             return Ok(observation.finish());
         }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::call_args::CallArgs;
-use super::job;
 use super::server_args::TargetArgs;
+use super::{job, observation};
 use crate::base::{Error, Exit, Result, files, flags};
 use crate::config::{self, Options, Purpose, Settings};
 use crate::locate::Repository;
@@ -40,7 +40,7 @@ impl Args {
         let options = Options { explore: self.calls.options(None), timeout: self.timeout, ..Options::default() };
         let flags = self.target.flags(Purpose::Init, None, options);
         let settings = Settings::load(flags.clone(), rules::adjustable)?;
-        let (collector, calls) = job::with_upstreams(&settings, |upstreams| {
+        let (collector, calls) = job::with_upstreams(&settings, &[&self.output], |upstreams| {
             job::with_plan(&settings, upstreams, None, |plan| run::explore(&plan))
         })?;
         let (outcome, findings) = (&collector.outcome, collector.findings().count());
@@ -52,6 +52,7 @@ impl Args {
                 .write_all(terminal::render(&outcome, &Repository::around(None).root, Verbosity::Quiet).as_bytes());
             return Ok(outcome.exit());
         }
+        observation::tell_of(collector.findings());
         let folder = std::path::absolute(&self.output)
             .ok()
             .and_then(|path| dunce::canonicalize(path.parent()?).ok())

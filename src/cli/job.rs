@@ -1,15 +1,33 @@
 //! What every command that reaches a server does around its calls.
 
-use crate::base::{Result, secrets};
+use std::path::Path;
+
+use crate::base::{Error, Result, files, secrets};
 use crate::config::Settings;
 use crate::report;
 use crate::report::progress::Progress;
 use crate::run::{Plan, Stop};
 use crate::upstream::Upstreams;
 
-/// Reads the upstream files before `work`, and writes the recording after it.
-pub fn with_upstreams<T>(settings: &Settings, work: impl FnOnce(&Upstreams) -> Result<T>) -> Result<T> {
+/// Reads the upstream files before `work`, and writes the recording after it. `outputs` are the other files that the
+/// command is to write.
+pub fn with_upstreams<T>(
+    settings: &Settings,
+    outputs: &[&Path],
+    work: impl FnOnce(&Upstreams) -> Result<T>,
+) -> Result<T> {
     let upstreams = Upstreams::prepare(settings)?;
+    for launch in settings.suite.servers.iter().filter_map(|server| server.endpoint.as_ref().ok()?.launch.as_ref()) {
+        for word in &launch.command {
+            files::note_input(&launch.cwd.clone().unwrap_or_default().join(word));
+        }
+    }
+    for output in outputs {
+        if settings.record.as_ref().is_some_and(|record| files::is_same(record, output)) {
+            return Err(Error::new(format!("the recording and another file would both go to {}", output.display())));
+        }
+        files::check_is_no_input(output)?;
+    }
     let done = work(&upstreams)?;
     for line in upstreams.finish(Stop::is_signalled())? {
         anstream::eprintln!("{}", report::inert(&secrets::mask(&line)));

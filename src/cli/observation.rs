@@ -9,7 +9,7 @@ use crate::base::{Exit, Result, flags};
 use crate::config::{Options, Settings};
 use crate::infer::Samples;
 use crate::locate::Repository;
-use crate::model::{FailureKind, Level, Outcome, ToolRecord, Unchecked};
+use crate::model::{FailureKind, Finding, Level, Outcome, ToolRecord, Unchecked};
 use crate::report::terminal::{self, Verbosity};
 use crate::report::{count, inline};
 use crate::rules::Property;
@@ -66,8 +66,13 @@ impl Observation {
 
     /// Shows the calls that got no reply, and says whether `check` would have more to show.
     pub fn finish(mut self) -> Exit {
+        tell_of(self.outcome.findings.iter());
         let findings = &mut self.outcome.findings;
-        findings.retain(|finding| finding.level > Level::Note && !finding.has(Property::EnforcesFloor));
+        findings.retain(|finding| {
+            finding.level > Level::Note
+                && !finding.has(Property::EnforcesFloor)
+                && !finding.has(Property::ToldByEveryCommand)
+        });
         if !self.outcome.complete {
             let report = terminal::render(&self.outcome, &Repository::around(None).root, Verbosity::Quiet);
             let _ = anstream::stderr().write_all(report.as_bytes());
@@ -80,12 +85,21 @@ impl Observation {
     }
 }
 
+/// Says in a line each what a command with no report must not keep quiet about.
+pub fn tell_of<'a>(findings: impl Iterator<Item = &'a Finding>) {
+    for finding in findings.filter(|finding| finding.has(Property::ToldByEveryCommand)) {
+        let tool = finding.about.tool.as_ref().map(|tool| format!("{tool}: ")).unwrap_or_default();
+        say(&format!("{}[{}]: {tool}{}", finding.level, finding.rule, finding.message));
+    }
+}
+
 /// Why a tool gave no result.
 pub fn lack(tool: &ToolRecord) -> String {
     match (tool.unchecked, tool.obstacle) {
         (Some(Unchecked::NotReadOnly), _) => {
             "not marked read-only; `--allow TOOL` or `--allow-writes` includes such a tool".into()
         }
+        (Some(Unchecked::Bypassed), _) => "it may write, and the server's requests do not reach the stand-in".into(),
         (_, Some(obstacle)) => format!("{}; `--upstream` can answer in the place of its API", obstacle.words()),
         _ if tool.unanswered.shown().is_some() => "no upstream file answers its request".into(),
         (Some(Unchecked::Withheld), _) => {

@@ -114,11 +114,17 @@ impl Reports {
         })
     }
 
-    /// Refuses reports that could not be written after the run.
+    /// The files that are to be written.
+    pub fn paths(&self) -> Vec<&Path> {
+        let reports = self.files().into_iter().map(|(_, path)| path).filter(|path| *path != Path::new(STDOUT));
+        reports.chain(self.github_output.as_deref()).collect()
+    }
+
+    /// Refuses reports that could not be written after the run, or would replace a file that has been read.
     pub fn check(&self) -> Result<()> {
         let files = self.files();
         for (index, (_, path)) in files.iter().enumerate() {
-            if files[..index].iter().any(|(_, earlier)| earlier == path) {
+            if files[..index].iter().any(|(_, earlier)| files::is_same(earlier, path)) {
                 return Err(Error::new(format!("two reports would go to {}", path.display())));
             }
             if path.is_dir() || path.ancestors().skip(1).any(Path::is_file) {
@@ -128,7 +134,7 @@ impl Reports {
                 )));
             }
         }
-        Ok(())
+        self.paths().into_iter().try_for_each(files::check_is_no_input)
     }
 
     /// It is read before the run, so that a wrong ref costs no time and the server's own writes do not count.

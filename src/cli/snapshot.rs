@@ -40,12 +40,13 @@ impl Args {
         let flags = self.target.flags(purpose, self.config.as_deref(), self.calls.options());
         let settings = Settings::load(flags, rules::adjustable)?;
         let suite = &settings.suite;
-        let (mut catalogs, observation) = job::with_upstreams(&settings, |upstreams| {
-            let catalogs = list(suite, upstreams)?;
-            let observe = || Observation::make(&settings, upstreams);
-            let observation = (self.observe && !catalogs.is_empty()).then(observe).transpose()?;
-            Ok((catalogs, observation))
-        })?;
+        let (mut catalogs, observation) =
+            job::with_upstreams(&settings, self.output.as_deref().as_slice(), |upstreams| {
+                let catalogs = list(suite, upstreams)?;
+                let observe = || Observation::make(&settings, upstreams);
+                let observation = (self.observe && !catalogs.is_empty()).then(observe).transpose()?;
+                Ok((catalogs, observation))
+            })?;
         let mut exit = if catalogs.len() < suite.targets()?.len() { Exit::Incomplete } else { Exit::Success };
         if catalogs.is_empty() {
             return Ok(exit);

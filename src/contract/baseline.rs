@@ -27,7 +27,7 @@ pub struct Baseline {
     /// Where each tool's entry is in the text. Its parts are indexed when they are first needed.
     offsets: HashMap<(String, String), (Range<usize>, OnceLock<Offsets>)>,
     /// How to write it anew, which accepts a change.
-    accept: String,
+    pub accept: String,
 }
 
 /// A change of one server's tools, with the line of the snapshot that it is about.

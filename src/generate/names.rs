@@ -11,6 +11,9 @@ const READING: &str = "get list read search find query show describe fetch looku
 /// Those of the verbs above that are no noun, and so may end a name.
 const ONLY_READING: &str = "get show describe search lookup find";
 const CREATING: &str = "create add new insert register write save store make put upload";
+/// Those of the verbs above that may add to a thing which exists.
+const ADDING: &str = "add insert write save store put upload";
+const PREPOSITIONS: &str = "to into in on onto at under for from of with";
 const DELETING: &str = "delete remove clear drop reset purge destroy cancel close kill stop forget wipe erase prune \
     truncate revoke terminate rm del unlink flush evict discard trash";
 const CHANGING: &str = "update set edit change modify replace patch move rename archive mark toggle merge lock apply \
@@ -108,6 +111,16 @@ pub fn nouns(tool: &str) -> Vec<String> {
 pub fn subject(tool: &str) -> String {
     let nouns = nouns(tool);
     nouns.iter().rfind(|noun| !is_setting(noun)).or(nouns.last()).cloned().unwrap_or_default()
+}
+
+/// What a tool that creates makes: `item` for `add_item_to_cart`. `add_to_cart` names only what was there.
+pub fn made_thing(tool: &str) -> Option<String> {
+    let words = words(tool);
+    let verb = words.iter().position(|word| is_among(word, CREATING))?;
+    let end = words[verb..].iter().position(|word| is_among(word, PREPOSITIONS)).map_or(words.len(), |at| verb + at);
+    // In `cart_add`, as in `user_add`, the noun may be either.
+    let is_in_doubt = verb + 1 == end && (verb > 0 || end < words.len()) && is_among(&words[verb], ADDING);
+    (!is_in_doubt).then(|| subject(&words[..end].join("_")))
 }
 
 pub fn has_any(name: &str, wanted: &[&str]) -> bool {

@@ -141,6 +141,7 @@ impl Pool {
     pub fn learn(&mut self, tool: &Tool, lesson: Lesson, call: usize) {
         let Lesson { sent, structured, in_text, is_replayed, described } = lesson;
         let (is_creator, subject) = (Role::of(tool) == Role::Creator, names::subject(&tool.name));
+        let made_thing = if is_creator && !is_replayed { names::made_thing(&tool.name) } else { None };
         // An echo of an argument shows nothing new, unless the call has made something of it.
         let is_news = |leaf: &&Leaf| !leaf.value.is_string() || sent.iter().all(|sent| sent.value != leaf.value);
         let of_result =
@@ -149,18 +150,23 @@ impl Pool {
         let made_up = sent.iter().filter(|_| is_creator).map(|leaf| (leaf, &sent, Source::Arguments));
         for (leaf @ Leaf { keys: [owner, key], value, .. }, all, source) in of_result.chain(of_text).chain(made_up) {
             let is_described = source != Source::Arguments && described.contains(&spelled(value));
-            let is_made = is_creator
-                && !is_replayed
-                && source != Source::Arguments
-                && identifies_what_was_made(leaf, all, &subject);
             // Each kind of thing has its own ids, so a new one is ours only under the name of its kind.
-            let of_kind = if key.starts_with(&subject) { key.clone() } else { format!("{subject}{key}") };
+            let made_as = match &made_thing {
+                Some(thing) if source != Source::Arguments && identifies_what_was_made(leaf, all, thing) => {
+                    Some(if key.starts_with(thing) { key.clone() } else { format!("{thing}{key}") })
+                }
+                _ => None,
+            };
             let as_path = value.as_str().is_some_and(names::is_file_name).then(|| "path".to_owned());
-            for name in [format!("{owner}{key}"), format!("{subject}{key}"), key.clone()].into_iter().chain(as_path) {
-                let owner = if (is_creator && is_marked(value)) || (is_made && name == of_kind) {
+            let usual = [format!("{owner}{key}"), format!("{subject}{key}"), key.clone()];
+            for name in usual.into_iter().chain(as_path).chain(made_as.clone()) {
+                let is_made = made_as.as_ref() == Some(&name);
+                let owner = if is_creator && is_marked(value) {
                     Owner::Run
-                } else if is_described {
+                } else if is_described || (is_made && !described.is_empty()) {
                     Owner::File
+                } else if is_made {
+                    Owner::Run
                 } else {
                     Owner::User
                 };

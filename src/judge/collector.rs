@@ -18,6 +18,8 @@ pub struct Collector {
     pub declarations: Declarations,
     /// By the names of the server and the tool, in a run that observes.
     pub samples: HashMap<(Text, Text), Samples>,
+    /// The command that writes the baseline anew.
+    pub accept: Option<String>,
     /// Each fault that generated calls showed, with the size of the call that showed it.
     pub(super) distinct: IndexMap<Identity, (usize, Finding)>,
     /// The ignored faults that generated calls showed.

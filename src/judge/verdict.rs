@@ -44,6 +44,12 @@ impl Collector {
             let batch = PolicySink::new(&self.outcome.policy, Origin::default()).judge(Subject::Run(&self.outcome));
             self.add(batch);
         }
+        if let Some(accept) = &self.accept {
+            for finding in self.outcome.findings.iter_mut().filter(|finding| finding.has(Property::AcceptedBySnapshot))
+            {
+                finding.advice.fix = finding.advice.fix.as_ref().map(|fix| format!("{}: {accept}", fix.raw()).into());
+            }
+        }
         settle_statuses(&mut self.outcome, &repeats);
         (self.outcome, self.declarations)
     }

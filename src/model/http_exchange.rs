@@ -36,7 +36,7 @@ pub enum AnsweredBy {
         is_same_request: bool,
     },
     Description,
-    /// The real one, while recording.
+    /// The real one: the run records, or the request passed through.
     Api,
     /// `nearest` is the most alike request of the recording.
     Nothing {
@@ -63,6 +63,11 @@ impl fmt::Display for AnsweredBy {
             Self::Nothing { .. } => "no file",
         })
     }
+}
+
+/// Whether a request with this method may change something.
+pub fn is_write(method: &str) -> bool {
+    !matches!(method, "GET" | "HEAD" | "OPTIONS" | "TRACE" | "QUERY" | "CONNECT")
 }
 
 impl HttpExchange {

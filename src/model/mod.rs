@@ -12,6 +12,7 @@ mod record;
 mod reply_edit;
 mod revision;
 mod tool;
+mod traffic;
 
 pub use self::endpoint::*;
 pub use self::exchange::*;
@@ -25,3 +26,4 @@ pub use self::record::*;
 pub use self::reply_edit::*;
 pub use self::revision::*;
 pub use self::tool::*;
+pub use self::traffic::*;

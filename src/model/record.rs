@@ -98,6 +98,8 @@ pub enum Unchecked {
     NoArguments,
     /// It may write, and did not succeed with what may be given to such a tool.
     Withheld,
+    /// It may write, and the server's requests do not reach the stand-in.
+    Bypassed,
     /// It answered the replies of a description with an error.
     RefusedReply,
     InvalidSchema,

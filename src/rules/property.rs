@@ -26,6 +26,10 @@ pub enum Property {
     LeavesRunIncomplete,
     /// It can fire only where the baseline has observed results.
     NeedsObservation,
+    /// Where a run has a baseline, the command that writes that anew ends the fix.
+    AcceptedBySnapshot,
+    /// A command that gives no verdict tells of it too.
+    ToldByEveryCommand,
     /// It holds a run to the floors of coverage, which a run that only observes need not meet.
     EnforcesFloor,
     /// Each shard that starts the server sees it, and `merge` keeps one.

@@ -58,6 +58,7 @@ pub const ALL: &[&Rule] = &[
     &breaking::guidance_changed::RULE,
     &upstream::made_up_reply::RULE,
     &upstream::stale_recording::RULE,
+    &upstream::bypassed_stand_in::RULE,
     &shape::shape_changed::RULE,
     &cover::unchecked_tool::RULE,
     &cover::coverage_floor::RULE,

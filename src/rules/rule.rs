@@ -8,7 +8,7 @@ use super::property::Property;
 use crate::contract::{ChangeKind, ContractChange};
 use crate::model::{
     Catalog, Cause, Failure, Finding, HttpExchange, Ignore, Level, ListRemainder, Noise, Outcome, Side, Sink, Stray,
-    Tool, ToolRecord, Unreachable,
+    Tool, ToolRecord, Traffic, Unreachable,
 };
 
 pub struct Rule {
@@ -43,6 +43,9 @@ pub enum Check {
     Stray(fn(&Stray, &mut dyn Sink)),
     Noise(fn(&Noise, &mut dyn Sink)),
     Unreachable(fn(&Unreachable, &mut dyn Sink)),
+    /// What became of all the requests of a server that has upstream files.
+    Traffic(fn(&Traffic, &mut dyn Sink)),
+    Unreplayed(fn(&mut dyn Sink)),
     /// It reports these kinds of difference from a snapshot.
     Changes(&'static [ChangeKind]),
     /// Why a test that was selected could not run, where nothing else has failed for it.

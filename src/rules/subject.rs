@@ -7,7 +7,7 @@ use super::registry::{self, ALL};
 use super::rule::Check;
 use crate::contract::ContractChange;
 use crate::model::{
-    Catalog, Failure, HeldTo, ListRemainder, Noise, Outcome, Sink, Stray, Tool, ToolRecord, Unreachable,
+    Catalog, Failure, HeldTo, ListRemainder, Noise, Outcome, Sink, Stray, Tool, ToolRecord, Traffic, Unreachable,
 };
 
 #[derive(Clone, Copy)]
@@ -22,6 +22,9 @@ pub enum Subject<'a> {
     Stray(&'a Stray),
     Noise(&'a Noise),
     Unreachable(&'a Unreachable),
+    Traffic(&'a Traffic),
+    /// A tool that gave results, and whose recorded calls the write policy kept from it.
+    Unreplayed,
     /// A change, and how to accept it.
     Change(&'a ContractChange, &'a str),
     Unrun(&'a str),
@@ -53,6 +56,8 @@ pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
             (Check::Changes(kinds), Subject::Change(change, accept)) if kinds.contains(&change.kind) => {
                 sink.push(rule.change(change, accept))
             }
+            (Check::Traffic(check), Subject::Traffic(traffic)) => check(traffic, sink),
+            (Check::Unreplayed(check), Subject::Unreplayed) => check(sink),
             (Check::Unrun(check), Subject::Unrun(reason)) => check(reason, sink),
             (Check::Tool(check), Subject::Tool(tool, outcome)) => check(tool, outcome, sink),
             (Check::Run(check), Subject::Run(outcome)) => check(outcome, sink),

@@ -52,6 +52,7 @@ impl FirstSuite {
             let reason = match tool.unchecked {
                 Some(Unchecked::NotReadOnly) => "it is not marked read-only, so it was not called",
                 Some(Unchecked::Withheld) => "it may write, so it was given no id of existing data",
+                Some(Unchecked::Bypassed) => "it may write, and the server's requests did not reach the stand-in",
                 _ if tool.results > 0 => "it needs a value that no capture can reach",
                 _ => "no generated call succeeded",
             };

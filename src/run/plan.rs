@@ -3,8 +3,9 @@
 use super::shards::ShardChoice;
 use crate::config::{Server, Settings, Suite};
 use crate::contract::{Baseline, Tools};
-use crate::judge::{Collector, ServerRun};
+use crate::judge::{Collector, Origin, ServerRun};
 use crate::model::{Command, Scope};
+use crate::rules::Subject;
 use crate::upstream::Upstreams;
 
 #[derive(Clone, Copy)]
@@ -36,10 +37,19 @@ impl<'a> Plan<'a> {
         self.suite.servers.iter().map(server_run).collect()
     }
 
+    /// Hands on what the run has learned of a server apart from its calls.
+    pub(super) fn enter(&self, server_run: &ServerRun<'_>, collector: &mut Collector) {
+        collector.enter(server_run, self.baseline, self.suite.servers.len());
+        if let Some(traffic) = self.upstreams.of(server_run.server).and_then(|upstream| upstream.traffic()) {
+            collector.judge(Origin::of_server(server_run.server), Subject::Traffic(&traffic));
+        }
+    }
+
     pub(super) fn collector(&self, command: Command, scope: Scope) -> Collector {
         let is_partial = scope.is_partial || self.suite.servers.iter().any(|server| !server.is_selected);
         let scope = Scope { has_baseline: self.baseline.is_some(), is_partial, ..scope };
         let mut collector = Collector::new(command, self.suite.policy.clone(), scope);
+        collector.accept = self.baseline.map(|baseline| baseline.accept.clone());
         if let Some(baseline) = self.baseline
             && ShardChoice::owns(self.shard, 0)
         {

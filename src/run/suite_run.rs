@@ -119,7 +119,7 @@ pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<C
     } else {
         collector.outcome.scope.is_partial |= explores;
         for server_run in server_runs.iter().filter(|run| run.server.is_selected || !run.callers.is_empty()) {
-            collector.enter(server_run, plan.baseline, server_runs.len());
+            plan.enter(server_run, &mut collector);
         }
     }
     collector.outcome.shard = plan.shard.map(|shard| shard.of_run(suite, names.iter().map(Text::raw)));

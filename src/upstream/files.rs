@@ -8,7 +8,7 @@ use url::Url;
 use super::description::{Described, Description, Descriptions, Operation};
 use super::edit::{self, Edited};
 use super::har::{Progress, Recording, Replay};
-use super::message::{Request, Response};
+use super::message::{Request, Response, is_loopback, without_credentials};
 use super::source::{Answer, Source};
 use crate::base::{Error, Result, files};
 use crate::config::Settings;
@@ -51,7 +51,7 @@ impl Files {
         progress: &mut Progress,
         earlier: &[HttpExchange],
         changes: &[ReplyEdit],
-    ) -> Answer {
+    ) -> Option<Answer> {
         let (method, descriptions) = (request.method.as_str(), &self.descriptions);
         let operation = descriptions.operation(method, &request.url);
         let name = operation.map_or_else(|| request.name(), |operation| operation.request().to_owned());
@@ -60,16 +60,11 @@ impl Files {
             change.request == name
                 || !descriptions.list(&change.request) && edit::names(change, method, request.url.path())
         };
-        let mut replay = Replay { recording: &self.recording, progress };
+        let mut replay = OnAnyPort(Replay { recording: &self.recording, progress });
         let mut files: [&mut dyn Source; 2] = [&mut replay, &mut Described { descriptions, operation, earlier }];
-        match (Edited { inner: files.as_mut_slice(), changes: changes.iter().filter(is_meant).collect() })
-            .answer(request)
-        {
-            Some(Answer { response, exchange }) => {
-                Answer { response, exchange: HttpExchange { request: name, ..exchange } }
-            }
-            None => self.refuse(request, progress),
-        }
+        let mut edited = Edited { inner: files.as_mut_slice(), changes: changes.iter().filter(is_meant).collect() };
+        let Answer { response, exchange } = edited.answer(request)?;
+        Some(Answer { response, exchange: HttpExchange { request: name, ..exchange } })
     }
 
     /// The ways in which the reply may be changed.
@@ -79,11 +74,28 @@ impl Files {
     }
 
     /// Clients do not retry a 400.
-    fn refuse(&self, request: &Request, progress: &Progress) -> Answer {
+    pub(super) fn refuse(&self, request: &Request, progress: &Progress) -> Answer {
         let nearest = self.recording.nearest(request, progress);
         Answer {
             response: Response::error(StatusCode::BAD_REQUEST, &format!("no upstream file answers {}", request.name())),
             exchange: request.exchange(AnsweredBy::Nothing { nearest }, StatusCode::BAD_REQUEST),
         }
+    }
+}
+
+/// An API on loopback may have another port than it had when it was recorded.
+struct OnAnyPort<'a>(Replay<'a>);
+
+impl Source for OnAnyPort<'_> {
+    fn answer(&mut self, request: &Request) -> Option<Answer> {
+        if !is_loopback(&request.url) || self.0.recording.names(&request.url) {
+            return self.0.answer(request);
+        }
+        let mut moved = request.clone();
+        self.0.recording.loopback_ports().into_iter().find_map(|port| {
+            moved.url.set_port(Some(port)).ok()?;
+            let Answer { response, exchange } = self.0.answer(&moved)?;
+            Some(Answer { response, exchange: HttpExchange { url: without_credentials(&request.url), ..exchange } })
+        })
     }
 }

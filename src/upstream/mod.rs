@@ -53,16 +53,7 @@ impl Upstreams {
                 None => Backend::Files(Box::new(Files::read(&server.upstream, name.as_deref(), settings)?)),
             };
             let redirect = Redirect::new(launch, settings.ca_bundle.as_deref())?;
-            by_server.insert(
-                server.name.clone(),
-                Arc::new(Upstream {
-                    server: name,
-                    backend,
-                    redirect,
-                    was_reached: false.into(),
-                    was_called: false.into(),
-                }),
-            );
+            by_server.insert(server.name.clone(), Arc::new(Upstream::new(name, backend, redirect)));
         }
         Ok(Self { by_server, recorder })
     }
@@ -77,7 +68,6 @@ impl Upstreams {
 
     /// Writes the recording, if there is one, and returns what to tell the user.
     pub fn finish(self, was_interrupted: bool) -> Result<Vec<String>> {
-        let warnings = || self.by_server.values().filter_map(|upstream| upstream.warning()).collect();
-        self.recorder.map_or_else(|| Ok(warnings()), |recorder| recorder.save(was_interrupted))
+        self.recorder.map_or(Ok(Vec::new()), |recorder| recorder.save(was_interrupted))
     }
 }

@@ -1,6 +1,5 @@
 //! What becomes of the requests of one connection's server, and which call each belongs to.
 
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hyper::{Method, StatusCode};
@@ -9,11 +8,11 @@ use tracing::debug;
 use url::Url;
 
 use super::api::{Backend, Upstream};
-use super::download::is_download;
+use super::download::{is_download, is_registry};
 use super::har::{CallContext, CallNote, Progress, RecordedRequest};
 use super::message::{Request, Response, is_loopback, site};
 use super::source::Answer;
-use crate::model::{AnsweredBy, HttpExchange, HttpMessage, Recorded, ReplyEdit};
+use crate::model::{AnsweredBy, HttpExchange, HttpMessage, Recorded, ReplyEdit, is_write};
 
 /// What the record of one call holds at most. A server that polls without end must not fill the memory.
 const MAX_EXCHANGES: usize = 10_000;
@@ -69,7 +68,7 @@ impl ProxySession {
     }
 
     pub fn begin_call(&self, context: CallContext<'_>, changes: &[ReplyEdit]) -> Recorded {
-        self.upstream.was_called.store(true, Ordering::Relaxed);
+        self.upstream.note_call();
         let mut state = self.state();
         state.call = Some(OpenCall { changes: changes.to_vec(), room: MAX_BODY_BYTES, ..OpenCall::default() });
         match &self.upstream.backend {
@@ -97,20 +96,26 @@ impl ProxySession {
         }
     }
 
-    /// Whether what goes to this host is none of the stand-in's business, for now.
-    pub(super) fn lets_pass(&self, url: &Url) -> bool {
-        let is_open = is_loopback(url) || !*self.has_shaken_hands.borrow();
-        let passes = is_open && self.upstream.files().is_some_and(|files| !files.name(url));
+    /// Whether a connection to this host is for downloads, and so none of the stand-in's business for now.
+    pub(super) fn is_for_downloads(&self, url: &Url) -> bool {
+        let is_replaying = self.upstream.files().is_some();
+        is_replaying && !*self.has_shaken_hands.borrow() && is_registry(url) && !self.upstream.is_api(url)
+    }
+
+    /// Whether a request that no file answers goes on to its host. That may be a local service, or what the server
+    /// fetches in order to start. It is noted for the report if so.
+    pub(super) fn lets_pass(&self, method: &Method, url: &Url) -> bool {
+        let is_needed_to_start = !*self.has_shaken_hands.borrow() && !is_write(method.as_str());
+        let passes =
+            self.upstream.files().is_some() && (is_loopback(url) || is_needed_to_start) && !self.upstream.is_api(url);
         if passes {
-            debug!("{} is reached for real: no upstream file names it", site(url));
+            debug!("{method} {} passes through: no upstream file has it", site(url));
+            self.upstream.note_passed(method.as_str(), url);
         }
         passes
     }
 
     pub(super) fn route(&self, request: &Request) -> Routing {
-        if self.lets_pass(&request.url) {
-            return Routing::Forward(None);
-        }
         // A registry may also be the API that the server wraps.
         if !*self.has_shaken_hands.borrow() && is_download(request) {
             debug!("{} {} is forwarded: it is a download", request.method, site(&request.url));
@@ -131,12 +136,15 @@ impl ProxySession {
             Backend::Files(files) => {
                 let mut outside_calls = OpenCall::default();
                 let call = call.as_mut().unwrap_or(&mut outside_calls);
-                let Answer { response, mut exchange } = files.answer(request, progress, &call.answered, &call.changes);
-                debug!("{} {} gets {} from {}", exchange.method, exchange.url, exchange.status, exchange.answered_by);
-                // Telemetry may come by a client that is redirected, and the API's requests by one that is not.
-                if files.name(&request.url) || !matches!(exchange.answered_by, AnsweredBy::Nothing { .. }) {
-                    self.upstream.was_reached.store(true, Ordering::Relaxed);
+                let answer = files.answer(request, progress, &call.answered, &call.changes);
+                if answer.is_none() && self.lets_pass(&request.method, &request.url) {
+                    // Its reply is not looked at.
+                    call.add(request.exchange(AnsweredBy::Api, StatusCode::CONTINUE));
+                    return Routing::Forward(None);
                 }
+                self.upstream.note_arrival(&request.url, answer.is_some());
+                let Answer { response, mut exchange } = answer.unwrap_or_else(|| files.refuse(request, progress));
+                debug!("{} {} gets {} from {}", exchange.method, exchange.url, exchange.status, exchange.answered_by);
                 exchange.sent = HttpMessage::new(&request.headers, &request.body, &mut call.room);
                 exchange.received = HttpMessage::new(&response.headers, &response.body, &mut call.room);
                 call.add(exchange);

@@ -130,6 +130,30 @@ fn only_the_id_of_what_was_made_is_ours_and_only_as_that_kind_of_thing() {
     }
 }
 
+#[test]
+fn the_id_of_what_a_tool_added_to_is_not_ours() {
+    let deleter = |name: &str, key: &str| writer(name, object(json!({key: {"type": "integer"}})));
+    for (name, gives_item) in [
+        ("add_to_cart", false),
+        ("addToCart", false),
+        ("cart_add", false),
+        ("insert_into_cart", false),
+        ("add_item_to_cart", true),
+        ("create_item_in_cart", true),
+        ("add_cart_item", true),
+    ] {
+        for made in [json!({"cart_id": 314, "item_id": 500}), json!({"cart": {"id": 314}, "item": {"id": 500}})] {
+            let adder = giving(writer(name, object(json!({"title": {"type": "string"}}))), made);
+            let deleters =
+                [deleter("delete_cart", "cart_id"), deleter("drop_cart", "id"), deleter("remove_item", "id")];
+            let (project, _) = check([&[adder], &deleters[..]].concat().into());
+            let calls = project.calls().join("\n");
+            assert!(calls.contains("delete_cart") && !calls.contains("314"), "{calls}");
+            assert_eq!(calls.contains(r#"remove_item {"id":500}"#), gives_item, "{calls}");
+        }
+    }
+}
+
 fn deploy() -> Project {
     let options = optional(json!({"dry_run": {"type": "boolean"}, "verbose": {"type": "boolean"}}));
     let place = optional(json!({"id": {"type": "string"}}));

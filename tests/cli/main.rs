@@ -1,5 +1,6 @@
 //! mcpvouch from outside: the built binary against real processes and sockets.
 
+mod advice;
 mod api;
 mod causes;
 mod changed_lines;
@@ -20,6 +21,7 @@ mod lanes;
 mod layers;
 mod locations;
 mod log;
+mod losses;
 mod matchers;
 mod observed;
 mod one_step;
@@ -38,6 +40,7 @@ mod settings;
 mod shapes;
 mod shards;
 mod snapshots;
+mod stand_in_harm;
 mod suites;
 mod support;
 mod unions;

@@ -119,19 +119,6 @@ fn a_writer_needs_leave_and_gets_no_real_id_but_in_its_own_recorded_call() {
 }
 
 #[test]
-fn a_server_whose_requests_never_arrive_gets_a_warning_and_no_recorded_write() {
-    let telemetry = wrapper("ping", json!("https://auth.test/telemetry"));
-    let writer = with(taking(sound("delete_order"), json!({"id": {"type": "string"}})), json!({"annotations": {}}));
-    let project = Project::new(json!({"tools": [telemetry, writer]})).har(json!([of_call(
-        entry("DELETE /orders/real", json!({})),
-        "delete_order",
-        json!({"id": "real"})
-    )]));
-    project.run("check --allow-writes --upstream api.har -- FIXTURE").says("the upstream files answered no request");
-    assert!(!project.calls().is_empty() && project.calls().iter().all(|call| !call.contains("real")));
-}
-
-#[test]
 fn loopback_passes_through_unless_a_file_names_it() {
     let mut project = Project::new(json!({"tools": [wrapper("t", json!("{LOCAL_API}/n"))]}));
     let api = project.api(|_| json!({"n": 1}));

@@ -104,11 +104,15 @@ impl Tapped {
         if !is_event_stream(&response) {
             return self.http.body(&mut response).await.ok();
         }
-        let messages = self
-            .http
-            .events(response)
-            .filter_map(async |event| event.ok()?.into_message().filter(|text| !text.is_empty()));
-        Box::pin(messages).next().await
+        let mut events = Box::pin(self.http.events(response));
+        while let Some(event) = events.next().await {
+            if let Some(text) = event.ok().and_then(|event| event.into_message())
+                && !text.is_empty()
+            {
+                return Some(text);
+            }
+        }
+        None
     }
 
     /// The events with stand-ins for their data. `id` is the request that the stream is to answer.

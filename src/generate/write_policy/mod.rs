@@ -2,6 +2,8 @@
 
 mod arguments;
 
+use std::collections::HashSet;
+
 use globset::{Glob, GlobMatcher};
 
 use super::names::Role;
@@ -13,8 +15,11 @@ pub use arguments::Writer;
 pub struct WritePolicy {
     allow: Vec<GlobMatcher>,
     allow_writes: bool,
-    /// The server's requests have been seen to end at the stand-in, and not at the API.
-    is_stood_in_for: bool,
+    /// Upstream files are given, and no request has arrived for them.
+    is_stand_in_idle: bool,
+    has_reader_result: bool,
+    /// The tools whose own write has ended at the stand-in. Another's proves nothing: it may use another client.
+    stood_in_for: HashSet<String>,
 }
 
 /// Whose data a value names.
@@ -37,6 +42,11 @@ impl WritePolicy {
         tool.declaration.is_read_only() || self.allow_writes || self.allow.iter().any(|glob| glob.is_match(&tool.name))
     }
 
+    /// Whether it gets no call for now: readers give results and no request arrives, so its write would be real.
+    pub fn holds_back(&self, tool: &Tool) -> bool {
+        self.restricts(tool) && self.is_stand_in_idle && self.has_reader_result
+    }
+
     /// Whether what was decided for the tool holds for the one that the server lists now.
     pub fn still_holds(&self, tool: &Tool, listed: &Catalog) -> bool {
         listed.get(&tool.name).is_some_and(|now| now.declaration.annotations == tool.declaration.annotations)
@@ -48,16 +58,28 @@ impl WritePolicy {
     }
 
     pub fn may_have(&self, tool: &Tool, owner: Owner) -> bool {
-        !self.restricts(tool) || owner != Owner::User
+        match owner {
+            Owner::Run => true,
+            // An example's id may well be in use at the real API.
+            Owner::File => self.may_replay(tool),
+            Owner::User => !self.restricts(tool),
+        }
     }
 
-    /// Whether it may get its recorded calls, which name real things.
+    /// Whether it may get its recorded calls, which name real things, and a call that it has had again and again.
     pub fn may_replay(&self, tool: &Tool) -> bool {
-        !self.restricts(tool) || self.is_stood_in_for
+        !self.restricts(tool) || self.stood_in_for.contains(&tool.name)
     }
 
-    pub fn note_stand_in(&mut self, was_reached: bool) {
-        self.is_stood_in_for = was_reached;
+    pub fn note_stand_in(&mut self, is_idle: bool) {
+        self.is_stand_in_idle = is_idle;
+    }
+
+    pub fn note_call(&mut self, tool: &Tool, gave_result: bool, wrote_to_stand_in: bool) {
+        self.has_reader_result |= gave_result && !self.restricts(tool);
+        if wrote_to_stand_in {
+            self.stood_in_for.insert(tool.name.clone());
+        }
     }
 
     /// The globs that match none of these names.

@@ -65,6 +65,10 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
                 "the tool may write, so the ids of existing data were withheld from it",
                 "Allow a tool that creates what it acts on, or name something that it may change with `--arg TOOL.NAME=VALUE`.",
             ),
+            Some(Unchecked::Bypassed) => (
+                "the tool may write, and the server's requests do not reach the stand-in",
+                "Make them reach it, as UPSTREAM-003 says.",
+            ),
             Some(Unchecked::RefusedReply) => (
                 "the tool gave an error on the reply from the API's description",
                 "If the server misreads that reply, mend it. If the reply is unlike the API's, give the description an `example`, or record the call.",

@@ -20,7 +20,12 @@ pub const RULE: Rule = Rule {
         | `no-json` | the tool always returned JSON, and now no call does |\n\n\
         New keys, other data, an empty list and a null are no finding.",
     causes: &[],
-    properties: &[Property::FixedInSource, Property::NeedsObservation, Property::DeclaredLabel("observed")],
+    properties: &[
+        Property::FixedInSource,
+        Property::NeedsObservation,
+        Property::AcceptedBySnapshot,
+        Property::DeclaredLabel("observed"),
+    ],
     checks: &[
         Check::Call(deviations),
         Check::Tool(no_json),
@@ -28,8 +33,8 @@ pub const RULE: Rule = Rule {
     ],
 };
 
-const FIX: &str = "Undo the change, or if it is intended, run `mcpvouch snapshot --observe` again. `mcpvouch infer` \
-    writes an `outputSchema` that settles the shape.";
+const FIX: &str = "Undo the change, or declare an `outputSchema`, which `mcpvouch infer` writes. If the change is \
+    intended, accept it";
 
 fn deviations(call: &Call<'_>, sink: &mut dyn Sink) {
     let Some(shape) = call.shape.filter(|_| call.gave_result() && !call.is_varied()) else { return };

@@ -55,6 +55,7 @@ impl ToolCaller<'_, '_> {
         let is_due = state.record.status != Status::Errored
             && !state.is_obstructed
             && !Stop::is_signalled()
+            && !context.generator.policy.holds_back(&state.tool)
             && state.calls < context.settings.calls_per_tool
             && state.tried.insert(state.attempt(context.epoch, arguments));
         if !is_due {

@@ -46,6 +46,11 @@ impl<'a> ExploreContext<'a> {
         self.upstream()?.files()
     }
 
+    /// Whether upstream files are given, and no request has arrived for them so far.
+    pub fn is_stand_in_idle(&self) -> bool {
+        self.upstream().and_then(Upstream::traffic).is_some_and(|traffic| !traffic.was_reached)
+    }
+
     pub fn timeout(&self) -> Duration {
         self.plan.settings.timeout(self.target.index)
     }

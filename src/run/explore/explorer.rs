@@ -21,7 +21,6 @@ use crate::expect::template::Captured;
 use crate::generate::{self, Role};
 use crate::model::{ReplyEdit, Status};
 use crate::run::executor::{Executor, Lane, Phase};
-use crate::upstream::Upstream;
 
 /// Writers take part in the first rounds. The others last as long as they unlock readers.
 const WRITING_ROUNDS: usize = 3;
@@ -73,8 +72,14 @@ impl<'r, 'a> Explorer<'r, 'a> {
         self.context.is_learning = false;
         let wanted = self.order(wanted);
         self.boundaries(&wanted).await;
+        self.replay_recording().await;
+        for state in &mut self.tools {
+            state.lacks_recorded_calls = self.recorded.iter().any(|call| call.tool == state.tool.name);
+        }
         if self.context.settings.vary != Vary::None {
-            self.variation(&[wanted.listers, wanted.getters, wanted.writers].concat()).await;
+            let mut repeatable = [wanted.listers, wanted.getters, wanted.writers].concat();
+            repeatable.retain(|index| self.context.generator.policy.may_replay(&self.tools[*index].tool));
+            self.variation(&repeatable).await;
         }
     }
 
@@ -99,6 +104,10 @@ impl<'r, 'a> Explorer<'r, 'a> {
         // Before anything is made, since a list may be empty only then.
         self.wave(&order.listers, Step::Discover).await;
         self.replay_recording().await;
+        // No writer comes before the readers have shown whether requests reach the stand-in.
+        if self.context.is_stand_in_idle() && !order.writers.is_empty() {
+            self.wave(&order.getters, Step::Discover).await;
+        }
         self.replay(starting_points).await;
         for round in 0..ROUNDS {
             let (written, unlocked) = (self.writers.len(), self.unlocked());
@@ -212,10 +221,12 @@ impl<'r, 'a> Explorer<'r, 'a> {
 
     /// Lets the calls that a tool has had since the last time count.
     fn settle(&mut self, index: usize) {
-        let was_reached = self.context.upstream().is_some_and(Upstream::is_standing_in);
-        self.context.generator.policy.note_stand_in(was_reached);
+        let (upstream, is_idle) = (self.context.upstream(), self.context.is_stand_in_idle());
+        self.context.generator.policy.note_stand_in(is_idle);
         for (mut call, lesson) in std::mem::take(&mut self.tools[index].unsettled) {
             let (arguments, judged) = (&call.record.arguments, &mut call.record.judged);
+            let wrote_to_stand_in = upstream.is_some_and(|upstream| upstream.has_taken_write(&call.record.http));
+            self.context.generator.policy.note_call(&call.tool, judged.is_success, wrote_to_stand_in);
             if let Some(error) = judged.usage.as_ref().and_then(|usage| usage.error.as_ref())
                 && self.context.is_learning
             {

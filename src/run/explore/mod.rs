@@ -20,7 +20,7 @@ use crate::base::{Error, Result, Text};
 use crate::config::{ExploreSettings, Selection, Target};
 use crate::generate::{ArgumentGenerator, WritePolicy};
 use crate::judge::{Caller, Collector, Origin, ServerRun};
-use crate::model::{Catalog, Command, Failure, FailureKind, Scope, Tool};
+use crate::model::{Catalog, Command, Failure, FailureKind, Scope, Status, Tool};
 use crate::rules::Subject;
 use context::{ExploreContext, Progress};
 use explorer::Explorer;
@@ -93,7 +93,7 @@ pub fn go_on(
                 if is_news {
                     collector.judge(Origin::of_server(target.server), Subject::Failure(&failure));
                 }
-                collector.enter(&server_run, plan.baseline, plan.suite.servers.len());
+                plan.enter(&server_run, collector);
             }
         }
     }
@@ -169,6 +169,9 @@ fn enter(
         for Fault { batch, size, test } in state.faults.drain(..) {
             collector.add_distinct(batch, size, test);
         }
+        if state.lacks_recorded_calls && state.record.status == Status::Passed && !context.is_stand_in_idle() {
+            collector.judge(state.origin(), Subject::Unreplayed);
+        }
     }
     // The signal may have ended a call that is no part of this report.
     if Stop::is_signalled() && collector.findings().all(|finding| finding.kind != Some(FailureKind::Interrupted.name()))
@@ -186,7 +189,7 @@ fn enter(
             }
         }
     }
-    collector.enter(&server_run, plan.baseline, plan.suite.servers.len());
+    plan.enter(&server_run, collector);
     for state in tools.into_iter().filter(is_ours) {
         let unchecked = state.unchecked(context);
         state.enter(unchecked, collector);

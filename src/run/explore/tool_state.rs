@@ -28,6 +28,8 @@ pub struct ToolState {
     has_findings: bool,
     /// Its error was one that no other arguments can cure.
     pub is_obstructed: bool,
+    /// The write policy has kept its recorded calls from it.
+    pub lacks_recorded_calls: bool,
     /// It gave a result when the baseline observed it.
     was_observed: bool,
     pub samples: Samples,
@@ -112,6 +114,7 @@ impl ToolState {
             base: None,
             has_findings: false,
             is_obstructed: false,
+            lacks_recorded_calls: false,
             was_observed: observed.is_some_and(|observed| observed.result),
             samples: Samples::default(),
             unsettled: Vec::new(),
@@ -173,6 +176,8 @@ impl ToolState {
             Some(Unchecked::NotReadOnly)
         } else if Stop::is_signalled() || self.record.status != Status::Skipped {
             None
+        } else if self.calls == 0 && context.generator.policy.holds_back(&self.tool) {
+            Some(Unchecked::Bypassed)
         } else if context.generator.withholds_from(&self.tool) && !self.is_obstructed {
             Some(Unchecked::Withheld)
         } else {
@@ -188,6 +193,7 @@ impl ToolState {
                 Some("not marked read-only; `--allow TOOL` or `--allow-writes` includes such a tool")
             }
             Some(Unchecked::Withheld) => Some("it may write, so the ids of existing data were withheld from it"),
+            Some(Unchecked::Bypassed) => Some("it may write, and the server's requests do not reach the stand-in"),
             Some(_) => Some("no valid arguments could be made"),
             None if Stop::is_signalled() => Some("the run was interrupted"),
             None => Some("no call succeeded"),

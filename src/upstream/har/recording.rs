@@ -1,6 +1,6 @@
 //! Answers requests from HAR files.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
@@ -113,6 +113,11 @@ impl Recording {
         let tools: IndexSet<&str> = generated.map(|(_, call)| call.tool.as_str()).collect();
         self.commands.push(command(&Vec::from_iter(tools)));
         Ok(true)
+    }
+
+    /// The ports on loopback that it was made against.
+    pub fn loopback_ports(&self) -> BTreeSet<u16> {
+        self.sites.iter().filter_map(|site| site.strip_prefix("localhost:")?.parse().ok()).collect()
     }
 
     pub fn names(&self, url: &Url) -> bool {

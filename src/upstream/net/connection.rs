@@ -2,7 +2,7 @@
 //! requests with absolute URLs, or a socket that a preload has redirected.
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use futures::future::{BoxFuture, FutureExt as _};
@@ -12,6 +12,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, StatusCode};
 use hyper_util::rt::TokioIo;
+use regex::bytes::Regex;
 use tokio::io::{AsyncBufReadExt as _, AsyncRead, AsyncWrite, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
@@ -19,6 +20,7 @@ use tokio_rustls::LazyConfigAcceptor;
 use url::Url;
 
 use super::outside::{Outgoing, Outside, whole};
+use crate::base::json::byte_regex;
 use crate::upstream::message::{Request, Response, header, is_loopback};
 use crate::upstream::proxy_session::{ProxySession, Routing};
 
@@ -65,18 +67,12 @@ impl Listener {
         // A preload has left its note by the time that the first byte is sent.
         let _ = stream.peek(&mut [0]).await;
         let meant = self.session.upstream.redirect.meant_destination(self.port, peer_port);
-        match meant.as_deref().and_then(|authority| origin("https", authority)) {
-            Some(target) if self.session.lets_pass(&target) => {
-                if let Ok(far) = self.outside.connect(&target).await {
-                    self.splice(stream, far, &target).await;
-                }
-            }
-            _ => self.open(Box::new(stream), meant).await,
-        }
+        self.open(Box::new(stream), meant).await;
     }
 
     /// A connection that is kept alive must not carry requests past the stand-in after the handshake.
-    async fn splice(&self, mut near: impl Stream, mut far: TcpStream, target: &Url) {
+    async fn splice(&self, mut near: impl Stream, target: &Url) {
+        let Ok(mut far) = self.outside.connect(target).await else { return };
         let mut has_shaken_hands = self.session.has_shaken_hands.subscribe();
         tokio::select! {
             biased;
@@ -89,7 +85,17 @@ impl Listener {
     fn open(self: Arc<Self>, stream: Box<dyn Stream>, meant: Option<String>) -> BoxFuture<'static, ()> {
         async move {
             let mut stream = BufReader::new(stream);
-            if !matches!(stream.fill_buf().await, Ok([TLS_HANDSHAKE, ..])) {
+            let Ok(start @ [_, ..]) = stream.fill_buf().await else { return };
+            let is_tls = start[0] == TLS_HANDSHAKE;
+            if let Some(target) = meant.as_deref().and_then(|authority| origin("https", authority)) {
+                let is_opaque = !is_tls && !is_plain_http(start);
+                if self.session.is_for_downloads(&target)
+                    || is_opaque && self.session.lets_pass(&Method::CONNECT, &target)
+                {
+                    return self.splice(stream, &target).await;
+                }
+            }
+            if !is_tls {
                 return self.serve(Box::new(stream), "http", meant).await;
             }
             let Ok(hello) = LazyConfigAcceptor::new(rustls::server::Acceptor::default(), stream).await else { return };
@@ -123,14 +129,11 @@ impl Listener {
 
     async fn tunnel(self: Arc<Self>, request: hyper::Request<Incoming>) -> Result<Outgoing, Response> {
         let authority = request.uri().authority().map(ToString::to_string).unwrap_or_default();
-        let target = origin("https", &authority).ok_or_else(no_host)?;
-        let far = if self.session.lets_pass(&target) { Some(self.outside.connect(&target).await?) } else { None };
+        origin("https", &authority).ok_or_else(no_host)?;
         let listener = self.clone();
         self.spawn(async move {
-            let Ok(near) = hyper::upgrade::on(request).await.map(TokioIo::new) else { return };
-            match far {
-                Some(far) => listener.splice(near, far, &target).await,
-                None => listener.open(Box::new(near), Some(authority)).await,
+            if let Ok(near) = hyper::upgrade::on(request).await {
+                listener.open(Box::new(TokioIo::new(near)), Some(authority)).await;
             }
         });
         Ok(whole(Response { status: StatusCode::OK, headers: Default::default(), body: Default::default() }))
@@ -159,6 +162,14 @@ impl Listener {
             Routing::Forward(recorded) => self.outside.forward(request, recorded).await,
         }
     }
+}
+
+/// Whether a connection that starts so carries requests that the stand-in can answer: no HTTP/2 and no WebSocket.
+fn is_plain_http(start: &[u8]) -> bool {
+    static FORMS: LazyLock<[Regex; 2]> =
+        LazyLock::new(|| [r"^[A-Z]+ [/h]", r"(?i-u)\r\nupgrade: *websocket"].map(byte_regex));
+    let [request_line, websocket] = &*FORMS;
+    request_line.is_match(start) && !websocket.is_match(start)
 }
 
 fn origin(scheme: &str, authority: &str) -> Option<Url> {

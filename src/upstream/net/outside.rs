@@ -19,7 +19,7 @@ use tower_service::Service as _;
 use url::Url;
 
 use crate::upstream::har::RecordedRequest;
-use crate::upstream::message::{Request, Response, end_to_end};
+use crate::upstream::message::{Request, Response, end_to_end, is_loopback};
 use crate::upstream::redirect::Redirect;
 
 const LOOPBACK: &str = "localhost,127.0.0.0/8,::1,0.0.0.0";
@@ -29,6 +29,8 @@ pub type Outgoing = hyper::Response<UnsyncBoxBody<Bytes, Cause>>;
 
 pub struct Outside {
     client: reqwest::Client,
+    /// A local service's certificate is often its own, which the server was told to accept.
+    local_client: reqwest::Client,
     proxies: Matcher,
 }
 
@@ -47,15 +49,16 @@ impl Outside {
             builder = builder.proxy(proxy.no_proxy(NoProxy::from_string(&direct)));
         }
         let proxies = Matcher::builder().all(https.unwrap_or_default()).no(direct).build();
-        Ok(Self { client: builder.build().map_err(|error| root_cause(&error))?, proxies })
+        #[allow(deprecated, reason = "unlike aws-lc, ring builds on every release target with a C compiler alone")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let local = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+        let [client, local_client] = [builder, local.tls_danger_accept_invalid_certs(true)]
+            .map(|builder| builder.build().map_err(|error| root_cause(&error)));
+        Ok(Self { client: client?, local_client: local_client?, proxies })
     }
 
     /// A connection whose bytes the stand-in does not look at.
-    pub async fn connect(&self, target: &Url) -> Result<TcpStream, Response> {
-        self.dial(target).await.map_err(|error| unreached(target, &root_cause(&*error)))
-    }
-
-    async fn dial(&self, target: &Url) -> Result<TcpStream, Cause> {
+    pub async fn connect(&self, target: &Url) -> Result<TcpStream, Cause> {
         let uri: Uri = target.as_str().parse()?;
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
@@ -92,18 +95,25 @@ impl Outside {
             headers.remove(IF_NONE_MATCH);
             headers.remove(IF_MODIFIED_SINCE);
         }
-        let sent = self.client.request(method, url.clone()).headers(headers).body(body).send().await;
+        let client = if is_loopback(&url) { &self.local_client } else { &self.client };
+        let sent = client.request(method, url.clone()).headers(headers).body(body).send().await;
         let reply = sent.map_err(|error| {
             let cause = root_cause(&error.without_url());
-            recorded.iter().for_each(|recorded| recorded.fail(&cause));
+            if let Some(recorded) = &recorded {
+                recorded.fail(&cause);
+            }
             unreached(&url, &cause)
         })?;
         let (status, mut headers) = (reply.status(), end_to_end(reply.headers().clone()));
-        recorded.iter().for_each(|recorded| recorded.begin_reply(status, &headers));
+        if let Some(recorded) = &recorded {
+            recorded.begin_reply(status, &headers);
+        }
         headers.extend(reply.headers().get(CONTENT_LENGTH).map(|length| (CONTENT_LENGTH, length.clone())));
         let frames = reply.bytes_stream().map(move |chunk| {
             let chunk = chunk?;
-            recorded.iter().for_each(|recorded| recorded.extend_reply(&chunk));
+            if let Some(recorded) = &recorded {
+                recorded.extend_reply(&chunk);
+            }
             Ok(Frame::data(chunk))
         });
         let mut outgoing = Outgoing::new(StreamBody::new(frames).boxed_unsync());
