@@ -19,13 +19,21 @@ pub struct Observed {
     /// Some results had prose in the place of JSON.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub prose: bool,
+    /// Some results were an empty text, null or an empty list.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub empty: bool,
     pub shape: Option<Inferred>,
 }
 
 impl Observed {
     pub fn new(samples: Samples, obstacle: Option<Obstacle>) -> Self {
-        let (result, prose) = (samples.results > 0, samples.prose > 0);
-        Self { result, obstacle: obstacle.filter(|_| !result), prose, shape: samples.into_schema() }
+        let (result, prose, empty) = (samples.results > 0, samples.prose > 0, samples.empty > 0);
+        Self { result, obstacle: obstacle.filter(|_| !result), prose, empty, shape: samples.into_schema() }
+    }
+
+    /// Whether each of its results is known to have held something.
+    pub fn was_never_empty(&self) -> bool {
+        !self.empty && (self.prose || self.shape.is_some())
     }
 
     /// A tool that has since declared a schema has had to wrap whatever was no object.
@@ -61,7 +69,9 @@ pub fn changes(old: &Tools, new: &Tools) -> Vec<ContractChange> {
         let Some((before, after)) = entry.observed.as_ref().filter(|before| before.result).zip(later) else { continue };
         match (after.obstacle, &before.shape, &after.shape) {
             (Some(obstacle), ..) => obstructed.push((obstacle, name.as_str())),
-            _ if !after.result => {
+            _ if !after.result
+                || (before.was_never_empty() && after.empty && !after.prose && after.shape.is_none()) =>
+            {
                 found.push(ContractChange::new(
                     Some(name),
                     ChangeKind::StoppedWorking,

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::schema::graph::{Graph, Id, Subschema};
 use crate::schema::shape::{Shape, type_of};
-use crate::schema::{Formats, Schema};
+use crate::schema::{Formats, Schema, formats};
 
 /// Branches differ near their top, and each further level multiplies the work.
 const COMPARED_LEVELS: usize = 2;
@@ -33,6 +33,11 @@ pub fn allows(shape: &Shape<'_>, value: &Value) -> bool {
             || Schema::compile(&rules.into(), Formats::Annotate).is_ok_and(|rules| rules.accepts(value) == Some(true))
     };
     has_kind(shape, value) && (!(value.is_string() || value.is_number()) || shape.members().all(obeys))
+}
+
+/// The same, if it also has the shape's `format`, on which a server may rely.
+pub fn suits(shape: &Shape<'_>, value: &Value) -> bool {
+    allows(shape, value) && shape.all("format").filter_map(Value::as_str).all(|name| formats::is_kept_by(name, value))
 }
 
 fn has_kind(shape: &Shape<'_>, value: &Value) -> bool {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::control::control;
 use super::sample::{Fill, Sampler};
-use super::{fit, names};
+use super::{fit, names, scalars};
 use crate::base::json::pointer;
 use crate::schema::Schema;
 use crate::schema::graph::Id;
@@ -105,7 +105,7 @@ impl Filler<'_> {
         let shapes = fit::shapes(self.schema.graph(), ids);
         let shown = example.and_then(|example| {
             let closest = &shapes[fit::closest(&shapes, example)?];
-            let shape = [closest].into_iter().chain(&shapes).find(|shape| fit::allows(shape, example))?;
+            let shape = [closest].into_iter().chain(&shapes).find(|shape| fit::suits(shape, example))?;
             self.attempt(|filler| filler.of_example(shape, place, example))
         });
         shown.or_else(|| shapes.iter().find_map(|shape| self.of_shape(shape, place)))
@@ -128,7 +128,7 @@ impl Filler<'_> {
 
     fn of_shape(&mut self, shape: &Shape<'_>, place: &Place<'_>) -> Option<Value> {
         let mut examples = shape.all("examples").filter_map(Value::as_array).flatten().chain(shape.all("default"));
-        let is_usable = |example: &&Value| !example.is_null() && fit::allows(shape, example);
+        let is_usable = |example: &&Value| !example.is_null() && fit::suits(shape, example);
         let example = if self.is_open(shape) { None } else { examples.find(is_usable) };
         let shown = example.and_then(|example| self.attempt(|filler| filler.of_example(shape, place, example)));
         let mut types = meant_types(shape).into_iter();
@@ -154,7 +154,9 @@ impl Filler<'_> {
             (None, _) => self.scalars(shape, kind, place.name),
         };
         // A value that misses a pattern serves a client better than a reply with no such object.
-        let value = candidates.iter().find(|value| fit::allows(shape, value)).or(candidates.first())?;
+        let suiting = candidates.iter().find(|value| fit::suits(shape, value));
+        let value =
+            suiting.or_else(|| candidates.iter().find(|value| fit::allows(shape, value))).or(candidates.first())?;
         self.placeholders.push(place.pointer.clone());
         Some(value.clone())
     }
@@ -167,6 +169,9 @@ impl Filler<'_> {
         let mut values = Vec::new();
         if is_moment && kind == JsonType::String && shape.text("format").is_none() {
             values.push(json!("2024-01-15T12:00:00Z"));
+        }
+        if kind == JsonType::String {
+            values.extend(shape.text("format").and_then(scalars::of_format));
         }
         values.extend(Sampler::new(self.schema).of_type(shape, kind, name, Fill::All, 0));
         values

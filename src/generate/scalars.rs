@@ -6,6 +6,7 @@ use regex::bytes::Regex;
 use serde_json::{Value, json};
 
 use super::{names, pattern};
+use crate::schema::formats;
 use crate::schema::shape::Shape;
 
 pub const LONGEST_STRING: usize = 10_000;
@@ -55,6 +56,18 @@ const BY_WORD: &[(&[&str], &[&str])] = &[
     (&["range", "cell"], &["A1"]),
     (&["id"], &["1"]),
 ];
+
+/// A string of that format, however an API's description spells it.
+pub fn of_format(format: &str) -> Option<Value> {
+    let sample = match formats::usual_name(format).as_str() {
+        "iso-date-time" => "2024-01-15T12:00:00Z",
+        "iso-time" => "12:00:00Z",
+        "json-pointer-uri-fragment" => "#/example",
+        "relative-json-pointer" => "0/example",
+        usual => BY_FORMAT.iter().find(|(name, _)| *name == usual)?.1,
+    };
+    Some(sample.into())
+}
 
 pub fn has_format(shape: &Shape<'_>) -> bool {
     shape.text("format").is_some_and(|format| BY_FORMAT.iter().any(|(name, _)| *name == format))

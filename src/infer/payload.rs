@@ -45,6 +45,28 @@ pub fn with<T>(result: Node<'_>, read: impl FnOnce(&[Node<'_>]) -> T) -> T {
     read(&documents.iter().map(Document::root).collect::<Vec<_>>())
 }
 
+/// The texts of a result that has no other data, also where its text blocks are wrapped in JSON.
+pub fn words<'a>(result: Node<'a>, payloads: &[Node<'a>]) -> Option<Vec<Cow<'a, str>>> {
+    let [only] = payloads else {
+        return if payloads.is_empty() { texts(result).ok() } else { None };
+    };
+    let inner = unwrapped(*only);
+    let inner = inner.get("content").filter(|blocks| blocks.kind() == JsonType::Array).unwrap_or(inner);
+    let text = |block: Node<'a>| if block.text("type")? == "text" { block.text("text") } else { None };
+    match inner.kind() {
+        JsonType::Array if inner.count() > 0 => inner.items().map(text).collect(),
+        _ => text(inner).map(|text| vec![text]),
+    }
+}
+
+/// The value inside `{"result": …}`, or else the payload itself.
+pub fn unwrapped(payload: Node<'_>) -> Node<'_> {
+    match payload.get(WRAPPER_KEY) {
+        Some(inner) if payload.count() == 1 => inner,
+        _ => payload,
+    }
+}
+
 /// What the payload says, if it is nothing but an error.
 pub fn error(payload: Node<'_>, arguments: &Value) -> Option<String> {
     let (mut is_error, mut said) = (false, Vec::new());

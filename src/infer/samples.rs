@@ -28,6 +28,8 @@ pub struct Samples {
     pub with_payload: usize,
     /// How many had words in its place.
     pub prose: usize,
+    /// How many were an empty text or null, or an empty list.
+    pub empty: usize,
     /// A result had several, each in a text block of its own.
     pub has_blocks: bool,
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::policy_sink::{Batch, Origin, PolicySink};
-use super::provenance::{self, ProvenanceSink};
+use super::provenance::{self, Provenance, ProvenanceSink, Symptoms};
 use super::since::Sign;
 use crate::base::json::{self, Document, Node};
 use crate::contract::{self, Tools};
@@ -12,7 +12,7 @@ use crate::expect::template::Captured;
 use crate::expect::{Expectation, Observed};
 use crate::infer::{Inferred, payload};
 use crate::model::{
-    AnsweredBy, Body, Catalog, Exchange, Failure, FailureKind, Finding, Policy, Reply, Sink as _, Tool,
+    AnsweredBy, Body, Catalog, Exchange, Failure, FailureKind, Finding, Policy, Reply, Returned, Sink as _, Tool,
 };
 use crate::rules::{self, Answer, Call, Subject};
 use crate::schema::coverage::Reached;
@@ -35,6 +35,7 @@ pub struct Judged {
     pub batch: Batch,
     pub failure: Option<FailureKind>,
     pub is_success: bool,
+    pub returned: Option<Returned>,
     pub duration: Duration,
     pub captured: Captured,
     pub usage: Option<Usage>,
@@ -98,8 +99,21 @@ impl CallJudge<'_> {
         Judged { batch: PolicySink::new(self.policy, self.origin).judge(subject), ..Judged::default() }
     }
 
+    /// What is wrong with the values of its result. `wants_result` keeps a result that has no fault too.
+    pub fn symptoms(&self, exchange: &Exchange<'_>, tool: &Arc<Tool>, wants_result: bool) -> Symptoms {
+        let mut symptoms = Symptoms::default();
+        self.judge(exchange, Some(tool), &Provenance::default(), |call| symptoms = Symptoms::of(call, wants_result));
+        symptoms
+    }
+
     /// `inspect` may look at the reply before it is dropped.
-    pub fn judge(&self, exchange: &Exchange<'_>, tool: Option<&Arc<Tool>>, inspect: impl FnOnce(&Call<'_>)) -> Judged {
+    pub fn judge(
+        &self,
+        exchange: &Exchange<'_>,
+        tool: Option<&Arc<Tool>>,
+        provenance: &Provenance,
+        inspect: impl FnOnce(&Call<'_>),
+    ) -> Judged {
         let call = Call {
             tool: tool.map(Arc::as_ref),
             arguments: exchange.arguments,
@@ -113,6 +127,7 @@ impl CallJudge<'_> {
             payloads: &[],
             error_in_payload: None,
             shape: tool.and_then(|tool| self.shape(tool)),
+            has_stand_in: exchange.has_stand_in,
             http: &exchange.http,
             recorded: &exchange.recorded,
             changes: &exchange.changes,
@@ -135,7 +150,9 @@ impl CallJudge<'_> {
             rules::judge(Subject::Stray(stray), &mut sink);
         }
         let reply = exchange.reply.as_ref().map_err(Failure::clone);
-        if let Err(failure) = reply.and_then(|reply| self.judge_reply(call, reply, &mut judged, &mut sink, inspect)) {
+        if let Err(failure) =
+            reply.and_then(|reply| self.judge_reply(call, reply, provenance, &mut judged, &mut sink, inspect))
+        {
             if let Some(finding) = provenance::endless(&call, &failure) {
                 sink.push(finding);
             } else if call.unanswered().is_none() || failure.kind == FailureKind::Interrupted {
@@ -164,6 +181,7 @@ impl CallJudge<'_> {
         &self,
         call: Call<'_>,
         reply: &Reply,
+        provenance: &Provenance,
         judged: &mut Judged,
         sink: &mut PolicySink<'_>,
         inspect: impl FnOnce(&Call<'_>),
@@ -208,6 +226,7 @@ impl CallJudge<'_> {
             self.judge_call(
                 Call { payloads, error_in_payload: error.as_deref(), ..call },
                 result,
+                provenance,
                 judged,
                 sink,
                 inspect,
@@ -220,30 +239,37 @@ impl CallJudge<'_> {
         &self,
         call: Call<'_>,
         result: Node<'_>,
+        provenance: &Provenance,
         judged: &mut Judged,
         sink: &mut PolicySink<'_>,
         inspect: impl FnOnce(&Call<'_>),
     ) {
-        rules::judge(Subject::Call(&call), &mut ProvenanceSink::new(call, sink));
+        rules::judge(Subject::Call(&call), &mut ProvenanceSink::new(call, provenance, sink));
 
-        if call.unanswered().is_some() {
+        if let Some(missed) = call.unanswered() {
+            if let Some(usage) = &mut judged.usage {
+                usage.sign = Sign::of_unanswered(&call, missed);
+            }
             return;
         }
-        judged.is_success = call.has_data();
+        // Without the API's replies, an error in prose cannot be told from a document that starts like one.
+        judged.is_success = if call.has_stand_in { call.gave_result() } else { call.has_data() };
+        judged.returned = if call.has_stand_in { call.returned() } else { None };
         if call.is_success() || call.looks_at_errors() {
             judged.captured = self.expectation.map(|expectation| expectation.capture(result)).unwrap_or_default();
         }
         if let Some(usage) = &mut judged.usage {
             let is_reported = call.is_success() && (call.structured().is_none() || !call.violations.is_empty());
-            let was_judged = call.schema().is_some() && (call.has_data() || is_reported || call.rejection().is_some());
+            let was_judged =
+                call.schema().is_some() && (judged.is_success || is_reported || call.rejection().is_some());
             usage.sign = Sign::of(&call);
             if was_judged {
                 usage.reached =
                     Some(call.checked().map(|(schema, value)| Reached::of(schema, value)).unwrap_or_default());
             }
-            usage.is_success = call.has_data();
+            usage.is_success = judged.is_success;
             usage.unanswered = None;
-            usage.error = call.error_excerpt();
+            usage.error = if judged.is_success { None } else { call.error_excerpt().or_else(|| call.error_in_prose()) };
             if usage.error.is_some() {
                 usage.refused = Some(json::brief(call.arguments));
             }

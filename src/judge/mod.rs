@@ -16,4 +16,5 @@ pub use collector::Collector;
 pub use merge::merge;
 pub use policy_sink::{Batch, Origin};
 pub use problems::{by_rank, problems};
+pub use provenance::{Fault, Inquiry, Provenance, Symptoms};
 pub use server::{Caller, ServerInfo, ServerRun};

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use reqwest::header::HeaderMap;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::failure::{Broken, Failure};
@@ -21,6 +22,8 @@ pub struct Exchange<'a> {
     /// The requests that the server made of the stand-in meanwhile.
     pub http: Vec<HttpExchange>,
     pub recorded: Recorded,
+    /// A stand-in answers the server, or records it.
+    pub has_stand_in: bool,
     /// What the stand-in was to change in its replies.
     pub changes: Vec<ReplyEdit>,
 }
@@ -35,6 +38,7 @@ impl<'a> Exchange<'a> {
             wrong_id: None,
             http: Vec::new(),
             recorded: Recorded::default(),
+            has_stand_in: false,
             changes: Vec::new(),
         }
     }
@@ -45,8 +49,27 @@ impl<'a> Exchange<'a> {
 pub struct Recorded {
     /// `None` unless one was made for this call.
     pub succeeded: Option<bool>,
+    /// `None` too if the file does not say.
+    pub returned: Option<Returned>,
+    /// The hosts that it asked.
+    pub hosts: Vec<String>,
     /// The command that records again. `None` if there is no recording.
     pub command: Option<String>,
+}
+
+/// The form of a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Returned {
+    /// An empty text, or null.
+    Nothing,
+    /// No block at all, which is also how Python's SDK sends an empty list.
+    NoContent,
+    EmptyList,
+    List,
+    Object,
+    /// Prose, a number, an image and the like.
+    Other,
 }
 
 /// What a server sent in answer to a request.

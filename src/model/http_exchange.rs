@@ -1,13 +1,15 @@
 //! A request that a server made of an HTTP API, and the reply that it got.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
+use regex::bytes::Regex;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::reply_edit::ReplyEdit;
+use crate::base::json::byte_regex;
 use crate::base::secrets::MASK;
 use crate::base::secrets::traffic::{Learned, Redactor, is_secret_header};
 
@@ -18,6 +20,10 @@ pub struct HttpExchange {
     pub method: String,
     pub url: url::Url,
     pub answered_by: AnsweredBy,
+    /// How it differs from the recorded request whose reply it got, for a reader.
+    pub differences: Vec<String>,
+    /// Its API has a description, which has no such operation.
+    pub is_undescribed: bool,
     pub status: u16,
     /// The JSON body that a file gave, before any change.
     pub body: Option<Arc<Value>>,
@@ -77,6 +83,13 @@ impl HttpExchange {
             && (200..300).contains(&self.status)
     }
 
+    /// Whether a tool's reply tells of the refusal that this request got.
+    pub fn is_told_of_in(&self, reply: &[u8]) -> bool {
+        static REFUSAL: LazyLock<Regex> =
+            LazyLock::new(|| byte_regex(r"(?i-u)\b400\b|bad request|no upstream file|certificate"));
+        REFUSAL.is_match(reply) || self.url.host_str().is_some_and(|host| holds(reply, host))
+    }
+
     /// The exchanges in an order that does not depend on which of two requests came first.
     pub fn by_request(all: &[Self]) -> Vec<Self> {
         let mut sorted = all.to_vec();
@@ -118,6 +131,10 @@ impl HttpMessage {
         Self { headers: headers.clone(), body: kept, length: body.len() }
     }
 
+    pub fn body_holds(&self, text: &str) -> bool {
+        holds(&self.body, text)
+    }
+
     fn shown(&self, sign: char, redactor: &Redactor) -> String {
         let mut text = String::new();
         for (name, value) in &self.headers {
@@ -132,4 +149,8 @@ impl HttpMessage {
         }
         text
     }
+}
+
+fn holds(bytes: &[u8], text: &str) -> bool {
+    text.is_empty() || bytes.windows(text.len()).any(|window| window == text.as_bytes())
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use jsonschema::JsonType;
 use regex::bytes::Regex;
 use serde_json::Value;
 
@@ -10,7 +11,7 @@ use super::rejection;
 use crate::base::json::{self, Node};
 use crate::expect::{Expectation, Unmet};
 use crate::infer::{Inferred, payload};
-use crate::model::{AnsweredBy, Broken, Finding, HeldTo, HttpExchange, Recorded, ReplyEdit, Revision, Tool};
+use crate::model::{AnsweredBy, Broken, Finding, HeldTo, HttpExchange, Recorded, ReplyEdit, Returned, Revision, Tool};
 use crate::schema::{Schema, Violation};
 
 const ERROR_EXCERPT: usize = 600;
@@ -38,6 +39,8 @@ pub struct Call<'a> {
     pub error_in_payload: Option<&'a str>,
     /// The one that the baseline observed.
     pub shape: Option<&'a Inferred>,
+    /// A stand-in answers the server, or records it.
+    pub has_stand_in: bool,
     /// The requests that the server made of the stand-in.
     pub http: &'a [HttpExchange],
     pub recorded: &'a Recorded,
@@ -79,24 +82,42 @@ impl<'a> Call<'a> {
         self.result().is_some() && !self.is_error()
     }
 
-    /// A request that no file answered, so that what came of the call says nothing about the server.
+    /// A request that got no reply of its own from a file, so that what came of the call says nothing about the server.
     pub fn unanswered(&self) -> Option<&'a HttpExchange> {
-        // A description may fill a gap in the recording of a call, but only if the call then works as it did.
-        let needs_recording = self.recorded.succeeded == Some(true) && self.is_error() && self.changes.is_empty();
-        let is_missed = |exchange: &&HttpExchange| match exchange.answered_by {
+        let answered: Vec<&HttpExchange> = self.http.iter().filter(|exchange| !self.misses(exchange)).collect();
+        self.http.iter().find(|exchange| self.misses(exchange) && !self.is_aside(exchange, &answered))
+    }
+
+    /// Whether it is a call of the recording, made as it was then. A changed reply may lead to other requests.
+    pub fn is_replayed(&self) -> bool {
+        self.recorded.succeeded.is_some() && self.changes.is_empty()
+    }
+
+    fn misses(&self, exchange: &HttpExchange) -> bool {
+        match exchange.answered_by {
             AnsweredBy::Nothing { .. } => true,
-            AnsweredBy::Description => needs_recording && exchange.body.is_some(),
-            _ => false,
-        };
-        let answered = || self.http.iter().filter(|exchange| !is_missed(exchange));
-        // Such as telemetry: the call has done well without that host, on what its API gave it.
-        let is_aside = |missed: &HttpExchange| {
-            self.is_success()
-                && self.recorded.succeeded.is_none()
-                && answered().next().is_some()
-                && answered().all(|exchange| exchange.url.host() != missed.url.host())
-        };
-        self.http.iter().filter(is_missed).find(|missed| !is_aside(missed))
+            AnsweredBy::Recording { is_same_request } => !is_same_request && self.is_replayed(),
+            // A description may fill a gap in the recording of a call, but only if the call then works as it did.
+            AnsweredBy::Description => {
+                self.is_replayed()
+                    && self.recorded.succeeded == Some(true)
+                    && self.is_error()
+                    && exchange.body.is_some()
+            }
+            AnsweredBy::Api => false,
+        }
+    }
+
+    /// Such as a timer's telemetry: it went to another host than the call's API, and the call has not suffered by it.
+    fn is_aside(&self, missed: &HttpExchange, answered: &[&HttpExchange]) -> bool {
+        let host = missed.url.host_str();
+        let is_own_host = answered.iter().any(|exchange| exchange.url.host_str() == host)
+            || self.recorded.hosts.iter().any(|own| Some(own.as_str()) == host);
+        if answered.is_empty() || is_own_host {
+            return false;
+        }
+        let may_fail = self.recorded.succeeded != Some(true) && !matches!(self.answer, Answer::Nothing);
+        self.gave_result() || (may_fail && !missed.is_told_of_in(self.text))
     }
 
     /// Whether it is a success that holds more than an error.
@@ -109,23 +130,59 @@ impl<'a> Call<'a> {
         self.has_data() && self.error_in_prose().is_none()
     }
 
+    /// The text of a result that starts like an error, unless that is a document which the API has sent.
     pub fn error_in_prose(&self) -> Option<String> {
         static FORM: LazyLock<Regex> = LazyLock::new(|| {
-            json::byte_regex(
-                r"(?i-u)^[^a-z0-9#]{0,8}((\w*error|\w*exception)( \w+ing\b[^:\n]{0,80})?:|failed to |an error occurred)",
-            )
+            // It takes in the start of what follows, as far as JSON is sure to spell that alike.
+            json::byte_regex(concat!(
+                r"(?i-u)^[^a-z0-9#]{0,8}(?<start>((\w*error|\w*exception)( \w+ing\b[^:\n]{0,80})?:|failed to |an error occurred)",
+                r"[\w ]{0,8})"
+            ))
         });
-        self.prose().first().filter(|text| FORM.is_match(text.as_bytes())).map(|text| json::cut(text, ERROR_EXCERPT))
+        let text = self.words()?.into_iter().next()?;
+        let start = std::str::from_utf8(FORM.captures(text.as_bytes())?.name("start")?.as_bytes()).ok()?;
+        let has_sent_it =
+            |exchange: &HttpExchange| exchange.status < 300 && exchange.received.body_holds(start.trim_end());
+        if self.http.iter().any(has_sent_it) {
+            return None;
+        }
+        Some(json::cut(&text, ERROR_EXCERPT))
+    }
+
+    /// `None` unless it gave a result.
+    pub fn returned(&self) -> Option<Returned> {
+        if !self.gave_result() {
+            return None;
+        }
+        let is_all_text = self.content().all(|block| block.get("text").is_some());
+        Some(match (self.words(), self.payloads) {
+            (Some(_), _) if !is_all_text => Returned::Other,
+            (Some(texts), _) if texts.is_empty() => Returned::NoContent,
+            (Some(texts), _) if texts.iter().all(|text| is_blank(text)) => Returned::Nothing,
+            (Some(_), _) => Returned::Other,
+            (None, [only]) => match payload::unwrapped(*only) {
+                value if value.is_null() => Returned::Nothing,
+                value if value.kind() == JsonType::Object => Returned::Object,
+                value if value.kind() != JsonType::Array => Returned::Other,
+                list if list.count() == 0 => Returned::EmptyList,
+                _ => Returned::List,
+            },
+            (None, _) => Returned::List,
+        })
+    }
+
+    /// Whether its result is an empty text, null or an empty list.
+    pub fn is_empty(&self) -> bool {
+        matches!(self.returned(), Some(Returned::Nothing | Returned::EmptyList))
+    }
+
+    fn words(&self) -> Option<Vec<Cow<'a, str>>> {
+        if self.is_success() { payload::words(self.result()?, self.payloads) } else { None }
     }
 
     /// Whether it has words in the place of JSON. An empty list may come as no text at all.
     pub fn is_prose(&self) -> bool {
-        self.prose().iter().any(|text| !matches!(text.trim(), "" | "null" | "None"))
-    }
-
-    fn prose(&self) -> Vec<Cow<'a, str>> {
-        let result = self.result().filter(|_| self.payloads.is_empty() && self.is_success());
-        result.and_then(|result| payload::texts(result).ok()).unwrap_or_default()
+        self.payloads.is_empty() && self.words().is_some_and(|texts| !texts.iter().all(|text| is_blank(text)))
     }
 
     /// Whether the API was made to answer otherwise than it would.
@@ -169,7 +226,7 @@ impl<'a> Call<'a> {
         self.content().filter_map(|block| block.text("text"))
     }
 
-    pub(super) fn error_texts(&self) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
+    pub fn error_texts(&self) -> impl Iterator<Item = Cow<'a, str>> + use<'a> {
         let message = if let Answer::Error(error) = self.answer { error.text("message") } else { None };
         message
             .into_iter()
@@ -186,6 +243,10 @@ impl<'a> Call<'a> {
         let tool = self.tool.filter(|tool| tool.held_to == HeldTo::Declared && self.is_error())?;
         self.error_texts().find(|text| rejection::is_about_output(text, tool))
     }
+}
+
+fn is_blank(text: &str) -> bool {
+    matches!(text.trim(), "" | "\"\"" | "null" | "None" | "undefined")
 }
 
 impl Finding {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::executor::{self, Executor, Lane, Phase, PlannedCall};
+use super::executor::{self, Executor, Lane, Phase, PlannedCall, Repeats};
 use super::plan::Plan;
 use super::shards::{self, ShardChoice};
 use super::stop::Stop;
@@ -236,6 +236,7 @@ impl<'a> SuiteRun<'a> {
             arguments: &arguments,
             changes: &test.changes,
             limit: test.timeout.unwrap_or_else(|| self.plan.settings.timeout(test.server)),
+            repeats: Repeats::IfHarmless,
             judge: &self.judge(test, captured),
         };
         let make = async |lane: &mut Lane<'a>| {

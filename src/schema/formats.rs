@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::Number;
+use serde_json::{Number, Value};
 
 type Check<T> = fn(&T) -> bool;
 
@@ -63,6 +63,38 @@ pub const OF_NUMBERS: &[(&str, Check<Number>)] = &[
 
 pub fn is_asserted(format: &str) -> bool {
     OF_STRINGS.iter().any(|(name, _)| *name == format) || OF_NUMBERS.iter().any(|(name, _)| *name == format)
+}
+
+/// JSON Schema's name for a format that an API's description may spell in its own way.
+pub fn usual_name(format: &str) -> String {
+    let name = format.to_lowercase().replace('_', "-");
+    let usual = match name.as_str() {
+        "url" | "iri" => "uri",
+        "uriref" | "uri-ref" | "url-reference" | "iri-reference" => "uri-reference",
+        "url-template" => "uri-template",
+        "datetime" | "date-time-rfc3339" | "rfc3339" => "date-time",
+        "guid" | "uuid4" | "uuidv4" => "uuid",
+        "idn-email" | "e-mail" => "email",
+        "idn-hostname" | "host-name" => "hostname",
+        "ip-address" => "ipv4",
+        "base64" => "byte",
+        _ => return name,
+    };
+    usual.to_owned()
+}
+
+/// Whether a value in an API's description has its format. One that cannot be checked allows any.
+pub fn is_kept_by(format: &str, value: &Value) -> bool {
+    let name = usual_name(format);
+    match value {
+        Value::String(text) => {
+            let is_international = format.starts_with("iri") || format.starts_with("idn-");
+            let text = text.replace(|letter: char| is_international && !letter.is_ascii(), "a");
+            OF_STRINGS.iter().all(|(known, check)| *known != name || check(&text))
+        }
+        Value::Number(number) => OF_NUMBERS.iter().all(|(known, check)| *known != name || check(number)),
+        _ => true,
+    }
 }
 
 fn whole_number(number: &Number) -> Option<f64> {

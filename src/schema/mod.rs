@@ -4,7 +4,7 @@
 pub mod arbitrary;
 mod compile;
 pub mod coverage;
-mod formats;
+pub mod formats;
 pub mod graph;
 pub mod large_result;
 mod meter;

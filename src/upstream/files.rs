@@ -12,7 +12,7 @@ use super::message::{Request, Response, is_loopback, without_credentials};
 use super::source::{Answer, Source};
 use crate::base::{Error, Result, files};
 use crate::config::Settings;
-use crate::model::{AnsweredBy, HttpExchange, ReplyEdit, Variation};
+use crate::model::{AnsweredBy, HttpExchange, Placeholder, ReplyEdit, Variation};
 
 pub const MAX_BYTES: usize = super::har::MAX_BYTES;
 
@@ -40,7 +40,7 @@ impl Files {
     }
 
     /// Whether its host is the stand-in's from the start, even on loopback.
-    pub(super) fn name(&self, url: &Url) -> bool {
+    pub fn name(&self, url: &Url) -> bool {
         self.recording.names(url) || self.descriptions.name(url)
     }
 
@@ -73,12 +73,26 @@ impl Files {
         edit::variations(exchange, operation.and_then(Operation::schema))
     }
 
+    /// Whether any reply may hold a value that was made from a description.
+    pub fn has_descriptions(&self) -> bool {
+        !self.descriptions.0.is_empty()
+    }
+
+    /// The made-up values that a call's replies held, each once.
+    pub fn placeholders(&self, http: &[HttpExchange]) -> Vec<Placeholder> {
+        let schema = |exchange: &HttpExchange| self.descriptions.operation(&exchange.method, &exchange.url)?.schema();
+        edit::placeholders(http, schema)
+    }
+
     /// Clients do not retry a 400.
     pub(super) fn refuse(&self, request: &Request, progress: &Progress) -> Answer {
         let nearest = self.recording.nearest(request, progress);
+        let is_undescribed = self.descriptions.cover(&request.url)
+            && self.descriptions.operation(request.method.as_str(), &request.url).is_none();
+        let exchange = request.exchange(AnsweredBy::Nothing { nearest }, StatusCode::BAD_REQUEST);
         Answer {
             response: Response::error(StatusCode::BAD_REQUEST, &format!("no upstream file answers {}", request.name())),
-            exchange: request.exchange(AnsweredBy::Nothing { nearest }, StatusCode::BAD_REQUEST),
+            exchange: HttpExchange { is_undescribed, ..exchange },
         }
     }
 }

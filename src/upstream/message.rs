@@ -57,6 +57,8 @@ impl Request {
             method: self.method.to_string(),
             url: without_credentials(&self.url),
             answered_by,
+            differences: Vec::new(),
+            is_undescribed: false,
             status: status.as_u16(),
             body: None,
             placeholders: Arc::default(),

@@ -12,7 +12,7 @@ use super::download::{is_download, is_registry};
 use super::har::{CallContext, CallNote, Progress, RecordedRequest};
 use super::message::{Request, Response, is_loopback, site};
 use super::source::Answer;
-use crate::model::{AnsweredBy, HttpExchange, HttpMessage, Recorded, ReplyEdit, is_write};
+use crate::model::{AnsweredBy, HttpExchange, HttpMessage, Recorded, ReplyEdit, Returned, is_write};
 
 /// What the record of one call holds at most. A server that polls without end must not fill the memory.
 const MAX_EXCHANGES: usize = 10_000;
@@ -90,9 +90,9 @@ impl ProxySession {
     }
 
     /// Follows [`Self::end_call`], once the reply has been read.
-    pub fn note_outcome(&self, is_success: bool) {
+    pub fn note_outcome(&self, is_success: bool, returned: Option<Returned>) {
         if let Some(note) = self.state().note.take() {
-            note.set_outcome(is_success);
+            note.set_outcome(is_success, returned);
         }
     }
 

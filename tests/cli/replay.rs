@@ -13,7 +13,10 @@ fn a_recording_over_tls_is_replayed_with_no_api_and_shows_drift() {
     let api = project.api(|_| json!({"n": 1}));
     project.run("check --record api.har --ca-bundle ca.pem -- FIXTURE").exits(0).says("wrote api.har with 1 request;");
     assert_eq!(api.take_requests(), ["GET /n"]);
-    assert_eq!(project.entries()[0]["_call"], json!({"tool": "t", "arguments": {}, "succeeded": true}));
+    assert_eq!(
+        project.entries()[0]["_call"],
+        json!({"tool": "t", "arguments": {}, "succeeded": true, "returned": "object"})
+    );
 
     let run = project.run(REPLAY);
     assert_eq!(run.exits(0).finds(&[]).report["tools"][0]["successes"], 1);

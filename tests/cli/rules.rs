@@ -152,7 +152,7 @@ fn case(rule: &str, fires: bool) -> Run {
         "UPSTREAM-001" => Project::new(json!({"tools": [wrapper("t", json!("/n"))]}))
             .describing("/n", object(json!({"n": {"type": "integer", "nullable": fires}})))
             .run(DESCRIBED),
-        "UPSTREAM-002" => replayed(wrapper("t", json!(text("/m", "/n?page=1")))),
+        "UPSTREAM-002" => replayed(wrapper("t", json!(text("/m", "/n?timestamp=1")))),
         "UPSTREAM-003" => replayed(pick(sound("t"), wrapper("t", json!("/n")))),
         "COVER-001" => Project::new(
             json!({"tools": [sound("t"), with(sound("u"), pick(json!({}), json!({"outputSchema": null})))]}),

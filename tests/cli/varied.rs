@@ -197,12 +197,12 @@ fn recording_init_and_snapshot_vary_nothing() {
 }
 
 #[test]
-fn an_error_that_is_sent_as_a_success_counts_unless_the_base_call_gave_one() {
+fn an_error_that_is_sent_as_a_success_is_no_result_with_a_change_or_without() {
     let run = |needs: &str| {
         Project::new(json!({"tools": [untyped("t", "/n", json!({"needs": [needs], "unflagged": true}))]}))
             .describing("/n", nullable())
             .run(DESCRIBED)
     };
     assert_eq!(changes(run("/n").says("Error: cannot read /n")), ["UPSTREAM-001 t `/n` is null"]);
-    run("/m").finds(&[]);
+    run("/m").finds(&["COVER-002 nothing"]);
 }

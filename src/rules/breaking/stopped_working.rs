@@ -4,7 +4,7 @@ use regex::bytes::Regex;
 
 use crate::base::json::byte_regex;
 use crate::contract::ChangeKind;
-use crate::model::{Cause, Command, Level, Obstacle, Outcome, Sink, Status, ToolRecord};
+use crate::model::{Cause, Command, Level, Obstacle, Outcome, Returned, Sink, Status, ToolRecord};
 use crate::rules::call::Call;
 use crate::rules::property::Property;
 use crate::rules::refusal;
@@ -20,7 +20,10 @@ pub const RULE: Rule = Rule {
         the credentials are missing, no change is blamed, and COVER-002 fails the run once.\n\n\
         With `--upstream`, a call that succeeded when it was recorded was made again. The recording answered \
         each of its requests, and the tool gave an error (kind `recorded`). The API's replies are the same, so \
-        it is the server that has changed.",
+        it is the server that has changed.\n\n\
+        Text that starts like an error, as `Error: …` does, counts as one. So does nothing in the place of a result: \
+        an empty text, null, or an empty list for an object. So does a request for a path that the API's description \
+        lacks. What the tool already returned when it was observed or recorded does not count.",
     causes: &[&THREW, &REFUSED],
     properties: &[
         Property::FixedInSource,
@@ -101,7 +104,8 @@ fn observed(tool: &ToolRecord, outcome: &Outcome, sink: &mut dyn Sink) {
         return;
     }
     let error = tool.first_error.shown();
-    let finding = RULE.finding("the tool gave a result when it was observed, and now every call gives an error");
+    let finding =
+        RULE.finding("the tool gave a result when it was observed, and now every call gives an error or nothing");
     let finding = match (&since.refused_field, error.as_deref().and_then(cause)) {
         (Some(at), _) => finding
             .at(at.raw().to_owned())
@@ -117,18 +121,32 @@ fn observed(tool: &ToolRecord, outcome: &Outcome, sink: &mut dyn Sink) {
 }
 
 pub fn has_stopped(call: &Call<'_>) -> bool {
-    call.recorded.succeeded == Some(true)
-        && (call.is_error() || call.error_in_payload.is_some())
-        && call.rejection().is_none()
-        && !call.is_varied()
-        && !call.expects_error()
+    lapse(call).is_some()
+}
+
+/// What a call that succeeded when it was recorded does now, if that is no success.
+fn lapse(call: &Call<'_>) -> Option<&'static str> {
+    if call.recorded.succeeded != Some(true) || call.rejection().is_some() || call.is_varied() || call.expects_error() {
+        return None;
+    }
+    // A file that does not say what was returned took an error in prose for a success.
+    let may_have_complained =
+        call.recorded.returned.is_none() && call.http.iter().any(|exchange| exchange.status >= 400);
+    if call.is_error() || call.error_in_payload.is_some() || (call.error_in_prose().is_some() && !may_have_complained) {
+        return Some("answers with an error");
+    }
+    match (call.recorded.returned?, call.returned()?) {
+        (Returned::Object, Returned::EmptyList)
+        | (Returned::Object | Returned::Other, Returned::NoContent)
+        | (Returned::Object | Returned::List | Returned::Other, Returned::Nothing) => Some("returns nothing"),
+        _ => None,
+    }
 }
 
 fn recorded(call: &Call<'_>, sink: &mut dyn Sink) {
-    if has_stopped(call) {
-        let command = call.recorded.command.as_deref().unwrap_or_default();
-        let finding = RULE.finding("the call succeeded when it was recorded, and now the tool answers with an error");
-        let fix = format!("Mend the tool, or if the change is intended, record again: {command}");
-        sink.push(finding.kind("recorded").fix(fix).detail(call.error_excerpt()));
-    }
+    let Some(lapse) = lapse(call) else { return };
+    let command = call.recorded.command.as_deref().unwrap_or_default();
+    let finding = RULE.finding(format!("the call succeeded when it was recorded, and now the tool {lapse}"));
+    let fix = format!("Mend the tool, or if the change is intended, record again: {command}");
+    sink.push(finding.kind("recorded").fix(fix).detail(call.error_excerpt().or_else(|| call.error_in_prose())));
 }

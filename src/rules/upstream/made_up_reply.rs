@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
         | `described` | a change that the API's description allows: null, another enum member or union branch, an optional key left out |\n\
         | `likely` | a new key in an object, or an empty list |\n\
         | `possible` | with `--vary all`: any value null, any key absent, an unknown string for an enum |\n\
-        | `placeholder` | a value for which the description has no example |\n\
+        | `placeholder` | a value for which the description has no example: it is the faulty value, or the fault goes away with another |\n\
         | `other-request` | a reply that was recorded for another request |\n\n\
         An error in answer to an empty list or a failure status is no finding. The `reproduce` test applies \
         the change, and fails until the tool copes with it. If the API never sends that reply, correct the \

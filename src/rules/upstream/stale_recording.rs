@@ -14,6 +14,9 @@ pub const RULE: Rule = Rule {
     help: "The server made a request that no `--upstream` file answers, during a call that is in the recording (kind \
         `recorded`) or during a test of the suite (kind `test`). The request got HTTP 400 and was not forwarded, so \
         the call has checked nothing. The finding shows the request and the nearest recorded one.\n\n\
+        The same holds for a recorded call whose request has another query or body now. The reply that it got was \
+        recorded for the old one, and the finding shows what differs. A request to another host than the call's API, \
+        such as a timer's, does not count unless the call fails by it.\n\n\
         Any other call with such a request is one that `check` invented. It is not judged, and if its tool gives \
         no result at all, COVER-001 names the request.\n\n\
         A test whose `upstream` key finds nothing to change has not tested that change (kind `change`).",
@@ -32,13 +35,16 @@ pub fn shown(missed: &HttpExchange) -> String {
 
 fn check(call: &Call<'_>, missed: &HttpExchange, sink: &mut dyn Sink) {
     let (kind, message) = match (call.recorded.succeeded, call.expectation) {
+        (Some(_), _) if !missed.differences.is_empty() => {
+            ("recorded", "the call now makes another request than the one that was recorded")
+        }
         (Some(_), _) => ("recorded", "the call now makes a request that its recording does not answer"),
         (None, Some(_)) => ("test", "the test's call makes a request that no upstream file answers"),
         (None, None) => return,
     };
     let nearest = match &missed.answered_by {
         AnsweredBy::Nothing { nearest: Some(nearest) } => format!("\nnearest recorded: {nearest}"),
-        _ => String::new(),
+        _ => missed.differences.iter().map(|difference| format!("\n{difference}")).collect(),
     };
     let fix = match &call.recorded.command {
         Some(command) => format!("If the request is as it should be, record again: {command}"),

@@ -1,6 +1,7 @@
 //! A call before it is made, and its record afterwards.
 
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use serde_json::Value;
@@ -8,7 +9,8 @@ use tracing::{info, trace};
 
 use crate::base::secrets::traffic::masked;
 use crate::judge::{CallJudge, Judged};
-use crate::model::{Body, HttpExchange, ReplyEdit};
+use crate::model::{Body, HttpExchange, ReplyEdit, Tool};
+use crate::upstream::{Files, Upstream};
 
 /// A larger reply is not kept once it is judged.
 const MAX_KEPT_REPLY: usize = 64 << 10;
@@ -30,6 +32,16 @@ pub enum Phase {
     Variation,
 }
 
+/// Whether the executor may make a call again, to see what its outcome depends on.
+#[derive(Clone, Copy)]
+pub enum Repeats {
+    Never,
+    /// If its tool is read-only, or its write has ended at the stand-in in this very call.
+    IfHarmless,
+    /// Up to the deadline, if there is one.
+    Allowed(Option<Instant>),
+}
+
 #[derive(Clone, Copy)]
 pub struct PlannedCall<'a> {
     pub phase: Phase,
@@ -38,7 +50,18 @@ pub struct PlannedCall<'a> {
     /// What the stand-in is to change in its replies.
     pub changes: &'a [ReplyEdit],
     pub limit: Duration,
+    pub repeats: Repeats,
     pub judge: &'a CallJudge<'a>,
+}
+
+/// A call that has been made, and may be made again.
+#[derive(Clone, Copy)]
+pub(super) struct Repeat<'a> {
+    pub call: PlannedCall<'a>,
+    pub tool: &'a Arc<Tool>,
+    pub upstream: &'a Upstream,
+    pub files: &'a Files,
+    pub turn: usize,
 }
 
 pub struct CallRecord {
@@ -48,6 +71,17 @@ pub struct CallRecord {
     /// The JSON of its result or its error, unless there was none or it was large.
     pub reply: Option<Bytes>,
     pub judged: Judged,
+}
+
+impl Repeat<'_> {
+    /// `http` are the requests that the call made the first time.
+    pub fn is_allowed(&self, http: &[HttpExchange]) -> bool {
+        match self.call.repeats {
+            Repeats::Never => false,
+            Repeats::IfHarmless => self.tool.declaration.is_read_only() || self.upstream.has_taken_write(http),
+            Repeats::Allowed(deadline) => deadline.is_none_or(|deadline| Instant::now() < deadline),
+        }
+    }
 }
 
 impl PlannedCall<'_> {

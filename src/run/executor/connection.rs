@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::call::{CallRecord, Phase, PlannedCall};
+use super::call::{Phase, PlannedCall, Repeat};
 use super::crashes::MAX_DEATHS;
 use crate::client::Session;
-use crate::judge::ServerInfo;
-use crate::model::{Catalog, Endpoint, Exchange, Failure, FailureKind, HttpExchange, Recorded};
-use crate::rules::Call;
+use crate::judge::{Judged, ServerInfo};
+use crate::model::{Catalog, Endpoint, Exchange, Failure, FailureKind, HttpExchange, Recorded, ReplyEdit};
 use crate::run::stop::Stop;
 use crate::upstream::{CallContext, StandIn, Upstream};
 
@@ -96,10 +95,15 @@ impl<'a> Connection<'a> {
         Ok(())
     }
 
-    async fn open(&mut self) -> Result<Session, Failure> {
+    async fn start_stand_in(&mut self) -> Result<(), Failure> {
         if let (Some(upstream), None) = (self.upstream, &self.stand_in) {
             self.stand_in = Some(StandIn::start(upstream.clone()).await?);
         }
+        Ok(())
+    }
+
+    async fn open(&mut self) -> Result<Session, Failure> {
+        self.start_stand_in().await?;
         let redirected = self.stand_in.as_ref().map(|stand_in| stand_in.redirected(self.endpoint));
         let opening = Session::open(redirected.as_ref().unwrap_or(self.endpoint), self.info.version.as_ref());
         self.set_shaken_hands(false);
@@ -125,19 +129,13 @@ impl<'a> Connection<'a> {
         }
     }
 
-    pub(super) async fn make(
+    /// Follows [`Self::ready`]. Also gives the call's requests in the order in which they came.
+    pub(super) async fn exchange<'c>(
         &mut self,
-        call: PlannedCall<'_>,
+        call: PlannedCall<'c>,
         turn: usize,
-        inspect: impl FnOnce(&Call<'_>),
-    ) -> CallRecord {
-        let PlannedCall { phase, tool, arguments, changes, limit, judge } = call;
-        if let Err(failure) = self.ready(Some(tool)).await {
-            return call.unsent(judge.unanswered(&failure));
-        }
-        if let Some(refusal) = judge.refusal(tool, &self.catalog) {
-            return call.unsent(refusal);
-        }
+    ) -> (Exchange<'c>, Vec<HttpExchange>) {
+        let PlannedCall { phase, tool, arguments, changes, limit, judge, .. } = call;
         let test = if phase == Phase::Tests { judge.origin.test } else { None };
         let context = CallContext { tool, arguments, test, turn, is_repeat: phase == Phase::Variation };
         let recorded = match &self.stand_in {
@@ -146,14 +144,48 @@ impl<'a> Connection<'a> {
         };
         let exchange = self.call(tool, arguments, limit).await;
         let http = self.stand_in.as_ref().map(|stand_in| stand_in.session().end_call()).unwrap_or_default();
-        let exchange =
-            Exchange { http: HttpExchange::by_request(&http), recorded, changes: changes.to_vec(), ..exchange };
-        let judged = judge.judge(&exchange, self.catalog.get(tool), inspect);
+        let exchange = Exchange {
+            http: HttpExchange::by_request(&http),
+            recorded,
+            has_stand_in: self.stand_in.is_some(),
+            changes: changes.to_vec(),
+            ..exchange
+        };
+        (exchange, http)
+    }
+
+    /// Follows [`Self::exchange`], once the reply is judged.
+    pub(super) fn note_outcome(&self, judged: &Judged) {
         if let Some(stand_in) = &self.stand_in {
-            stand_in.session().note_outcome(judged.is_success);
+            stand_in.session().note_outcome(judged.is_success, judged.returned);
         }
-        let reply = exchange.reply.ok().and_then(|reply| CallRecord::kept_reply(&reply.body));
-        CallRecord { arguments: arguments.clone(), http, reply, judged }
+    }
+
+    /// One to another process of the same server, unless two cannot run at once.
+    pub(super) fn spare(&self) -> Option<Self> {
+        (!self.endpoint.takes_a_port()).then(|| Self::new(self.endpoint, self.upstream))
+    }
+
+    /// Makes a call again, with these changes to the replies, and counts the requests of a start among its own.
+    /// `None` if no reply came.
+    pub(super) async fn repeat<'c>(
+        &mut self,
+        repeat: Repeat<'c>,
+        changes: &[ReplyEdit],
+        limit: Duration,
+    ) -> Option<Exchange<'c>> {
+        let Repeat { call: PlannedCall { arguments, .. }, tool, turn, .. } = repeat;
+        self.start_stand_in().await.ok()?;
+        let context = CallContext { tool: &tool.name, arguments, test: None, turn, is_repeat: true };
+        self.stand_in.as_ref()?.session().begin_call(context, changes);
+        let is_ready = self.ready(None).await.is_ok();
+        let is_same_tool = self.catalog.get(&tool.name).is_some_and(|now| now.declaration == tool.declaration);
+        let exchange =
+            if is_ready && is_same_tool { Some(self.call(&tool.name, arguments, limit).await) } else { None };
+        let http = HttpExchange::by_request(&self.stand_in.as_ref()?.session().end_call());
+        // What a repeat does to the server is not the call's doing.
+        self.died = false;
+        Some(Exchange { http, ..exchange.filter(|exchange| exchange.reply.is_ok())? })
     }
 
     /// Follows [`Self::ready`].

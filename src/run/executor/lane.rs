@@ -6,11 +6,13 @@ use std::rc::Rc;
 
 use futures::future::join_all;
 
-use super::call::{CallRecord, Phase, PlannedCall};
+use super::call::{CallRecord, Phase, PlannedCall, Repeat};
 use super::connection::Connection;
 use super::crashes::{Crashes, Fate, given_up};
+use super::experiment::{self, Traced};
+use super::side_requests;
 use crate::config::Target;
-use crate::judge::ServerInfo;
+use crate::judge::{Provenance, ServerInfo};
 use crate::rules::Call;
 use crate::upstream::Upstreams;
 
@@ -18,6 +20,7 @@ pub struct Lane<'a> {
     upstreams: &'a Upstreams,
     /// By the index of the server.
     connections: BTreeMap<usize, Connection<'a>>,
+    traced: BTreeMap<usize, Traced>,
     crashes: Rc<RefCell<Crashes>>,
     turn: usize,
     fate: Option<Fate>,
@@ -25,7 +28,7 @@ pub struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     pub(super) fn new(upstreams: &'a Upstreams, crashes: Rc<RefCell<Crashes>>) -> Self {
-        Self { upstreams, connections: BTreeMap::new(), crashes, turn: 0, fate: None }
+        Self { upstreams, connections: BTreeMap::new(), traced: BTreeMap::new(), crashes, turn: 0, fate: None }
     }
 
     pub fn connection(&mut self, target: Target<'a>) -> &mut Connection<'a> {
@@ -63,16 +66,41 @@ impl<'a> Lane<'a> {
             return call.unsent(call.judge.unanswered(&given_up()));
         }
         call.log();
-        let turn = self.turn;
-        let connection = self.connection(target);
-        let record = connection.make(call, turn, inspect).await;
+        let record = self.send(target, call, inspect).await;
         record.log();
-        let died = connection.died;
+        let died = self.connection(target).died;
         if call.phase != Phase::Variation {
             let survived_a_call = !died || self.fate.is_some_and(|fate| fate.survived_a_call);
             self.fate = Some(Fate { server: target.index, survived_a_call, died_in_the_last: died });
         }
         record
+    }
+
+    async fn send(&mut self, target: Target<'a>, call: PlannedCall<'_>, inspect: impl FnOnce(&Call<'_>)) -> CallRecord {
+        let (turn, judge) = (self.turn, call.judge);
+        let connect = || Connection::new(target.endpoint, self.upstreams.of(target.server));
+        let connection = self.connections.entry(target.index).or_insert_with(connect);
+        if let Err(failure) = connection.ready(Some(call.tool)).await {
+            return call.unsent(judge.unanswered(&failure));
+        }
+        if let Some(refusal) = judge.refusal(call.tool, &connection.catalog) {
+            return call.unsent(refusal);
+        }
+        let (mut exchange, http) = connection.exchange(call, turn).await;
+        let (tool, mut provenance) = (connection.catalog.get(call.tool).cloned(), Provenance::default());
+        if let Some(tool) = &tool
+            && let Some(upstream) = self.upstreams.of(target.server)
+            && let Some(files) = upstream.files()
+        {
+            let repeat = Repeat { call, tool, upstream, files, turn };
+            let traced = self.traced.entry(target.index).or_default();
+            Box::pin(side_requests::leave_out(&mut exchange, repeat, connection)).await;
+            provenance = Box::pin(experiment::trace(&exchange, repeat, connection, traced)).await;
+        }
+        let judged = judge.judge(&exchange, tool.as_ref(), &provenance, inspect);
+        connection.note_outcome(&judged);
+        let reply = exchange.reply.ok().and_then(|reply| CallRecord::kept_reply(&reply.body));
+        CallRecord { arguments: call.arguments.clone(), http, reply, judged }
     }
 
     /// Ends its servers. Each starts again when it is next needed.

@@ -3,7 +3,9 @@
 mod call;
 mod connection;
 mod crashes;
+mod experiment;
 mod lane;
+mod side_requests;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -17,7 +19,7 @@ use crate::judge::ServerInfo;
 use crate::upstream::Upstreams;
 use crashes::Crashes;
 
-pub use call::{CallRecord, Phase, PlannedCall};
+pub use call::{CallRecord, Phase, PlannedCall, Repeats};
 pub use crashes::given_up;
 pub use lane::Lane;
 

@@ -12,7 +12,7 @@ use crate::generate::Lesson;
 use crate::judge::{CallJudge, Origin};
 use crate::model::{Failure, FailureKind, Status};
 use crate::rules::Call;
-use crate::run::executor::{CallRecord, Lane, Phase, PlannedCall};
+use crate::run::executor::{CallRecord, Lane, Phase, PlannedCall, Repeats};
 use crate::run::stop::Stop;
 
 const ATTEMPTS_PER_ROUND: usize = 4;
@@ -72,7 +72,12 @@ impl ToolCaller<'_, '_> {
         };
         let time_left = context.time_left();
         let limit = time_left.map_or(timeout, |left| left.max(GRACE).max(3 * slowest.get()).min(timeout));
-        let call = PlannedCall { phase, tool: &tool.name, arguments, changes: &[], limit, judge: &judge };
+        let repeats = if context.generator.policy.may_replay(&tool) {
+            Repeats::Allowed(context.deadline)
+        } else {
+            Repeats::IfHarmless
+        };
+        let call = PlannedCall { phase, tool: &tool.name, arguments, changes: &[], limit, repeats, judge: &judge };
         let out_of_time = |when: &str| {
             judge.unanswered(&Failure::new(FailureKind::Interrupted, format!("`--max-time` ran out {when}")))
         };
@@ -82,6 +87,7 @@ impl ToolCaller<'_, '_> {
             error = call.error_mark();
             if context.settings.is_observing && call.gave_result() {
                 samples.add(if tool.says_little() { call.payloads } else { &[] }, arguments);
+                samples.empty += usize::from(call.is_empty());
                 samples.prose += usize::from(call.is_prose());
             }
             if let Some(result) = call.result()

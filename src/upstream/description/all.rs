@@ -37,6 +37,11 @@ impl Descriptions {
         self.0.iter().any(|description| description.servers.name(url))
     }
 
+    /// Whether one of them is, or may be, that of the API at this host.
+    pub fn cover(&self, url: &Url) -> bool {
+        self.name(url) || self.0.iter().any(|description| description.servers.name_no_host())
+    }
+
     /// Those that name the host are asked first.
     pub fn operation(&self, method: &str, url: &Url) -> Option<Operation<'_>> {
         let (named, others): (Vec<_>, Vec<_>) = self.0.iter().partition(|description| description.servers.name(url));

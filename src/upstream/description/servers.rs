@@ -44,6 +44,10 @@ impl Servers {
         }
     }
 
+    pub fn name_no_host(&self) -> bool {
+        self.hosts.is_empty()
+    }
+
     pub fn name(&self, url: &Url) -> bool {
         let host = site(url);
         self.hosts.iter().any(|template| template.matches(&host, Slashes::Separate))

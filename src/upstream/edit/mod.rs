@@ -2,6 +2,7 @@
 
 mod apply;
 mod place;
+mod placeholders;
 mod propose;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ use place::Place;
 
 use apply::apply;
 pub use apply::names;
+pub use placeholders::placeholders;
 
 const FAILURES: [u16; 2] = [404, 500];
 const MAX_PLACES: usize = 5000;

@@ -15,6 +15,8 @@ fn exchange(body: &Value) -> HttpExchange {
         answered_by: AnsweredBy::Description,
         status: 200,
         body: Some(body.clone().into()),
+        differences: Vec::new(),
+        is_undescribed: false,
         placeholders: [].into(),
         changes: Vec::new(),
         sent: Default::default(),

@@ -7,6 +7,7 @@ use serde_json::Value;
 use serde_with::DefaultOnNull;
 
 use crate::base::{Error, Line, Result, json};
+use crate::model::Returned;
 
 pub const MAX_BYTES: usize = 256 << 20;
 pub const CREATOR: &str = "mcpvouch";
@@ -55,6 +56,7 @@ pub struct Call {
     pub tool: String,
     pub arguments: Value,
     pub succeeded: bool,
+    pub returned: Option<Returned>,
     pub test: Option<String>,
     /// How often the same call had been made before, if ever.
     pub repeat: Option<usize>,

@@ -8,10 +8,11 @@ use serde_json::Value;
 
 use crate::base::json::{self, byte_regex, pointer};
 use crate::base::secrets;
-use crate::base::secrets::traffic::{is_credential, is_masked};
+use crate::base::secrets::traffic::{is_credential, is_masked, masked};
 use crate::upstream::message::{Request, header};
 
 const QUERY: char = '?';
+const MAX_TOLD: usize = 5;
 
 /// The values of a request's query and body, each under its name or pointer.
 #[derive(PartialEq, Eq)]
@@ -56,6 +57,10 @@ impl Parameters {
             let boundary = media_type.split_once("boundary=").map_or("", |(_, boundary)| boundary.trim_matches('"'));
             add(String::new(), String::from_utf8_lossy(&request.body).replace(boundary, ""));
         }
+        // A JSON-RPC client counts its requests, so the id depends on the calls before.
+        if all.contains_key("/jsonrpc") {
+            all.remove("/id");
+        }
         Self(all)
     }
 
@@ -76,6 +81,29 @@ impl Parameters {
             *if is_volatile && !is_given { &mut difference.volatile } else { &mut difference.telling } += 1;
         }
         difference
+    }
+
+    /// The first few differences that tell.
+    pub fn differences_in_words(&self, live: &Self, given: &Given) -> Vec<String> {
+        let mut words = Vec::new();
+        for at in self.0.keys().chain(live.0.keys()).collect::<BTreeSet<_>>() {
+            let values = [self, live].map(|side| side.0.get(at));
+            let [then, now] =
+                values.map(|values| Self(values.map(|all| (at.clone(), all.clone())).into_iter().collect()));
+            if then.difference(&now, given).telling == 0 {
+                continue;
+            }
+            let [then, now] = values.map(|values| match values {
+                Some(values) => format!("`{}`", json::cut(&masked(&values.join(", ")), 200)),
+                None => "absent".to_owned(),
+            });
+            let place = if at.is_empty() { "the body".to_owned() } else { format!("`{}`", json::cut(at, 80)) };
+            words.push(format!("{place} was {then}, and is {now}"));
+            if words.len() == MAX_TOLD {
+                break;
+            }
+        }
+        words
     }
 
     /// What stays the same from one recording to the next.

@@ -7,7 +7,7 @@ use hyper::StatusCode;
 use hyper::header::HeaderMap;
 
 use super::format::{Call, MAX_BYTES};
-use crate::model::{AnsweredBy, HttpExchange, HttpMessage};
+use crate::model::{AnsweredBy, HttpExchange, HttpMessage, Returned};
 use crate::upstream::message::Request;
 
 pub struct CallNote {
@@ -15,6 +15,7 @@ pub struct CallNote {
     pub(super) order: (bool, usize, usize),
     pub(super) call: Call,
     pub(super) succeeded: AtomicBool,
+    pub(super) returned: Mutex<Option<Returned>>,
 }
 
 /// A request, and as much of its reply as has come.
@@ -39,7 +40,8 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl CallNote {
-    pub fn set_outcome(&self, is_success: bool) {
+    pub fn set_outcome(&self, is_success: bool, returned: Option<Returned>) {
+        *locked(&self.returned) = returned;
         self.succeeded.store(is_success, Relaxed);
     }
 }

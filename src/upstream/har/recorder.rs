@@ -47,8 +47,15 @@ impl Recorder {
     pub fn note(&self, context: CallContext<'_>) -> Arc<CallNote> {
         let CallContext { tool, arguments, test, turn, .. } = context;
         let (order, test) = ((test.is_none(), turn, self.calls.fetch_add(1, Relaxed)), test.map(str::to_owned));
-        let call = Call { tool: tool.to_owned(), arguments: arguments.clone(), succeeded: false, test, repeat: None };
-        Arc::new(CallNote { order, call, succeeded: AtomicBool::new(false) })
+        let call = Call {
+            tool: tool.to_owned(),
+            arguments: arguments.clone(),
+            succeeded: false,
+            returned: None,
+            test,
+            repeat: None,
+        };
+        Arc::new(CallNote { order, call, succeeded: AtomicBool::new(false), returned: Mutex::default() })
     }
 
     pub fn record(&self, server: Option<&str>, note: Option<Arc<CallNote>>, request: &Request) -> Arc<RecordedRequest> {

@@ -155,8 +155,16 @@ impl Recording {
         let noted = chosen.map(|(_, (noted, _))| noted);
         Recorded {
             succeeded: noted.map(|(_, call)| call.succeeded),
+            returned: noted.and_then(|(_, call)| call.returned),
+            hosts: chosen.map(|(_, (_, entries))| self.hosts(entries)).unwrap_or_default(),
             command: self.commands.get(noted.map_or(0, |(file, _)| *file)).cloned(),
         }
+    }
+
+    fn hosts(&self, entries: &[usize]) -> Vec<String> {
+        let hosts: IndexSet<&str> =
+            entries.iter().filter_map(|index| self.entries[*index].request.url.host_str()).collect();
+        hosts.into_iter().map(str::to_owned).collect()
     }
 
     /// The same request in recorded order, the call's own first, or else the most alike on its path.
@@ -188,7 +196,11 @@ impl Recording {
         }
         let entry = &self.entries[index];
         let (body, placeholders) = entry.parsed().clone();
-        let exchange = request.exchange(AnsweredBy::Recording { is_same_request: !is_other }, entry.response.status);
+        let mut exchange =
+            request.exchange(AnsweredBy::Recording { is_same_request: !is_other }, entry.response.status);
+        if is_other {
+            exchange.differences = entry.parameters().differences_in_words(&parameters, &progress.turn.given);
+        }
         Some(Answer { response: entry.response.clone(), exchange: HttpExchange { body, placeholders, ..exchange } })
     }
 

@@ -104,6 +104,7 @@ pub fn entries(requests: &[Arc<RecordedRequest>]) -> Result<Vec<Value>> {
                 tool: note.call.tool.clone(),
                 arguments: arguments.unwrap_or_default(),
                 succeeded: note.succeeded.load(Relaxed),
+                returned: *locked(&note.returned),
                 test: note.call.test.as_deref().map(secrets::mask),
                 repeat: Some(turns.len() - 1).filter(|earlier| *earlier > 0),
             });

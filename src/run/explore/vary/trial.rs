@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::verdict::{Repeat, Unchanged, Verdict};
+use super::verdict::{Unchanged, Verdict};
 use crate::expect::template::Captured;
 use crate::judge::{CallJudge, Origin, Usage};
 use crate::model::{FailureKind, Finding, HttpExchange, Policy, ReplyEdit, Variation};
-use crate::run::executor::{Phase, PlannedCall};
+use crate::run::executor::{CallRecord, Phase, PlannedCall, Repeats};
 use crate::run::explore::caller::ToolCaller;
 
 /// What the changes of bodies may cost for one tool, in calls. It is no time, so that every run tries the same.
@@ -33,19 +33,19 @@ impl<'t, 'r, 'a> Trial<'t, 'r, 'a> {
 
     /// The call's requests, if it succeeds and makes `request`, if need be after a restart.
     pub async fn unchanged(&mut self, request: Option<&str>) -> Option<Vec<HttpExchange>> {
-        let is_as_before = |Repeat { record, .. }: &Repeat| {
+        let is_as_before = |record: &CallRecord| {
             record.judged.is_success
                 && request.is_none_or(|request| record.http.iter().any(|exchange| exchange.request == request))
         };
         let timeout = self.caller.context.timeout();
         let mut repeat = self.call(&[], timeout).await?;
         if !is_as_before(&repeat) && !self.caller.state.variation.is_caching {
-            self.caller.state.variation.is_caching = repeat.record.judged.is_success;
+            self.caller.state.variation.is_caching = repeat.judged.is_success;
             self.caller.restart(true).await;
             repeat = self.call(&[], timeout).await?;
         }
         self.unchanged = Unchanged::of(&repeat);
-        is_as_before(&repeat).then_some(repeat.record.http)
+        is_as_before(&repeat).then_some(repeat.http)
     }
 
     /// `None` if that cannot be told.
@@ -60,13 +60,13 @@ impl<'t, 'r, 'a> Trial<'t, 'r, 'a> {
             return None;
         }
         let limit = least_wait.max(PATIENCE * self.unchanged.duration).min(context.timeout());
-        let is_applied = |repeat: &Repeat| repeat.record.http.iter().any(|exchange| !exchange.changes.is_empty());
+        let is_applied = |repeat: &CallRecord| repeat.http.iter().any(|exchange| !exchange.changes.is_empty());
         let mut repeat = self.call(&changes(set), limit).await?;
         if !is_applied(&repeat) && !self.caller.state.variation.is_caching {
             self.caller.state.variation.is_caching = true;
             repeat = self.call(&changes(set), limit).await?;
         }
-        if repeat.record.judged.failure == Some(FailureKind::Timeout) {
+        if repeat.judged.failure == Some(FailureKind::Timeout) {
             self.caller.state.variation.spent += COST_OF_NO_REPLY;
             // It may go on retrying, and those requests would be taken for another call's.
             self.caller.restart(false).await;
@@ -78,14 +78,14 @@ impl<'t, 'r, 'a> Trial<'t, 'r, 'a> {
         if !is_applied(&repeat) {
             return None;
         }
-        let (state, usage) = (&mut *self.caller.state, repeat.record.judged.usage.take());
+        let (state, usage) = (&mut *self.caller.state, repeat.judged.usage.take());
         let error = usage.as_ref().and_then(|usage| usage.error.clone());
         state.usages.extend(usage.filter(|usage| usage.reached.is_some()).map(Usage::for_coverage_only));
         Some(self.unchanged.compare(&state.tool, set, repeat, error))
     }
 
     /// Judges by no policy, which is applied once the change that matters is known.
-    async fn call(&mut self, changes: &[ReplyEdit], limit: Duration) -> Option<Repeat> {
+    async fn call(&mut self, changes: &[ReplyEdit], limit: Duration) -> Option<CallRecord> {
         let (context, tool) = (self.caller.context, self.caller.state.tool.clone());
         if context.time_left() == Some(Duration::ZERO) {
             context.progress.ran_out_of_time.set(true);
@@ -105,11 +105,18 @@ impl<'t, 'r, 'a> Trial<'t, 'r, 'a> {
             origin: Origin::default(),
         };
         let arguments = self.arguments;
-        let call = PlannedCall { phase: Phase::Variation, tool: &tool.name, arguments, changes, limit, judge: &judge };
-        let mut complaint = None;
-        let record = self.caller.send(call, |call| complaint = call.error_in_prose()).await?;
+        let call = PlannedCall {
+            phase: Phase::Variation,
+            tool: &tool.name,
+            arguments,
+            changes,
+            limit,
+            repeats: Repeats::Never,
+            judge: &judge,
+        };
+        let record = self.caller.send(call, |_| ()).await?;
         self.caller.state.count(&record);
-        (record.judged.failure != Some(FailureKind::Interrupted)).then_some(Repeat { record, complaint })
+        (record.judged.failure != Some(FailureKind::Interrupted)).then_some(record)
     }
 
     pub fn report(&mut self, set: &[&Variation], findings: Vec<Finding>) {

@@ -16,34 +16,26 @@ pub enum Verdict {
     Breaks(Vec<Finding>),
 }
 
-pub struct Repeat {
-    pub record: CallRecord,
-    /// The text of its result, if that reads as an error.
-    pub complaint: Option<String>,
-}
-
 /// What the call does with no change.
 #[derive(Default)]
 pub struct Unchanged {
     /// The place and the message of each finding.
     faults: HashSet<(Text, Text)>,
     unanswered: usize,
-    complains: bool,
     pub duration: Duration,
 }
 
 impl Unchanged {
-    pub fn of(Repeat { record, complaint }: &Repeat) -> Self {
+    pub fn of(record: &CallRecord) -> Self {
         Self {
             faults: record.judged.batch.findings.iter().map(fault).collect(),
             unanswered: unanswered(record),
-            complains: complaint.is_some(),
             duration: record.judged.duration,
         }
     }
 
     /// `changed` is the call with the changes of `set`, and `error` the one that it gave.
-    pub fn compare(&self, tool: &Tool, set: &[&Variation], changed: Repeat, error: Option<String>) -> Verdict {
+    pub fn compare(&self, tool: &Tool, set: &[&Variation], changed: CallRecord, error: Option<String>) -> Verdict {
         let edits = || set.iter().map(|variation| &variation.change.edit);
         let words: Vec<&str> = set.iter().map(|variation| variation.words.as_str()).collect();
         let upstream = UpstreamEvidence::new(&set[0].change.request, words.join(" and "));
@@ -52,10 +44,9 @@ impl Unchanged {
             VariationKind::Likely => Kind::Likely,
             VariationKind::Possible => Kind::Possible,
         };
-        let complaint = if self.complains { None } else { changed.complaint };
-        let has_failed = !changed.record.judged.is_success || complaint.is_some();
-        let has_led_astray = unanswered(&changed.record) > self.unanswered;
-        let mut findings = changed.record.judged.batch.findings;
+        let has_failed = !changed.judged.is_success;
+        let has_led_astray = unanswered(&changed) > self.unanswered;
+        let mut findings = changed.judged.batch.findings;
         findings.retain(|finding| {
             finding.level > Level::Note
                 && !finding.has(Property::RestatesToolError)
@@ -69,7 +60,6 @@ impl Unchanged {
                 return Verdict::Excused;
             }
             if only_fails {
-                let error = error.or(complaint);
                 let at =
                     tool.output().zip(error.as_ref()).and_then(|(schema, text)| rejection::named_place(text, schema));
                 findings = vec![made_up_reply::broken("gives an error", kind, upstream.clone()).at(at).detail(error)];
