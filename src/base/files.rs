@@ -31,6 +31,18 @@ pub fn check_is_no_input(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// The files that may hold secrets which nobody here knows of.
+static PRIVATE: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+/// Keeps every report from quoting the file's lines.
+pub fn note_private(path: &Path) {
+    PRIVATE.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned());
+}
+
+pub fn is_private(path: &Path) -> bool {
+    PRIVATE.lock().unwrap_or_else(PoisonError::into_inner).contains(path)
+}
+
 /// Whether two paths name one file, which need not exist yet.
 pub fn is_same(left: &Path, right: &Path) -> bool {
     let whole = |path: &Path| dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).ok();

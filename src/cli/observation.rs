@@ -9,7 +9,7 @@ use crate::base::{Exit, Result, flags};
 use crate::config::{Options, Settings};
 use crate::infer::Samples;
 use crate::locate::Repository;
-use crate::model::{FailureKind, Finding, Level, Outcome, ToolRecord, Unchecked};
+use crate::model::{FailureKind, Finding, Level, Outcome, ToolFilter, ToolRecord, Unchecked};
 use crate::report::terminal::{self, Verbosity};
 use crate::report::{count, inline};
 use crate::rules::Property;
@@ -99,6 +99,7 @@ pub fn lack(tool: &ToolRecord) -> String {
         (Some(Unchecked::NotReadOnly), _) => {
             "not marked read-only; `--allow TOOL` or `--allow-writes` includes such a tool".into()
         }
+        (Some(Unchecked::Disabled), _) => ToolFilter::REASON.into(),
         (Some(Unchecked::Bypassed), _) => "it may write, and the server's requests do not reach the stand-in".into(),
         (_, Some(obstacle)) => format!("{}; `--upstream` can answer in the place of its API", obstacle.words()),
         _ if tool.unanswered.shown().is_some() => "no upstream file answers its request".into(),

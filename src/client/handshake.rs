@@ -62,7 +62,7 @@ pub async fn connect(
     let connected = match (&endpoint.remote, &endpoint.launch) {
         (Some(remote), _) => over_http(endpoint, remote, wanted, wire).await?,
         (None, Some(launch)) => over_stdio(endpoint, launch, wanted, wire).await?,
-        (None, None) => return Err(Failure::new(FailureKind::Start, "the server has neither a command nor a URL")),
+        (None, None) => return Err(unusable(endpoint.fault.as_ref())),
     };
     match &endpoint.protocol {
         Some(pinned) if *pinned != connected.version => Err(Failure::new(
@@ -284,4 +284,9 @@ async fn shake(
         _ => Failure::new(FailureKind::Closed, "the connection closed during the handshake"),
     };
     Err(Refusal { failure: wire.explain(failure).await, body: Some(body) })
+}
+
+fn unusable(fault: Option<&crate::base::Error>) -> Failure {
+    let reasons = fault.into_iter().flat_map(|fault| [Some(fault.message.as_str()), fault.help.as_deref()]).flatten();
+    Failure::new(FailureKind::Unusable, format!("the entry cannot be used: {}", Vec::from_iter(reasons).join("; ")))
 }

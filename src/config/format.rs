@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::base::Error;
 use crate::expect::Matcher;
-use crate::model::{FailOn, Floors, RuleSetting};
+use crate::model::{FailOn, Floors, RuleSetting, ToolFilter};
 
 /// A mcpvouch suite.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -43,6 +44,9 @@ pub struct Suite {
     /// It was made from a host's server list.
     #[serde(skip)]
     pub is_host_list: bool,
+    /// The names of what that host would ask its user for.
+    #[serde(skip)]
+    pub inputs: Vec<String>,
 }
 
 impl Suite {
@@ -111,11 +115,23 @@ pub struct Server {
     pub source: Option<Paths>,
     /// HAR files or OpenAPI descriptions that answer the server's HTTP requests, relative to the suite.
     pub upstream: Option<Paths>,
-    /// Only a host's list has this and the next.
+    /// Only a host's list has this and the next two.
     #[serde(skip)]
     pub env_file: Option<String>,
     #[serde(skip)]
     pub is_disabled: bool,
+    #[serde(skip)]
+    pub listed: Option<Listed>,
+}
+
+/// What an entry of a host's list says beyond a suite's keys.
+#[derive(Clone, Default)]
+pub struct Listed {
+    /// Why it cannot be used.
+    pub fault: Option<Error>,
+    pub tools: ToolFilter,
+    /// The variable for each header that is sent only if that is set.
+    pub optional_headers: BTreeMap<String, String>,
 }
 
 /// Text such as `500ms`, `30s` or `2m`, or a number of seconds.

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::yaml::{self, File};
-use super::{format, host_list, jsonc, shape};
+use super::{format, host_list, jsonc, shape, toml};
 use crate::base::{Error, Line, Result, files};
 
 const MAX_BYTES: usize = 16 << 20;
@@ -31,18 +33,29 @@ pub fn read_unless_it_has_servers(path: &Path) -> Result<Vec<(format::Suite, Fil
 }
 
 fn parse(path: &Path, text: &str) -> Result<(format::Suite, File)> {
-    let suite = yaml::parse(path, text).and_then(|(value, file)| Ok((shape::read(&value, file.root())?, file)));
-    // A list of URLs is a suite as well, but only a host knows `${input:…}`.
-    if suite.is_ok() && !text.contains("${input:") {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    if name.ends_with(".toml") {
+        let (value, mut file) = toml::parse(path, text)?;
+        let list = host_list::read(&value, &mut file)?.ok_or_else(|| {
+            file.root().error("a TOML file is read as Codex's list, and this one has no `[mcp_servers.NAME]`")
+        })?;
+        return Ok((list, file));
+    }
+    let as_suite = |(value, file): (Value, File)| match shape::read(&value, file.root()) {
+        Ok(suite) => Ok((suite, file)),
+        Err(error) => Err(host_list::unread(&value, path).unwrap_or(error)),
+    };
+    let suite = yaml::parse(path, text).and_then(as_suite);
+    // A list of URLs is a suite as well, but only a host knows `${input:…}` or gives its file that name.
+    if suite.is_ok() && !text.contains("${input:") && !name.ends_with("mcp.json") {
         return suite;
     }
-    let is_json = path.extension().is_some_and(|extension| extension == "json" || extension == "jsonc");
     match jsonc::parse(path, text) {
-        Ok((value, file)) => match host_list::place(&value) {
-            Some(place) => host_list::read(&value, place, file),
-            None => Ok((shape::read(&value, file.root())?, file)),
+        Ok((value, mut file)) => match host_list::read(&value, &mut file)? {
+            Some(list) => Ok((list, file)),
+            None => as_suite((value, file)),
         },
-        Err(error) if is_json && suite.is_err() => Err(error),
+        Err(error) if (name.ends_with(".json") || name.ends_with(".jsonc")) && suite.is_err() => Err(error),
         Err(_) => suite,
     }
 }

@@ -17,6 +17,7 @@ mod settings;
 mod shape;
 mod suite;
 mod test;
+mod toml;
 mod variables;
 pub mod write;
 pub mod yaml;

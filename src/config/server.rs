@@ -12,7 +12,7 @@ use super::server_options::ServerOptions;
 use super::variables::{Variables, dotenv};
 use super::yaml::At;
 use crate::base::{Line, Result, files, secrets};
-use crate::model::{ClientCredentials, Endpoint, Launch, Readiness, Remote, Tls};
+use crate::model::{ClientCredentials, Endpoint, Launch, Readiness, Remote, Tls, ToolFilter};
 
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(120);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -34,6 +34,9 @@ pub struct Server {
     /// The files that stand in for its API.
     pub upstream: Vec<PathBuf>,
     pub location: Option<Line>,
+    /// It is from a host's list.
+    pub is_listed: bool,
+    pub tools: ToolFilter,
 }
 
 pub struct Builder<'a> {
@@ -53,6 +56,7 @@ impl Builder<'_> {
         let for_command =
             [("cwd", written.cwd.is_some()), ("env", written.env.is_some()), ("upstream", written.upstream.is_some())];
         let (idle, needed): (&[_], _) = match (&written.command, &written.url) {
+            (None, None) if written.listed.is_some() => (&[], ""),
             (None, None) => return Err(at.error(format!("the server `{name}` needs a `command` or a `url`"))),
             (Some(command), _) if command.is_empty() => return Err(at.key("command").error("`command` is empty")),
             (Some(_), None) => (&for_url, "url"),
@@ -72,6 +76,8 @@ impl Builder<'_> {
             source: self.existing("source", written.source.as_ref(), at.key("source"))?,
             upstream: self.upstream(written.upstream.as_ref(), at.key("upstream"))?,
             location: at.known_location(),
+            is_listed: written.listed.is_some(),
+            tools: written.listed.as_ref().map(|listed| listed.tools.clone()).unwrap_or_default(),
         })
     }
 
@@ -103,6 +109,9 @@ impl Builder<'_> {
     }
 
     fn endpoint(&self, written: &format::Server, at: At<'_>) -> Result<Endpoint> {
+        if let Some(fault) = written.listed.as_ref().and_then(|listed| listed.fault.clone()) {
+            return Err(fault);
+        }
         let flag = if self.flags.record.is_some() { "--record" } else { "--upstream" };
         if written.command.is_none() && (self.flags.record.is_some() || !self.flags.upstream.is_empty()) {
             return Err(at
@@ -131,6 +140,7 @@ impl Builder<'_> {
                 .span(written.startup_timeout.as_ref(), at.key("startup_timeout"))?
                 .unwrap_or(STARTUP_TIMEOUT),
             max_reply_bytes: usize::from(self.flags.max_reply_mib.unwrap_or(MAX_REPLY_MIB)) << 20,
+            fault: None,
         })
     }
 
@@ -162,6 +172,11 @@ impl Builder<'_> {
                 Header::FromEnvironment { env } => self.variables.secret(env, at)?,
             };
             headers.insert(header_name(name, at)?, header_value(name, &value, at)?);
+        }
+        for (name, variable) in written.listed.iter().flat_map(|listed| &listed.optional_headers) {
+            if let Ok(value) = self.variables.secret(variable, at) {
+                headers.insert(header_name(name, at)?, header_value(name, &value, at)?);
+            }
         }
         let mut client_credentials = None;
         if let Some((auth, at)) = written

@@ -80,7 +80,10 @@ impl Suite {
     fn build(files: Files, flags: &Flags, find_rule: FindRule) -> Result<(Self, Options)> {
         let has_own_servers = files.iter().any(|(part, _)| part.has_servers() && !part.is_host_list);
         let variables = Variables::new(&flags.variables, has_own_servers)?;
-        let (variables, policy) = variables_and_policy(&files, variables, find_rule)?;
+        let (mut variables, policy) = variables_and_policy(&files, variables, find_rule)?;
+        for name in files.iter().flat_map(|(part, _)| &part.inputs) {
+            variables.keep_from_servers(name);
+        }
         let (mut written, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
         let root = files.last().map_or(At::NOWHERE, yaml::File::root);
         let digest = files.iter().fold(0, |digest: u32, file| digest.rotate_left(1) ^ file.digest);
@@ -130,6 +133,7 @@ impl Suite {
             }
             suite.servers.push(builder.server(name, server, *at)?);
         }
+        suite.contain_unusable_entries();
 
         let mut builder = test::Builder::new(&variables, &suite.servers, defaults)?;
         for (part, file) in written.into_iter().zip(&files) {
@@ -140,6 +144,18 @@ impl Suite {
         }
         suite.tests = builder.tests;
         Ok((suite, options))
+    }
+
+    /// A host starts the rest of its list. With nothing else to check, the fault stays an error of the file.
+    fn contain_unusable_entries(&mut self) {
+        if !self.servers.iter().any(|server| server.is_selected && server.endpoint.is_ok()) {
+            return;
+        }
+        for server in self.servers.iter_mut().filter(|server| server.is_listed) {
+            if let Err(fault) = &server.endpoint {
+                server.endpoint = Ok(Endpoint::unusable(fault.clone()));
+            }
+        }
     }
 
     pub fn target(&self, index: usize) -> Result<Target<'_>> {

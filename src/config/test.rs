@@ -12,7 +12,7 @@ use super::variables::Variables;
 use super::yaml::At;
 use crate::base::{Line, Result, suggestion};
 use crate::expect::{Assertion, Capture, Expectation, HeaderCheck, Item, Matcher, template};
-use crate::model::ReplyEdit;
+use crate::model::{ReplyEdit, ToolFilter};
 
 pub struct Test {
     pub name: String,
@@ -85,6 +85,7 @@ impl<'a> Builder<'a> {
         let skip = written.skip.map(|reason| text(&reason, "skip")).transpose()?;
         let tags = written.tags.iter().flatten().map(|tag| text(tag, "tags")).collect::<Result<_>>()?;
         let server = self.server(written.server.map(|server| text(&server, "server")).transpose()?, at)?;
+        let skip = skip.or_else(|| self.servers[server].tools.disables(&tool).then(|| ToolFilter::REASON.to_owned()));
         if let Some(first) = self.names.insert(name.clone(), self.tests.len()) {
             let help =
                 format!("the first is on line {}; give each test a name of its own", self.tests[first].location.line);

@@ -37,6 +37,8 @@ impl VariableOptions {
 pub struct Variables {
     /// What the flags and dotenv files add to our environment. A server inherits it too.
     pub added: BTreeMap<String, String>,
+    /// What they give for the inputs of a host's list, which only a reference passes on.
+    inputs: BTreeMap<String, String>,
     declared: BTreeMap<String, String>,
 }
 
@@ -58,7 +60,11 @@ impl Variables {
             .filter(|(_, value)| !secrets::is_common_word(&value.to_string_lossy()))
             .for_each(|(name, value)| secrets::add_named(&name.to_string_lossy(), &value.to_string_lossy()));
         added.iter().for_each(|(name, value)| secrets::add_named(name, value));
-        Ok(Self { added, declared: BTreeMap::new() })
+        Ok(Self { added, inputs: BTreeMap::new(), declared: BTreeMap::new() })
+    }
+
+    pub fn keep_from_servers(&mut self, name: &str) {
+        self.inputs.extend(self.added.remove_entry(name));
     }
 
     pub fn declare(&mut self, name: &str, variable: &Variable, at: At<'_>) -> Result<()> {
@@ -86,7 +92,7 @@ impl Variables {
     }
 
     fn environment(&self, name: &str) -> Option<String> {
-        self.added.get(name).cloned().or_else(|| std::env::var(name).ok())
+        self.added.get(name).or(self.inputs.get(name)).cloned().or_else(|| std::env::var(name).ok())
     }
 
     fn get(&self, name: &str, at: At<'_>) -> Option<String> {

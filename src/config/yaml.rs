@@ -50,12 +50,19 @@ impl File {
         Self { path: path.to_owned(), digest: crate::base::digest(0, &value.to_string()), lines }
     }
 
-    /// Gives the lines at `place` to the key `servers`, where a suite has them.
-    pub fn with_servers_at(self, place: &str) -> Self {
-        let child =
-            |lines: Lines, key: &str| lines.children.into_iter().find(|(name, _)| **name == *key).unwrap_or_default().1;
-        let servers = pointer::segments(place).fold(self.lines, |lines, key| child(lines, &key));
-        Self { lines: Lines::new(1, vec![("servers".into(), servers)]), ..self }
+    /// Gives the lines at these pointers to the key `servers`, where a suite has them. The first of a name counts.
+    pub fn keep_servers_at<'p>(&mut self, pointers: impl Iterator<Item = &'p str>) {
+        let mut servers = Lines::default();
+        for at in pointers {
+            let found = pointer::segments(at).try_fold(&mut self.lines, |lines, key| {
+                lines.children.iter_mut().find(|(name, _)| **name == *key).map(|(_, child)| child)
+            });
+            if let Some(found) = found {
+                servers.line = found.line;
+                servers.children.append(&mut found.children);
+            }
+        }
+        self.lines = Lines::new(1, vec![("servers".into(), servers)]);
     }
 
     pub fn root(&self) -> At<'_> {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::base::json::pointer;
-use crate::base::{Line, json, secrets};
+use crate::base::{Line, files, json, secrets};
 use crate::model::{Outcome, Role};
 
 const LINE_WIDTH: usize = 160;
@@ -54,6 +54,9 @@ impl Repository {
                 .reduce(|last, key| if pointer::is_index(&key) || key == pointer::EACH { last } else { key });
             // A relative path is from a shard's report, whose secrets this process does not know.
             for location in finding.locations.iter_mut().filter(|at| Path::new(&at.line.file).is_absolute()) {
+                if files::is_private(location.line.file.as_ref()) {
+                    continue;
+                }
                 let lines = texts.entry(location.line.file.clone()).or_insert_with_key(|file| read_lines(file));
                 let text = lines.get(location.line.line.wrapping_sub(1)).map(|text| secrets::mask(text));
                 let key = key.as_deref().filter(|_| location.role.is_in_source());

@@ -7,6 +7,8 @@ use reqwest::header::HeaderMap;
 use rmcp::model::ProtocolVersion;
 use url::Url;
 
+use crate::base::Error;
+
 /// How to reach a server. With both a command and a URL, the command is started and the URL used.
 #[derive(Clone)]
 pub struct Endpoint {
@@ -16,6 +18,8 @@ pub struct Endpoint {
     pub protocol: Option<ProtocolVersion>,
     pub startup_timeout: Duration,
     pub max_reply_bytes: usize,
+    /// Why it has neither a command nor a URL.
+    pub fault: Option<Error>,
 }
 
 #[derive(Clone)]
@@ -62,6 +66,12 @@ pub struct ClientCredentials {
 }
 
 impl Endpoint {
+    /// One that fails to start, for this reason.
+    pub fn unusable(fault: Error) -> Self {
+        let (launch, remote, protocol, startup_timeout, max_reply_bytes) = Default::default();
+        Self { launch, remote, protocol, startup_timeout, max_reply_bytes, fault: Some(fault) }
+    }
+
     /// Whether we start it on a port, so that it cannot be started twice.
     pub fn takes_a_port(&self) -> bool {
         self.launch.is_some() && self.remote.is_some()

@@ -19,6 +19,8 @@ pub struct Failure {
 #[serde(rename_all = "kebab-case")]
 pub enum FailureKind {
     Start,
+    /// Its entry in a host's list cannot be used.
+    Unusable,
     PortTaken,
     Timeout,
     Crash,

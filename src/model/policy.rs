@@ -144,3 +144,19 @@ impl<const SEGMENTED: bool> From<Wildcard<SEGMENTED>> for Text {
         wildcard.text.into()
     }
 }
+
+/// The tools of a server that a host's list lets be called. `*` stands for all.
+#[derive(Clone, Default)]
+pub struct ToolFilter {
+    pub only: Option<Vec<String>>,
+    pub disabled: Vec<String>,
+}
+
+impl ToolFilter {
+    pub const REASON: &str = "the host's list disables the tool";
+
+    pub fn disables(&self, tool: &str) -> bool {
+        let is_in = |names: &[String]| names.iter().any(|name| name == tool || name == "*");
+        is_in(&self.disabled) || self.only.as_ref().is_some_and(|only| !is_in(only))
+    }
+}

@@ -95,6 +95,8 @@ pub struct SinceObserved {
 #[serde(rename_all = "kebab-case")]
 pub enum Unchecked {
     NotReadOnly,
+    /// Its host's list disables it.
+    Disabled,
     NoArguments,
     /// It may write, and did not succeed with what may be given to such a tool.
     Withheld,

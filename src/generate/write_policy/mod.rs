@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use globset::{Glob, GlobMatcher};
 
 use super::names::Role;
-use crate::model::{Catalog, Tool};
+use crate::model::{Catalog, Tool, ToolFilter};
 
 pub use arguments::Writer;
 
@@ -15,6 +15,7 @@ pub use arguments::Writer;
 pub struct WritePolicy {
     allow: Vec<GlobMatcher>,
     allow_writes: bool,
+    filter: ToolFilter,
     /// Upstream files are given, and no request has arrived for them.
     is_stand_in_idle: bool,
     has_reader_result: bool,
@@ -38,8 +39,14 @@ impl WritePolicy {
         Self { allow: allow.iter().map(Glob::compile_matcher).collect(), allow_writes, ..Self::default() }
     }
 
+    /// No flag lets a tool be called that its host's list disables.
+    pub fn obey(&mut self, filter: &ToolFilter) {
+        self.filter = filter.clone();
+    }
+
     pub fn may_call(&self, tool: &Tool) -> bool {
-        tool.declaration.is_read_only() || self.allow_writes || self.allow.iter().any(|glob| glob.is_match(&tool.name))
+        let is_allowed = self.allow_writes || self.allow.iter().any(|glob| glob.is_match(&tool.name));
+        (tool.declaration.is_read_only() || is_allowed) && !self.filter.disables(&tool.name)
     }
 
     /// Whether it gets no call for now: readers give results and no request arrives, so its write would be real.

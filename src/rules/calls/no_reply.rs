@@ -33,6 +33,7 @@ fn check(failure: &Failure, sink: &mut dyn Sink) {
         FailureKind::Start => Some(
             "Check the server's `command` and `cwd`. Paths are relative to the working directory; `${CONFIG_DIR}` is the suite's folder.",
         ),
+        FailureKind::Unusable => Some("Fix the entry or disable it, or name the other servers with `--server`."),
         FailureKind::PortTaken => {
             Some("Stop it, choose another port, or leave out the command to check what is running.")
         }

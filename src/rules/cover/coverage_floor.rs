@@ -94,6 +94,9 @@ fn nothing(outcome: &Outcome) -> Finding {
                 .finding("no tool declares an `outputSchema`, so there is nothing to check")
                 .fix(first + WITHOUT_SCHEMA);
         }
+        _ if checkable().all(|tool| tool.unchecked == Some(Unchecked::Disabled)) => {
+            ("no tool was checked, since the host's list disables them", "Enable one there, or name another server.")
+        }
         _ if checkable().all(is_left_out) => ("no tool was checked, since none is marked read-only", ALLOW),
         Some(obstacle) => {
             return RULE

@@ -73,7 +73,7 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
                 "the tool gave an error on the reply from the API's description",
                 "If the server misreads that reply, mend it. If the reply is unlike the API's, give the description an `example`, or record the call.",
             ),
-            Some(Unchecked::InvalidSchema) => continue,
+            Some(Unchecked::InvalidSchema | Unchecked::Disabled) => continue,
             None if tool.successes > 0 => (
                 "none held JSON to compare with the observed shape",
                 "Make a call that finds something, with `--arg NAME=VALUE` or a test.",

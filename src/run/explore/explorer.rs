@@ -65,7 +65,7 @@ impl<'r, 'a> Explorer<'r, 'a> {
     /// All tools take part in discovery, so that a tool gets the same calls whichever others are `wanted`.
     pub async fn run(&mut self, selection: Option<&Selection>, wanted: &[usize]) {
         for state in self.tools.iter().filter(|state| !self.context.generator.policy.may_call(&state.tool)) {
-            info!("{} is not called: it is not marked read-only, and not allowed", state.tool.name);
+            info!("{} is not called: it is disabled, or neither marked read-only nor allowed", state.tool.name);
         }
         let all = self.order(&Vec::from_iter(0..self.tools.len()));
         self.discovery(&all, KnownCall::starting_points(&self.context, selection)).await;

@@ -126,12 +126,14 @@ impl<'a> Exploration<'a> {
         }
         self.deadline = self.deadline.or_else(|| Instant::now().checked_add(settings.max_time?));
         let folder = target.endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into()));
+        let mut generator = generator(settings);
+        generator.policy.obey(&target.server.tools);
         let context = ExploreContext {
             plan,
             settings,
             target,
             deadline: self.deadline,
-            generator: generator(settings).for_server(folder, &tools)?,
+            generator: generator.for_server(folder, &tools)?,
             epoch: 0,
             is_learning: true,
             progress: Progress::default(),

@@ -11,7 +11,9 @@ use crate::base::Text;
 use crate::generate::{self, Borrowed, Lesson, Role};
 use crate::infer::Samples;
 use crate::judge::{Batch, Collector, Origin, Usage};
-use crate::model::{HeldTo, HttpExchange, Obstacle, ReplyEdit, Status, TestRecord, Tool, ToolRecord, Unchecked};
+use crate::model::{
+    HeldTo, HttpExchange, Obstacle, ReplyEdit, Status, TestRecord, Tool, ToolFilter, ToolRecord, Unchecked,
+};
 use crate::run::executor::CallRecord;
 use crate::run::stop::Stop;
 use crate::schema::coverage::Reached;
@@ -172,7 +174,9 @@ impl ToolState {
 
     /// Why it gave no result, where that is the exploration's doing.
     pub fn unchecked(&self, context: &ExploreContext<'_>) -> Option<Unchecked> {
-        if !context.generator.policy.may_call(&self.tool) {
+        if context.target.server.tools.disables(&self.tool.name) {
+            Some(Unchecked::Disabled)
+        } else if !context.generator.policy.may_call(&self.tool) {
             Some(Unchecked::NotReadOnly)
         } else if Stop::is_signalled() || self.record.status != Status::Skipped {
             None
@@ -192,13 +196,14 @@ impl ToolState {
             Some(Unchecked::NotReadOnly) => {
                 Some("not marked read-only; `--allow TOOL` or `--allow-writes` includes such a tool")
             }
+            Some(Unchecked::Disabled) => Some(ToolFilter::REASON),
             Some(Unchecked::Withheld) => Some("it may write, so the ids of existing data were withheld from it"),
             Some(Unchecked::Bypassed) => Some("it may write, and the server's requests do not reach the stand-in"),
             Some(_) => Some("no valid arguments could be made"),
             None if Stop::is_signalled() => Some("the run was interrupted"),
             None => Some("no call succeeded"),
         };
-        let was_due = unchecked != Some(Unchecked::NotReadOnly) && self.is_checkable();
+        let was_due = !matches!(unchecked, Some(Unchecked::NotReadOnly | Unchecked::Disabled)) && self.is_checkable();
         outcome.scope.is_partial |= reason.is_some() && was_due && !self.has_findings;
         let is_it = |tool: &&mut ToolRecord| (&tool.server, &tool.name) == (&self.record.server, &self.record.tool);
         if let Some(tool) = outcome.tools.iter_mut().find(is_it) {
