@@ -116,8 +116,11 @@ fn draft(path: &Path, text: &str) -> io::Result<tempfile::NamedTempFile> {
     let path = std::path::absolute(path)?;
     let folder = path.parent().unwrap_or(&path);
     std::fs::create_dir_all(folder)?;
-    // Created as any file is, so that it is as readable as the user's others.
+    // As readable as the file that it replaces, or else as the user's others.
     let mut draft = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
+    if let Ok(earlier) = path.metadata() {
+        draft.as_file().set_permissions(earlier.permissions())?;
+    }
     draft.write_all(text.as_bytes())?;
     Ok(draft)
 }

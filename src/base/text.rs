@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::secrets;
 
 static HIDES_DATA: AtomicBool = AtomicBool::new(false);
+static HIDES_PATHS: AtomicBool = AtomicBool::new(false);
 
 /// Text that a server or a suite has a part in. It is printed and serialised with its secrets masked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
@@ -59,9 +60,29 @@ impl Data {
         HIDES_DATA.store(true, Ordering::Relaxed);
     }
 
+    /// To be told before the run, since a message may name a request.
+    pub fn hide_paths() {
+        HIDES_PATHS.store(true, Ordering::Relaxed);
+    }
+
+    /// A request such as `GET /users/7`, whose path may hold data. A template such as `GET /users/{id}` holds none.
+    pub fn request(request: &str) -> String {
+        match request.split_once(' ') {
+            Some((method, target)) if HIDES_PATHS.load(Ordering::Relaxed) && !is_template(target) => {
+                format!("{method} {}", secrets::MASK)
+            }
+            _ => request.to_owned(),
+        }
+    }
+
     pub fn shown(&self) -> Option<String> {
         self.0.as_ref().filter(|_| !HIDES_DATA.load(Ordering::Relaxed)).map(Text::to_string)
     }
+}
+
+/// The path of a real URL has its braces escaped.
+fn is_template(target: &str) -> bool {
+    target.starts_with('/') && target.contains('{')
 }
 
 /// A line of a file. The path is absolute until `locate` makes it relative to the repository.

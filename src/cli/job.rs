@@ -6,7 +6,7 @@ use crate::base::{Error, Result, files, secrets};
 use crate::config::Settings;
 use crate::report;
 use crate::report::progress::Progress;
-use crate::run::{Plan, Stop};
+use crate::run::{self, Plan, Stop};
 use crate::upstream::Upstreams;
 
 /// Reads the upstream files before `work`, and writes the recording after it. `outputs` are the other files that the
@@ -29,8 +29,12 @@ pub fn with_upstreams<T>(
         files::check_is_no_input(output)?;
     }
     let done = work(&upstreams)?;
-    for line in upstreams.finish(Stop::is_signalled())? {
-        anstream::eprintln!("{}", report::inert(&secrets::mask(&line)));
+    let mut tell = |line: String| anstream::eprintln!("{}", report::inert(&secrets::mask(&line)));
+    if let Some(mut draft) = upstreams.finish(settings, Stop::is_signalled(), &mut tell)? {
+        let warnings = run::rehearse(settings, &mut draft)?;
+        for line in warnings.into_iter().chain(draft.save()?) {
+            tell(line);
+        }
     }
     Ok(done)
 }

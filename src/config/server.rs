@@ -265,7 +265,7 @@ fn http_url(parsed: std::result::Result<Url, url::ParseError>, at: At<'_>) -> Re
     let help = "write a URL such as http://localhost:8080/mcp";
     // The text is not quoted: credentials in a URL that does not parse cannot be masked.
     let url = parsed.map_err(|error| at.error(format!("the URL cannot be read: {error}")).help(help))?;
-    secrets::add_url(&url);
+    secrets::add_server_url(&url);
     if matches!(url.scheme(), "http" | "https") {
         Ok(url)
     } else {

@@ -11,6 +11,7 @@ use super::unlikely::is_marked;
 use super::write_policy::{Owner, WritePolicy};
 use crate::base::json::pointer::Step;
 use crate::base::json::{self, Document, Node, pointer};
+use crate::base::secrets;
 use crate::model::{AnsweredBy, HttpExchange, Recorded, Tool};
 use crate::schema::openness::WRAPPER_KEY;
 
@@ -28,6 +29,8 @@ struct Seen {
     value: Value,
     source: Source,
     owner: Owner,
+    /// Its key in the result. One that says little, as `key` does, comes with the one above it.
+    label: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -157,6 +160,7 @@ impl Pool {
                 }
                 _ => None,
             };
+            let label = if matches!(key.as_str(), "key" | "value") { format!("{owner}{key}") } else { key.clone() };
             let as_path = value.as_str().is_some_and(names::is_file_name).then(|| "path".to_owned());
             let usual = [format!("{owner}{key}"), format!("{subject}{key}"), key.clone()];
             for name in usual.into_iter().chain(as_path).chain(made_as.clone()) {
@@ -172,7 +176,7 @@ impl Pool {
                 };
                 let known = self.0.entry(name).or_default();
                 if (is_creator || known.len() < VALUES_PER_NAME) && known.iter().all(|seen| seen.value != *value) {
-                    known.push(Seen { value: value.clone(), source: source.clone(), owner });
+                    known.push(Seen { value: value.clone(), source: source.clone(), owner, label: label.clone() });
                 }
             }
         }
@@ -196,6 +200,7 @@ impl Pool {
                 value: text.as_str().into(),
                 source: Source::Arguments,
                 owner: Owner::User,
+                label: String::new(),
             });
             let known = self.0.entry(format!("{} {name}", tool.name)).or_default();
             if known.is_empty() {
@@ -230,7 +235,17 @@ impl Pool {
     }
 
     pub fn values(&self, tool: &Tool, name: &str, policy: &WritePolicy) -> Vec<Value> {
-        self.seen(tool, name, policy).take(2 * VALUES_PER_NAME).map(|seen| seen.value.clone()).collect()
+        let mut values = Vec::new();
+        for seen in self.seen(tool, name, policy).take(2 * VALUES_PER_NAME) {
+            // A report shows the arguments of a call. What an OpenAPI file gave, or we made up, is no secret.
+            if seen.owner != Owner::File && seen.source != Source::Arguments {
+                for name in [name, &seen.label] {
+                    secrets::add_borrowed(name, &spelled(&seen.value));
+                }
+            }
+            values.push(seen.value.clone());
+        }
+        values
     }
 
     pub fn borrowed(&self, tool: &Tool, arguments: &Value, policy: &WritePolicy) -> Vec<Borrowed> {

@@ -35,6 +35,8 @@ pub struct Judged {
     pub batch: Batch,
     pub failure: Option<FailureKind>,
     pub is_success: bool,
+    /// It failed on a mask in a recording, so nothing of it was judged.
+    pub lacks_secret: bool,
     pub returned: Option<Returned>,
     pub duration: Duration,
     pub captured: Captured,
@@ -55,6 +57,15 @@ pub struct Usage {
     pub unanswered: Option<String>,
     /// A description answered a request of the call.
     pub is_described: bool,
+}
+
+impl Judged {
+    fn note_lack_of_secret(&mut self) {
+        self.lacks_secret = true;
+        if let Some(usage) = &mut self.usage {
+            usage.unanswered = Some("it with the secret that it needs, since a recording masks secrets".to_owned());
+        }
+    }
 }
 
 impl Usage {
@@ -153,6 +164,10 @@ impl CallJudge<'_> {
         if let Err(failure) =
             reply.and_then(|reply| self.judge_reply(call, reply, provenance, &mut judged, &mut sink, inspect))
         {
+            if call.lacks_secret() && failure.kind != FailureKind::Interrupted {
+                judged.note_lack_of_secret();
+                return Judged { batch: sink.batch, ..judged };
+            }
             if let Some(finding) = provenance::endless(&call, &failure) {
                 sink.push(finding);
             } else if call.unanswered().is_none() || failure.kind == FailureKind::Interrupted {
@@ -244,6 +259,9 @@ impl CallJudge<'_> {
         sink: &mut PolicySink<'_>,
         inspect: impl FnOnce(&Call<'_>),
     ) {
+        if call.lacks_secret() {
+            return judged.note_lack_of_secret();
+        }
         rules::judge(Subject::Call(&call), &mut ProvenanceSink::new(call, provenance, sink));
 
         if let Some(missed) = call.unanswered() {

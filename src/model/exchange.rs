@@ -51,6 +51,8 @@ pub struct Recorded {
     pub succeeded: Option<bool>,
     /// `None` too if the file does not say.
     pub returned: Option<Returned>,
+    /// Whether it failed on the masked replies when it was recorded. `None` if that was not tried.
+    pub needs_secret: Option<bool>,
     /// The hosts that it asked.
     pub hosts: Vec<String>,
     /// The command that records again. `None` if there is no recording.

@@ -125,7 +125,7 @@ pub struct UpstreamEvidence {
 
 impl UpstreamEvidence {
     pub fn new(request: &str, change: impl Into<Text>) -> Self {
-        Self { request: request.into(), change: change.into() }
+        Self { request: Data::request(request).into(), change: change.into() }
     }
 }
 

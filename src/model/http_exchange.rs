@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::reply_edit::ReplyEdit;
 use crate::base::json::byte_regex;
-use crate::base::secrets::MASK;
-use crate::base::secrets::traffic::{Learned, Redactor, is_secret_header};
+use crate::base::secrets::traffic::{Learned, Redactor, stars};
+use crate::base::secrets::urls::mask_path;
 
 #[derive(Clone, Debug)]
 pub struct HttpExchange {
@@ -77,6 +77,18 @@ pub fn is_write(method: &str) -> bool {
 }
 
 impl HttpExchange {
+    /// The method and the URL, without what may be a token in its path.
+    pub fn shown(&self) -> String {
+        format!("{} {}", self.method, mask_path(self.url.as_str()))
+    }
+
+    /// Whether a recording gave a value in the place of a secret, which `text` has too.
+    pub fn has_mask_quoted_in(&self, text: &str) -> bool {
+        let Some(body) = &self.body else { return false };
+        let mut masks = self.placeholders.iter().filter_map(|at| body.pointer(at)?.as_str());
+        matches!(self.answered_by, AnsweredBy::Recording { .. }) && masks.any(|mask| text.contains(mask))
+    }
+
     /// Whether a file answered it, and with a success.
     pub fn may_vary(&self) -> bool {
         matches!(self.answered_by, AnsweredBy::Description | AnsweredBy::Recording { .. })
@@ -101,20 +113,21 @@ impl HttpExchange {
     pub fn transcript(all: &[Self]) -> String {
         let mut learned = Learned::default();
         for exchange in all {
-            learned.add_text(exchange.url.as_str(), &|_| false);
+            learned.add_text(exchange.url.as_str());
             for message in [&exchange.sent, &exchange.received] {
                 learned.add_headers(&message.headers);
-                learned.add_text(&String::from_utf8_lossy(&message.body), &|_| false);
+                learned.add_text(&String::from_utf8_lossy(&message.body));
             }
         }
         // Real tokens come back in later calls.
         if all.iter().any(|exchange| exchange.answered_by == AnsweredBy::Api) {
             learned.keep_out_of_reports();
         }
-        let Ok(redactor) = learned.redactor() else { return MASK.to_owned() };
+        let redactor = learned.redactor();
         let mut text = String::new();
         for exchange in all {
-            text += &format!("> {} {}\n", exchange.method, redactor.plain(exchange.url.as_str(), &|_| false));
+            text +=
+                &format!("> {} {}\n", exchange.method, mask_path(&redactor.text(exchange.url.as_str(), &mut stars)));
             text += &exchange.sent.shown('>', &redactor);
             text += &format!("< {}\n", exchange.status);
             text += &exchange.received.shown('<', &redactor);
@@ -139,11 +152,11 @@ impl HttpMessage {
         let mut text = String::new();
         for (name, value) in &self.headers {
             let value = String::from_utf8_lossy(value.as_bytes());
-            let value = if is_secret_header(name.as_str()) { MASK.into() } else { redactor.plain(&value, &|_| false) };
+            let value = redactor.header(name.as_str(), &value, &mut stars);
             text += &format!("{sign} {name}: {value}\n");
         }
         if !self.body.is_empty() {
-            text += &format!("{sign} {}\n", redactor.body(&String::from_utf8_lossy(&self.body), &|_| false));
+            text += &format!("{sign} {}\n", redactor.text(&String::from_utf8_lossy(&self.body), &mut stars));
         } else if self.length > 0 {
             text += &format!("{sign} ({} bytes, not kept)\n", self.length);
         }

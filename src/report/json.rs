@@ -198,8 +198,16 @@ impl From<Finding> for model::Finding {
         let [arguments, actual, detail, reproduce] =
             [stored.arguments, stored.actual, stored.detail, stored.reproduce].map(Data::new);
         let about = About { server, tool, test, side: side.unwrap_or_default(), pointer, schema_pointer };
-        let evidence =
-            Evidence { declared, previous, witness, actual, arguments, detail, reproduce, upstream: stored.upstream };
+        let evidence = Evidence {
+            declared,
+            previous,
+            witness,
+            actual,
+            arguments,
+            detail,
+            reproduce,
+            upstream: stored.upstream.map(|reply| model::UpstreamEvidence::new(reply.request.raw(), reply.change)),
+        };
         let advice = Advice { cause, fix, worded: &[] };
         Self {
             rule,

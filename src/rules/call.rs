@@ -93,6 +93,19 @@ impl<'a> Call<'a> {
         self.recorded.succeeded.is_some() && self.changes.is_empty()
     }
 
+    /// Whether it fails because a reply of the recording holds a mask where it needs the secret.
+    pub fn lacks_secret(&self) -> bool {
+        if !self.is_replayed() || self.recorded.succeeded != Some(true) {
+            return false;
+        }
+        match self.recorded.needs_secret {
+            Some(needs) => needs && !(self.gave_result() && self.unmet.is_empty() && self.unanswered().is_none()),
+            None => {
+                self.error_texts().any(|error| self.http.iter().any(|exchange| exchange.has_mask_quoted_in(&error)))
+            }
+        }
+    }
+
     fn misses(&self, exchange: &HttpExchange) -> bool {
         match exchange.answered_by {
             AnsweredBy::Nothing { .. } => true,

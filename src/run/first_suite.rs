@@ -106,7 +106,7 @@ impl FirstSuite {
             Value::Array(items) => items.iter_mut().for_each(|item| self.replace_secrets(item, key)),
             Value::Object(members) => members.iter_mut().for_each(|(key, member)| self.replace_secrets(member, key)),
             Value::String(text) => {
-                *text = secrets::replace(text, |secret| {
+                *text = secrets::replace_values(text, |secret| {
                     if key == "tool" && secrets::is_common_word(secret) {
                         return secret.to_owned();
                     }

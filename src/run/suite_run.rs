@@ -196,6 +196,7 @@ impl<'a> SuiteRun<'a> {
         let reason = if Stop::is_signalled() && !is_first {
             "the run was interrupted".to_owned()
         } else if self.pace.max_failures.is_some_and(|most| history.failed.len() >= most) {
+            self.plan.upstreams.note_cut_short("the run stopped at a failed test");
             "an earlier test failed, and the run was to stop at that".to_owned()
         } else if !test.changes.is_empty() && self.plan.upstreams.is_recording() {
             "`--record` changes no reply".to_owned()
@@ -211,6 +212,10 @@ impl<'a> SuiteRun<'a> {
     async fn call(&self, lane: &mut Lane<'a>, job: Job<'a>, history: &mut History) -> Ran {
         let value = |need: &Need| (need.name.clone(), history.captures[&need.from][&need.name].clone());
         let (mut judged, calls) = self.attempts(lane, job, &job.test.needs.iter().map(value).collect()).await;
+        if judged.lacks_secret {
+            history.skipped.insert(job.index);
+            return Ran::Skipped("it needs a secret of the API's, which the recording has masked".to_owned());
+        }
         let fail_on = self.plan.suite.policy.fail_on;
         if judged.failure.is_some() || judged.batch.findings.iter().any(|finding| fail_on.is_reached_by(finding.level))
         {

@@ -11,6 +11,7 @@ use super::har::Recorder;
 use super::message::site;
 use super::redirect::Redirect;
 use crate::base::json;
+use crate::base::secrets::urls::mask_path;
 use crate::model::{AnsweredBy, HttpExchange, Traffic, is_write};
 
 /// How many of the requests that pass through are kept for the report.
@@ -91,7 +92,7 @@ impl Upstream {
         let Traffic { passed_reads, passed_writes, .. } = &mut self.seen().traffic;
         let passed = if is_write(method) { passed_writes } else { passed_reads };
         if passed.len() < MAX_PASSED {
-            passed.insert(format!("{method} {}{}", site(url), url.path()));
+            passed.insert(format!("{method} {}{}", site(url), mask_path(url.path())));
         }
     }
 

@@ -1,6 +1,6 @@
 //! The files that `--upstream` names, and the one place where a request gets its answer from them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use hyper::StatusCode;
 use url::Url;
@@ -28,6 +28,13 @@ impl Files {
     pub(super) fn read(paths: &[PathBuf], server: Option<&str>, settings: &Settings) -> Result<Self> {
         let mut read = Self::default();
         for path in paths {
+            if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip")) {
+                return Err(Error::new(format!(
+                    "{} is a ZIP archive, which `--upstream` does not read",
+                    path.display()
+                ))
+                .help("unpack it into a folder, and name the HAR file in that"));
+            }
             let text = files::read_text(path, MAX_BYTES)?;
             if let Some(description) = Description::read(path, &text)? {
                 read.descriptions.0.push(description);
@@ -36,6 +43,12 @@ impl Files {
                     .help("a HAR file is JSON with a `log`; a description has `openapi` or `swagger` at its top"));
             }
         }
+        Ok(read)
+    }
+
+    pub(super) fn of_draft(path: &Path, text: &str, server: Option<&str>) -> Result<Self> {
+        let mut read = Self::default();
+        read.recording.add(path, text, server, |_| String::new())?;
         Ok(read)
     }
 

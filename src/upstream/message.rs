@@ -45,9 +45,9 @@ impl Request {
         Self { method, url, headers: HeaderMap::new(), body: Bytes::new() }
     }
 
-    /// Such as `GET /users/7`.
+    /// Such as `GET /users/7`. A part of the path that may be a token is `***`.
     pub fn name(&self) -> String {
-        format!("{} {}", self.method, self.url.path())
+        format!("{} {}", self.method, secrets::urls::mask_path(self.url.path()))
     }
 
     /// What to tell the rules of it, so far with no body.

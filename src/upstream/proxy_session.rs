@@ -9,10 +9,10 @@ use url::Url;
 
 use super::api::{Backend, Upstream};
 use super::download::{is_download, is_registry};
-use super::har::{CallContext, CallNote, Progress, RecordedRequest};
+use super::har::{CallContext, CallNote, CallOutcome, Progress, RecordedRequest};
 use super::message::{Request, Response, is_loopback, site};
 use super::source::Answer;
-use crate::model::{AnsweredBy, HttpExchange, HttpMessage, Recorded, ReplyEdit, Returned, is_write};
+use crate::model::{AnsweredBy, HttpExchange, HttpMessage, Recorded, ReplyEdit, is_write};
 
 /// What the record of one call holds at most. A server that polls without end must not fill the memory.
 const MAX_EXCHANGES: usize = 10_000;
@@ -63,7 +63,7 @@ impl ProxySession {
     pub fn set_shaken_hands(&self, has: bool) {
         self.has_shaken_hands.send_replace(has);
         if let (true, Backend::Recorder(recorder)) = (has, &self.upstream.backend) {
-            recorder.note_handshake();
+            recorder.note_handshake(self.upstream.server.as_deref());
         }
     }
 
@@ -74,7 +74,7 @@ impl ProxySession {
         match &self.upstream.backend {
             Backend::Files(files) => files.recording.begin(context, &mut state.progress),
             Backend::Recorder(recorder) => {
-                state.note = Some(recorder.note(context));
+                state.note = Some(recorder.note(self.upstream.server.as_deref(), context));
                 Recorded::default()
             }
         }
@@ -90,9 +90,9 @@ impl ProxySession {
     }
 
     /// Follows [`Self::end_call`], once the reply has been read.
-    pub fn note_outcome(&self, is_success: bool, returned: Option<Returned>) {
+    pub fn note_outcome(&self, outcome: CallOutcome) {
         if let Some(note) = self.state().note.take() {
-            note.set_outcome(is_success, returned);
+            note.set_outcome(outcome);
         }
     }
 
@@ -144,7 +144,7 @@ impl ProxySession {
                 }
                 self.upstream.note_arrival(&request.url, answer.is_some());
                 let Answer { response, mut exchange } = answer.unwrap_or_else(|| files.refuse(request, progress));
-                debug!("{} {} gets {} from {}", exchange.method, exchange.url, exchange.status, exchange.answered_by);
+                debug!("{} gets {} from {}", exchange.shown(), exchange.status, exchange.answered_by);
                 exchange.sent = HttpMessage::new(&request.headers, &request.body, &mut call.room);
                 exchange.received = HttpMessage::new(&response.headers, &response.body, &mut call.room);
                 call.add(exchange);

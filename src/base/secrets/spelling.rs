@@ -1,76 +1,86 @@
-//! Finds a secret in a text, however each of its letters is escaped there.
+//! Reads the escapes by which a text may spell a letter.
 
-/// The start of a secret is masked from this length on, and before an ellipsis from `SHORTEST` on.
-pub const TELLING_PREFIX: usize = 12;
-/// Masking anything shorter would garble a report and protect nothing.
-pub const SHORTEST: usize = 4;
 /// What an escape can start with.
-pub const ESCAPES: &[u8] = b"\\%&~+'";
+pub const ESCAPES: &[u8] = b"\\%&~+'$";
 
-/// How many bytes at the start of `text` give away `secret`, whole or cut short.
-pub fn revealed_prefix(text: &str, secret: &str) -> usize {
-    // A backslash or a percent sign may be itself or an escape, so a prefix can end at several places.
-    let (mut ends, mut matched) = (vec![0], 0);
-    for letter in secret.chars() {
-        let mut next: Vec<usize> = ends
-            .iter()
-            .flat_map(|end| lengths(&text[*end..], letter).into_iter().map(move |length| end + length))
-            .collect();
-        if next.is_empty() {
-            break;
+const NAMED: [(&str, char); 12] = [
+    ("''", '\''),
+    ("'\\''", '\''),
+    ("'\"'\"'", '\''),
+    ("&apos;", '\''),
+    ("$$", '$'),
+    ("+", ' '),
+    ("~1", '/'),
+    ("~0", '~'),
+    ("&amp;", '&'),
+    ("&lt;", '<'),
+    ("&gt;", '>'),
+    ("&quot;", '"'),
+];
+
+/// Each letter that an escape at the start of `text` may stand for, with the escape's length.
+pub fn readings(text: &str) -> Vec<(char, usize)> {
+    let mut readings = Vec::new();
+    for (form, letter) in NAMED {
+        if text.get(..form.len()).is_some_and(|start| start.eq_ignore_ascii_case(form)) {
+            readings.push((letter, form.len()));
         }
-        next.sort_unstable();
-        next.dedup();
-        (ends, matched) = (next, matched + letter.len_utf8());
     }
-    let end = ends[ends.len() - 1];
-    let is_cut = || {
-        matched >= SHORTEST && ["…", "..."].iter().any(|mark| text[end..].trim_start_matches('\\').starts_with(mark))
-    };
-    if matched == secret.len() || matched >= TELLING_PREFIX || is_cut() { end } else { 0 }
-}
-
-/// The lengths of the spellings of `letter` that `text` starts with.
-fn lengths(text: &str, letter: char) -> Vec<usize> {
-    let mut lengths = Vec::from_iter(text.starts_with(letter).then(|| letter.len_utf8()));
-    if !text.starts_with(|first: char| first == '$' || u8::try_from(first).is_ok_and(|byte| ESCAPES.contains(&byte))) {
-        return lengths;
+    readings.extend(utf8(text, "%"));
+    // A URL inside a URL is encoded twice.
+    readings.extend(utf8(text, "%25"));
+    for (open, radix) in [("&#", 10), ("&#x", 16), ("&#X", 16)] {
+        readings.extend(enclosed(text, open, radix, ';'));
     }
-    let code = u32::from(letter);
-    let mut forms = vec![
-        letter.to_string().bytes().map(|byte| format!("%{byte:02x}")).collect(),
-        format!("&#{code};"),
-        format!("&#x{code:x};"),
-    ];
-    let named: &[&str] = match letter {
-        '\'' => &["''", "'\\''", "'\"'\"'", "&apos;"],
-        '$' => &["$$"],
-        ' ' => &["+"],
-        '/' => &["~1"],
-        '~' => &["~0"],
-        '&' => &["&amp;"],
-        '<' => &["&lt;"],
-        '>' => &["&gt;"],
-        '"' => &["&quot;"],
-        _ => &[],
-    };
-    forms.extend(named.iter().map(|form| (*form).to_owned()));
     // JSON inside JSON doubles its backslashes.
     for depth in 1..=text.bytes().take(8).take_while(|byte| *byte == b'\\').count() {
-        let slashes = "\\".repeat(depth);
-        forms.push(letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("{slashes}u{unit:04x}")).collect());
-        forms.push(letter.to_string().bytes().map(|byte| format!("{slashes}x{byte:02x}")).collect());
-        forms.extend([
-            format!("{slashes}x{code:02x}"),
-            format!("{slashes}u{{{code:x}}}"),
-            format!("{slashes}U{code:08x}"),
-        ]);
-        forms.extend(
-            letter.escape_default().nth(1).filter(|_| letter.is_control()).map(|short| format!("{slashes}{short}")),
-        );
-        forms.extend(letter.is_ascii_punctuation().then(|| format!("{slashes}{letter}")));
+        let slashes = &text[..depth];
+        match text[depth..].chars().next() {
+            Some('n') => readings.push(('\n', depth + 1)),
+            Some('r') => readings.push(('\r', depth + 1)),
+            Some('t') => readings.push(('\t', depth + 1)),
+            Some('u') => {
+                readings.extend(utf16(text, &format!("{slashes}u")));
+                readings.extend(enclosed(text, &format!("{slashes}u{{"), 16, '}'));
+            }
+            Some('x') => {
+                readings.extend(utf8(text, &format!("{slashes}x")));
+                readings.extend(code_point(text, &format!("{slashes}x"), 2));
+            }
+            Some('U') => readings.extend(code_point(text, &format!("{slashes}U"), 8)),
+            Some(letter) if letter.is_ascii_punctuation() => readings.push((letter, depth + 1)),
+            _ => {}
+        }
     }
-    let is_there = |form: &&String| text.get(..form.len()).is_some_and(|start| start.eq_ignore_ascii_case(form));
-    lengths.extend(forms.iter().filter(is_there).map(String::len));
-    lengths
+    readings
+}
+
+/// The numbers at the start of `text`, each of which is `mark` and so many hex digits.
+fn units<'a>(mut text: &'a str, mark: &'a str, digits: usize) -> impl Iterator<Item = u32> + 'a {
+    std::iter::from_fn(move || {
+        let (unit, rest) = text.strip_prefix(mark)?.split_at_checked(digits)?;
+        text = rest;
+        u32::from_str_radix(unit, 16).ok()
+    })
+}
+
+fn utf8(text: &str, mark: &str) -> Option<(char, usize)> {
+    let bytes: Vec<u8> = units(text, mark, 2).take(4).map(|unit| unit as u8).collect();
+    let letter = bytes.utf8_chunks().next()?.valid().chars().next()?;
+    Some((letter, letter.len_utf8() * (mark.len() + 2)))
+}
+
+fn utf16(text: &str, mark: &str) -> Option<(char, usize)> {
+    let letter = char::decode_utf16(units(text, mark, 4).map(|unit| unit as u16)).next()?.ok()?;
+    Some((letter, letter.len_utf16() * (mark.len() + 4)))
+}
+
+fn code_point(text: &str, mark: &str, digits: usize) -> Option<(char, usize)> {
+    Some((char::from_u32(units(text, mark, digits).next()?)?, mark.len() + digits))
+}
+
+fn enclosed(text: &str, open: &str, radix: u32, close: char) -> Option<(char, usize)> {
+    let rest = text.strip_prefix(open)?;
+    let length = rest.bytes().take(9).position(|byte| char::from(byte) == close)?;
+    Some((char::from_u32(u32::from_str_radix(&rest[..length], radix).ok()?)?, open.len() + length + 1))
 }

@@ -9,6 +9,7 @@ mod trials;
 
 use std::collections::HashSet;
 
+use crate::base::Data;
 use crate::model::{AnsweredBy, Edit, Failure, FailureKind, Finding, HttpExchange, Sink, UpstreamEvidence};
 use crate::rules::made_up_reply::{self, Kind};
 use crate::rules::{self, Call, Property};
@@ -61,11 +62,21 @@ impl<'a> ProvenanceSink<'a> {
         let evidence = self.provenance.0.get(&at.map(str::to_owned))?;
         Some((Kind::Placeholder, evidence.clone()))
     }
+
+    /// The only values that are made up in a recording are its masks, which say nothing of what the API may send.
+    fn is_of_a_mask(&self, (kind, evidence): &(Kind, UpstreamEvidence)) -> bool {
+        let is_blamed = |exchange: &&HttpExchange| Data::request(&exchange.request) == evidence.request.raw();
+        let blamed: Vec<&HttpExchange> = self.call.http.iter().filter(is_blamed).collect();
+        matches!(kind, Kind::Placeholder)
+            && !blamed.is_empty()
+            && blamed.iter().all(|exchange| matches!(exchange.answered_by, AnsweredBy::Recording { .. }))
+    }
 }
 
 impl Sink for ProvenanceSink<'_> {
     fn offer(&mut self, rule: &str, pointer: &str, place: &str, describe: &mut dyn FnMut() -> Finding) {
         match self.dependence(rule, Some(pointer)) {
+            Some(dependence) if self.is_of_a_mask(&dependence) => {}
             Some(dependence) => made_up_reply::offer(self.sink, pointer, place, dependence, describe),
             None => self.sink.offer(rule, pointer, place, describe),
         }
@@ -77,6 +88,7 @@ impl Sink for ProvenanceSink<'_> {
             return;
         }
         match self.dependence(&finding.rule, None) {
+            Some(dependence) if self.is_of_a_mask(&dependence) => {}
             Some((kind, upstream)) => self.sink.push(made_up_reply::recast(finding, kind, upstream)),
             None => self.sink.push(finding),
         }

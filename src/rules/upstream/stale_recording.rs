@@ -1,6 +1,6 @@
 use indexmap::IndexSet;
 
-use crate::base::json;
+use crate::base::{Data, json};
 use crate::model::{AnsweredBy, HttpExchange, Level, ReplyEdit, Sink};
 use crate::rules::call::Call;
 use crate::rules::property::Property;
@@ -29,7 +29,7 @@ pub const RULE: Rule = Rule {
 pub fn shown(missed: &HttpExchange) -> String {
     match missed.method.as_str() {
         "CONNECT" => format!("a request to {}, for which the server refused mcpvouch's certificate", missed.url),
-        method => json::cut(&format!("{method} {}", missed.url), 400),
+        _ => json::cut(&Data::request(&missed.shown()), 400),
     }
 }
 

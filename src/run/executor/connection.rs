@@ -9,9 +9,9 @@ use super::call::{Phase, PlannedCall, Repeat};
 use super::crashes::MAX_DEATHS;
 use crate::client::Session;
 use crate::judge::{Judged, ServerInfo};
-use crate::model::{Catalog, Endpoint, Exchange, Failure, FailureKind, HttpExchange, Recorded, ReplyEdit};
+use crate::model::{Catalog, Endpoint, Exchange, Failure, FailureKind, HttpExchange, Level, Recorded, ReplyEdit};
 use crate::run::stop::Stop;
-use crate::upstream::{CallContext, StandIn, Upstream};
+use crate::upstream::{CallContext, CallOutcome, StandIn, Upstream};
 
 /// How long a server that has let a call time out gets to show that it still answers.
 const LIFE_SIGN: Duration = Duration::from_secs(2);
@@ -157,7 +157,13 @@ impl<'a> Connection<'a> {
     /// Follows [`Self::exchange`], once the reply is judged.
     pub(super) fn note_outcome(&self, judged: &Judged) {
         if let Some(stand_in) = &self.stand_in {
-            stand_in.session().note_outcome(judged.is_success, judged.returned);
+            let has_error = judged.batch.findings.iter().any(|finding| finding.level == Level::Error);
+            stand_in.session().note_outcome(CallOutcome {
+                has_reply: judged.failure.is_none(),
+                is_success: judged.is_success,
+                is_clean: judged.is_success && !has_error,
+                returned: judged.returned,
+            });
         }
     }
 

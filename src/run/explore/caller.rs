@@ -15,6 +15,7 @@ use crate::rules::Call;
 use crate::run::executor::{CallRecord, Lane, Phase, PlannedCall, Repeats};
 use crate::run::stop::Stop;
 
+const OUT_OF_TIME: &str = "`--max-time` ran out";
 const ATTEMPTS_PER_ROUND: usize = 4;
 /// A call that is under way at `--max-time` may take this long, or three times the slowest so far.
 const GRACE: Duration = Duration::from_secs(2);
@@ -99,6 +100,9 @@ impl ToolCaller<'_, '_> {
             }
         };
         let is_late = time_left == Some(Duration::ZERO) && !self.lane.has_given_up(context.target, phase);
+        if is_late {
+            context.plan.upstreams.note_cut_short(OUT_OF_TIME);
+        }
         let record = if !is_late {
             self.send(call, learn).await
         } else if state.record.status != Status::Passed && state.is_checkable() {
@@ -113,6 +117,7 @@ impl ToolCaller<'_, '_> {
         let was_sent = !matches!(record.judged.failure, Some(FailureKind::GivenUp | FailureKind::Interrupted));
         // It may hang, or merely be slow. Either way it is no pass.
         if record.judged.failure == Some(FailureKind::Timeout) && limit < timeout {
+            context.plan.upstreams.note_cut_short(OUT_OF_TIME);
             record.judged = out_of_time("while a call had no reply");
         }
         slowest.set(slowest.get().max(record.judged.duration));

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::DefaultOnNull;
@@ -47,16 +48,34 @@ pub struct Entry {
     pub server: Option<String>,
     #[serde(rename = "_call")]
     pub call: Option<Call>,
+    /// What a repeat knows it by.
+    #[serde(rename = "_id")]
+    pub id: Option<String>,
+    #[serde(rename = "_repeats", default)]
+    pub repeats: Vec<Repeat>,
+}
+
+/// A request that came after its entry's, and was the same as an earlier one, with the same reply.
+#[derive(Deserialize)]
+#[serde(expecting = "a repeat with the `_id` that it is `of`")]
+pub struct Repeat {
+    pub of: String,
+    #[serde(rename = "_server")]
+    pub server: Option<String>,
+    #[serde(rename = "_call")]
+    pub call: Option<Call>,
 }
 
 #[serde_with::skip_serializing_none]
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(expecting = "a call with a `tool`, its `arguments` and `succeeded`")]
 pub struct Call {
     pub tool: String,
     pub arguments: Value,
     pub succeeded: bool,
     pub returned: Option<Returned>,
+    /// Whether it fails on the masked replies. `None` unless that was tried.
+    pub needs_secret: Option<bool>,
     pub test: Option<String>,
     /// How often the same call had been made before, if ever.
     pub repeat: Option<usize>,
@@ -79,6 +98,9 @@ pub struct Response {
     pub headers: Vec<Pair>,
     #[serde(default, with = "serde_with::As::<DefaultOnNull>")]
     pub content: Content,
+    /// What stands in it in the place of secrets.
+    #[serde(rename = "_masks", default)]
+    pub masks: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -86,17 +108,63 @@ pub struct Response {
 pub struct Content {
     pub mime_type: Option<String>,
     pub size: Option<i64>,
-    pub text: Option<String>,
+    /// How many bytes the compression saved.
+    pub compression: Option<i64>,
+    pub text: Option<RawText>,
     #[serde(alias = "_encoding")]
     pub encoding: Option<String>,
     pub params: Option<Vec<Pair>>,
+    /// Playwright's: the file that holds the body.
+    #[serde(rename = "_file")]
+    pub file: Option<String>,
+    /// Polly.js 5's: the text is in hex.
+    #[serde(rename = "_isBinary", default)]
+    pub is_binary: bool,
 }
 
 #[derive(Deserialize)]
 #[serde(expecting = "a `name` and a `value`")]
 pub struct Pair {
     pub name: String,
-    pub value: Option<String>,
+    /// Polly.js writes a list for a header that repeats, and whatever type the program gave.
+    #[serde(default)]
+    value: Value,
+}
+
+/// A JSON string as bytes, since mitmproxy writes lone surrogates, which no `String` can hold.
+#[derive(Default)]
+pub struct RawText(pub Vec<u8>);
+
+impl<'de> Deserialize<'de> for RawText {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        deserializer.deserialize_bytes(Self::default())
+    }
+}
+
+impl de::Visitor<'_> for RawText {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("a body's `text` as a string")
+    }
+
+    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> std::result::Result<Self, E> {
+        Ok(Self(bytes.to_vec()))
+    }
+}
+
+impl Pair {
+    pub fn values(&self) -> Vec<String> {
+        match &self.value {
+            Value::Null => vec![String::new()],
+            Value::Array(values) => values.iter().map(text_of).collect(),
+            value => vec![text_of(value)],
+        }
+    }
+}
+
+pub fn text_of(leaf: &Value) -> String {
+    leaf.as_str().map_or_else(|| leaf.to_string(), str::to_owned)
 }
 
 /// `None` if the text is of another format.

@@ -6,11 +6,14 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::Value;
 
+use super::format::text_of;
 use crate::base::json::{self, byte_regex, pointer};
-use crate::base::secrets;
-use crate::base::secrets::traffic::{is_credential, is_masked, masked};
+use crate::base::secrets::traffic::masked;
+use crate::base::secrets::{self, is_credential};
 use crate::upstream::message::{Request, header};
 
+/// What the first release wrote in the place of every JWT.
+const MASKED_JWT: &str = "eyJhbGciOiJub25lIn0.eyJleHAiOjQxMDI0NDQ4MDB9.";
 const QUERY: char = '?';
 const MAX_TOLD: usize = 5;
 
@@ -23,7 +26,7 @@ pub struct Parameters(BTreeMap<String, Vec<String>>);
 pub struct Difference {
     /// How many parameters differ in more than secrets and volatile values.
     pub telling: usize,
-    /// How many differ in volatile values alone.
+    /// How many differ in those alone.
     pub volatile: usize,
 }
 
@@ -47,12 +50,16 @@ impl Parameters {
     pub fn of(request: &Request) -> Self {
         let mut all: BTreeMap<String, Vec<String>> = BTreeMap::new();
         let mut add = |name: String, value: String| all.entry(name).or_default().push(value);
-        request.url.query_pairs().for_each(|(name, value)| add(format!("{QUERY}{name}"), value.into()));
+        for (name, value) in request.url.query_pairs() {
+            add(format!("{QUERY}{name}"), value.into());
+        }
         let media_type = header(&request.headers, "content-type");
         if let Ok(body) = serde_json::from_slice(&request.body) {
             leaves(&body, &mut String::new(), &mut |at, leaf| add(at.to_owned(), text_of(leaf)));
         } else if media_type.contains("urlencoded") {
-            url::form_urlencoded::parse(&request.body).for_each(|(name, value)| add(format!("/{name}"), value.into()));
+            for (name, value) in url::form_urlencoded::parse(&request.body) {
+                add(format!("/{name}"), value.into());
+            }
         } else if !request.body.is_empty() {
             let boundary = media_type.split_once("boundary=").map_or("", |(_, boundary)| boundary.trim_matches('"'));
             add(String::new(), String::from_utf8_lossy(&request.body).replace(boundary, ""));
@@ -64,6 +71,10 @@ impl Parameters {
         Self(all)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[String])> {
+        self.0.iter().map(|(at, values)| (at.as_str(), values.as_slice()))
+    }
+
     /// `self` was recorded, and `live` is being asked.
     pub fn difference(&self, live: &Self, given: &Given) -> Difference {
         let mut difference = Difference::default();
@@ -72,13 +83,15 @@ impl Parameters {
             let all = |test: &dyn Fn(&str, &str) -> bool| {
                 recorded.len() == live.len() && recorded.iter().zip(live).all(|(recorded, live)| test(recorded, live))
             };
-            let is_given = live.iter().any(|value| given.has(value));
-            let is_secret = is_credential(name(at)) || (at.starts_with(QUERY) && secrets::is_secret_name(name(at)));
-            if all(&fits) || (is_secret && !is_given) {
+            if all(&fits) {
                 continue;
             }
-            let is_volatile = is_volatile_name(name(at)) || all(&|recorded, live| steady(recorded) == steady(live));
-            *if is_volatile && !is_given { &mut difference.volatile } else { &mut difference.telling } += 1;
+            let is_given = live.iter().any(|value| given.has(value));
+            if !is_given && (is_changeable(at) || all(&|recorded, live| steady(recorded) == steady(live))) {
+                difference.volatile += 1;
+            } else {
+                difference.telling += 1;
+            }
         }
         difference
     }
@@ -94,6 +107,7 @@ impl Parameters {
                 continue;
             }
             let [then, now] = values.map(|values| match values {
+                Some(_) if is_credential(name(at)) => format!("`{}`", secrets::MASK),
                 Some(values) => format!("`{}`", json::cut(&masked(&values.join(", ")), 200)),
                 None => "absent".to_owned(),
             });
@@ -108,7 +122,7 @@ impl Parameters {
 
     /// What stays the same from one recording to the next.
     pub fn steady(&self) -> Vec<(&str, Vec<u8>)> {
-        let lasting = self.0.iter().filter(|(at, _)| !is_volatile_name(name(at)));
+        let lasting = self.0.iter().filter(|(at, _)| !is_changeable(at));
         lasting.map(|(at, values)| (at.as_str(), steady(&values.join("\n")))).collect()
     }
 }
@@ -117,8 +131,16 @@ fn name(at: &str) -> &str {
     at.rsplit([QUERY, '/']).next().unwrap_or(at)
 }
 
-fn text_of(leaf: &Value) -> String {
-    leaf.as_str().map_or_else(|| leaf.to_string(), str::to_owned)
+/// Whether the parameter's name says that it is a secret or a time, which the same request may have another of.
+pub fn is_changeable(at: &str) -> bool {
+    is_credential(name(at))
+        || (at.starts_with(QUERY) && secrets::is_secret_name(name(at)))
+        || is_volatile_name(name(at))
+}
+
+/// Whether a recorded text has a mask that stands for any text.
+pub fn is_wildcard(recorded: &str) -> bool {
+    recorded.contains(secrets::MASK) || recorded == MASKED_JWT
 }
 
 /// Visits each value that holds no other, with its pointer.
@@ -130,9 +152,15 @@ pub fn leaves(value: &Value, at: &mut String, visit: &mut dyn FnMut(&str, &Value
         at.truncate(length);
     };
     match value {
-        Value::Object(members) if !members.is_empty() => members.iter().for_each(|(key, inner)| descend(key, inner)),
+        Value::Object(members) if !members.is_empty() => {
+            for (key, inner) in members {
+                descend(key, inner);
+            }
+        }
         Value::Array(items) if !items.is_empty() => {
-            items.iter().enumerate().for_each(|(index, inner)| descend(&index.to_string(), inner))
+            for (index, inner) in items.iter().enumerate() {
+                descend(&index.to_string(), inner);
+            }
         }
         leaf => visit(at, leaf),
     }
@@ -141,7 +169,7 @@ pub fn leaves(value: &Value, at: &mut String, visit: &mut dyn FnMut(&str, &Value
 /// Whether they are equal, where a mask in `recorded` stands for any text.
 pub fn fits(recorded: &str, live: &str) -> bool {
     let Some((first, rest)) = recorded.split_once(secrets::MASK) else {
-        return recorded == live || is_masked(recorded);
+        return recorded == live || recorded == MASKED_JWT;
     };
     let (middle, last) = rest.rsplit_once(secrets::MASK).unwrap_or(("", rest));
     let inner = live.strip_prefix(first).and_then(|live| live.strip_suffix(last));
@@ -154,6 +182,7 @@ pub fn fits(recorded: &str, live: &str) -> bool {
 pub fn fits_value(recorded: &Value, live: &Value) -> bool {
     match (recorded, live) {
         (Value::String(recorded), Value::String(live)) => fits(recorded, live),
+        (Value::String(recorded), Value::Number(_)) => recorded == secrets::MASK,
         (Value::Array(recorded), Value::Array(live)) => {
             recorded.len() == live.len() && recorded.iter().zip(live).all(|(recorded, live)| fits_value(recorded, live))
         }

@@ -1,6 +1,6 @@
 //! One request that is being recorded, and the call that it belongs to.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hyper::StatusCode;
@@ -14,8 +14,17 @@ pub struct CallNote {
     /// Tests come first, and no lane can overtake another.
     pub(super) order: (bool, usize, usize),
     pub(super) call: Call,
-    pub(super) succeeded: AtomicBool,
-    pub(super) returned: Mutex<Option<Returned>>,
+    pub(super) outcome: Mutex<CallOutcome>,
+}
+
+/// What came of a call that is being recorded.
+#[derive(Clone, Copy, Default)]
+pub struct CallOutcome {
+    pub has_reply: bool,
+    pub is_success: bool,
+    /// It is a success with no error among its findings.
+    pub is_clean: bool,
+    pub returned: Option<Returned>,
 }
 
 /// A request, and as much of its reply as has come.
@@ -40,9 +49,8 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl CallNote {
-    pub fn set_outcome(&self, is_success: bool, returned: Option<Returned>) {
-        *locked(&self.returned) = returned;
-        self.succeeded.store(is_success, Relaxed);
+    pub fn set_outcome(&self, outcome: CallOutcome) {
+        *locked(&self.outcome) = outcome;
     }
 }
 
