@@ -133,10 +133,12 @@ runs:
     # A step of its own, so that the server under test does not inherit the token.
     - name: Fetch the pull request's base
       id: base
-      if: github.event.pull_request.base.sha && inputs.mode != 'merge' && !contains(inputs.args, '--changed-since')
+      if: >-
+        (github.event.pull_request.base.sha || github.event.merge_group.base_sha) &&
+        inputs.mode != 'merge' && !contains(inputs.args, '--changed-since')
       shell: bash
       env:
-        BASE_COMMIT: ${{ github.event.pull_request.base.sha }}
+        BASE_COMMIT: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
         HEAD_COMMIT: ${{ github.event.pull_request.head.sha }}
         INPUT_BINARY: ${{ steps.install.outputs.binary }}
         INPUT_CONFIG: ${{ inputs.config }}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Sets the output `commit` to what a pull request is compared with, and fetches it if the checkout lacks it.
+# Sets the output `commit` to what a pull request or a merge queue is compared with, and fetches it if the checkout lacks it.
 
 # shellcheck source=action/lib.sh
 source "$GITHUB_ACTION_PATH/action/lib.sh"
@@ -7,10 +7,16 @@ source "$GITHUB_ACTION_PATH/action/lib.sh"
 # How far back the place is looked for where a branch left its base.
 depth=200
 
+# Named, a checkout is read whoever owns it. In a `container:` job that is another user.
+git() {
+  command git --git-dir=.git --work-tree=. "$@"
+}
+
 give_up() {
-  notice "Findings are not moved to the lines that this pull request changes: $1. 'fetch-depth: 0' on the checkout avoids the fetch."
+  notice "Findings are not moved to the lines that this pull request changes: $1."
   exit 0
 }
+whole_history="'fetch-depth: 0' on the checkout avoids the fetch"
 
 # fetch DEPTH COMMIT...: a depth would cut a complete history short.
 fetch() {
@@ -20,15 +26,37 @@ fetch() {
     fetch --quiet --no-tags --no-recurse-submodules "$limit" origin "${@:2}"
 }
 
+# fetch_files BASE: what a comparison with BASE needs, in the submodules too.
+fetch_files() {
+  local old_mode new_mode old path
+  # A partial clone fetches the old files only now, while the token is at hand.
+  git diff --numstat --find-renames "$1" -- >/dev/null || return 1
+  git diff --raw -z --no-abbrev --no-renames --ignore-submodules=none "$1" -- |
+    while IFS=' ' read -r -d '' old_mode new_mode old _ && IFS= read -r -d '' path; do
+      [[ $old_mode$new_mode == :160000160000 && -e $path/.git ]] || continue
+      (cd "./$path" && { git cat-file -e "$old" 2>/dev/null || fetch 1 "$old"; } && fetch_files "$old") </dev/null ||
+        notice "Findings are not moved to the changed lines of a submodule: its earlier commit $old could not be fetched."
+    done
+}
+
 # run.sh names a wrong folder or suite.
 cd "$GITHUB_WORKSPACE"
 cd -- "${INPUT_WORKING_DIRECTORY:-.}" 2>/dev/null || exit 0
-suite_folder=$(dirname -- "${INPUT_CONFIG:-.}")
-if git -C "$suite_folder" rev-parse --git-dir >/dev/null 2>&1; then cd -- "$suite_folder"; fi
-
 # The input `binary` may name a release that is older than the flag.
 [[ $("$INPUT_BINARY" run --help) == *--changed-since* ]] || exit 0
-head=$(git rev-parse --verify HEAD) || give_up "git cannot read the checkout"
+
+checkout=$(checkout_around "$(dirname -- "${INPUT_CONFIG:-.}")" || checkout_around .) ||
+  give_up "the workspace is no git checkout. actions/checkout makes one only where git 2.18 or later is installed"
+# The event's commits are those of the outermost repository.
+cd "$checkout"
+submodules=()
+while [[ ! $PWD -ef $GITHUB_WORKSPACE ]] && outer=$(checkout_around ..) &&
+  [[ $(cd "$outer" && git ls-files --stage -- "${checkout#"$outer"/}") == 160000* ]]; do
+  submodules=("${checkout#"$outer"/}" ${submodules[@]+"${submodules[@]}"})
+  checkout=$outer
+  cd "$checkout"
+done
+head=$(git rev-parse --verify HEAD) || give_up "git cannot read the checkout. The log has its reason"
 
 export GIT_TERMINAL_PROMPT=0
 # For a checkout with `persist-credentials: false`. The token is in no file and no command line.
@@ -41,16 +69,29 @@ fi
 
 # A shallow checkout hides a commit's parents from every command but this one.
 parents=$(git cat-file commit HEAD | sed -n '1,/^$/s/^parent //p')
-if [[ $parents == *$'\n'"$HEAD_COMMIT" ]]; then
+if [[ -n $HEAD_COMMIT && $parents == *$'\n'"$HEAD_COMMIT" ]]; then
   # GitHub's trial merge. Its first parent may be newer than the base that the event names.
   base=${parents%%$'\n'*}
-  git cat-file -e "$base" 2>/dev/null || fetch 1 "$base" || give_up "the base commit could not be fetched"
+  git cat-file -e "$base" 2>/dev/null || fetch 1 "$base" ||
+    give_up "the base commit could not be fetched. $whole_history"
 else
-  if ! git merge-base "$BASE_COMMIT" HEAD >/dev/null 2>&1; then
-    fetch "$depth" "$BASE_COMMIT" "$head" || give_up "the base commit could not be fetched"
+  problem="the branch does not meet its base within $depth commits"
+  git merge-base "$BASE_COMMIT" HEAD >/dev/null 2>&1 || fetch "$depth" "$BASE_COMMIT" "$head" ||
+    problem="the base commit could not be fetched"
+  base=$(git merge-base "$BASE_COMMIT" HEAD 2>/dev/null) || base=
+  if [[ -n $HEAD_COMMIT && ($base == "$head" || ${GITHUB_EVENT_NAME:-} == pull_request_target) ]] &&
+    ! git merge-base --is-ancestor "$HEAD_COMMIT" HEAD 2>/dev/null; then
+    message="This run did not see the pull request's change: the base branch is checked out, as it is by default under 'pull_request_target'. Its verdict is about the base. Run the check on 'pull_request'."
+    annotate warning "$message"
+    printf '\n> [!WARNING]\n> %s\n' "$message" >>"$GITHUB_STEP_SUMMARY"
+    exit 0
   fi
-  base=$(git merge-base "$BASE_COMMIT" HEAD) || give_up "the branch does not meet its base within $depth commits"
+  [[ -n $base ]] || give_up "$problem. $whole_history"
 fi
-# A partial clone fetches the old files only now, while the token is at hand.
-git diff --numstat --find-renames "$base" -- >/dev/null || give_up "the base commit's files could not be fetched"
+fetch_files "$base" || give_up "the base commit's files could not be fetched"
+for path in ${submodules[@]+"${submodules[@]}"}; do
+  if ! base=$(git rev-parse --verify --quiet "$base:$path") || ! cd "./$path" || ! git cat-file -e "$base" 2>/dev/null; then
+    give_up "the submodule that holds the server has no earlier commit to compare with"
+  fi
+done
 set_output commit "$base"

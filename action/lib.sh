@@ -40,6 +40,17 @@ absolute() {
   fi
 }
 
+# checkout_around FOLDER: prints the top of the checkout that holds it. git itself will not say in a
+# `container:` job, where another user owns the workspace.
+checkout_around() (
+  cd -- "$1" 2>/dev/null || exit 1
+  until [[ -e .git ]]; do
+    [[ ! $PWD -ef $GITHUB_WORKSPACE && ! $PWD -ef .. ]] || exit 1
+    cd ..
+  done
+  pwd
+)
+
 # Hashes stdin: given a name with a backslash, sha256sum puts one before the hash.
 sha256() {
   if [[ $RUNNER_OS == macOS ]]; then shasum -a 256; else sha256sum; fi | cut -d ' ' -f 1

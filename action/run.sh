@@ -86,7 +86,7 @@ if [[ -s $counts ]]; then
   set_output json-file "$json"
   set_output markdown-file "$markdown"
   set_output category "$(default_category)"
-  set_output checkout-path "$(git rev-parse --show-toplevel 2>/dev/null || absolute "$workspace")"
+  set_output checkout-path "$(absolute "$(checkout_around . || echo "$workspace")")"
 else
   # As after `args: --help`: nothing was checked, so this is no pass.
   if [[ $code == 0 ]]; then code=2; fi

@@ -34,6 +34,7 @@ for request in map(json.loads, sys.stdin):
 """
 DECLARED = "file=words.py,line=6,"
 CHANGED = "file=words.py,line=12,"
+UNSEEN = "did not see the pull request"
 NOT_MOVED = "Findings are not moved"
 
 
@@ -67,8 +68,8 @@ class PullRequest(ActionTest):
         clone.rename(self.repository)
         self.git(f"remote set-url origin {self.github.address}/OWNER/server.git")
 
-    def annotates(self, place: str, **inputs: str) -> Job:
-        job = self.job({"command": "python3 words.py", **inputs}, outcome="failure")
+    def annotates(self, place: str, env: dict[str, str] | None = None, **inputs: str) -> Job:
+        job = self.job({"command": "python3 words.py", **inputs}, outcome="failure", env=env)
         self.assertEqual(job.outputs["exit-code"], "1", job.log)
         self.assertEqual((job.said("error", place), job.said("error", "")), (1, 1), job.log)
         return job
@@ -108,6 +109,43 @@ class PullRequest(ActionTest):
         self.check_out("--depth 1 --branch merge")
         shutil.rmtree(self.origin)
         self.assertEqual(self.annotates(DECLARED).said("notice", NOT_MOVED), 1)
+
+    def test_a_merge_queue_is_compared_with_its_base(self) -> None:
+        group = {"base_sha": self.git("rev-parse main"), "head_sha": self.git("rev-parse merge")}
+        self.event = ("merge_group", {"merge_group": group})
+        self.check_out("--depth 1 --branch merge")
+        self.annotates(CHANGED)
+
+    def test_a_checkout_of_the_base_says_that_it_did_not_see_the_change(self) -> None:
+        self.event = ("pull_request_target", self.event[1])
+        self.check_out("--depth 1 --branch main")
+        job = self.job({"command": "python3 words.py"}, outcome="success")
+        self.assertEqual(job.said("warning", UNSEEN), 1, job.log)
+        self.assertIn(UNSEEN, job.summary)
+
+    def test_pull_request_target_with_the_branch_checked_out_sees_the_change(self) -> None:
+        self.event = ("pull_request_target", self.event[1])
+        self.check_out("--depth 1 --branch topic")
+        self.assertNotIn(UNSEEN, self.annotates(CHANGED).log)
+
+    def test_a_checkout_that_another_user_owns_is_read(self) -> None:
+        self.check_out("--depth 1 --branch merge")
+        self.annotates(CHANGED, env={"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"})
+
+    def test_a_shallow_submodule_gets_its_earlier_commit(self) -> None:
+        self.git("switch --quiet --create parent")
+        self.git("rm --quiet words.py")
+        self.write(".gitmodules", f'[submodule "lib"]\npath = lib\nurl = file://{self.origin}\n')
+        self.git("add .gitmodules")
+        for side, commit in (("base", "topic~"), ("head", "topic")):
+            self.git(f"update-index --add --cacheinfo 160000,{self.git(f'rev-parse {commit}')},lib")
+            self.git("commit --quiet --message Bump")
+            self.pull_request[side] = {"sha": self.git("rev-parse HEAD")}
+        self.git(f"push --quiet {self.origin} parent")
+        self.check_out("--depth 1 --branch parent")
+        self.git(f"clone --quiet --depth 1 --branch topic file://{self.origin} lib")
+        self.git(f"-C lib remote set-url origin {self.github.address}/OWNER/server.git")
+        self.annotates("file=lib/words.py,line=12,", command="python3 lib/words.py")
 
     def test_the_workflow_s_own_ref_is_kept(self) -> None:
         self.check_out("--depth 1 --branch merge")

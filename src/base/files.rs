@@ -57,11 +57,23 @@ pub fn read_text(path: &Path, limit: usize) -> Result<String> {
     if read.map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))? > limit {
         return Err(Error::new(format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20)));
     }
+    end_lines_with_feeds(&mut bytes);
     let text = String::from_utf8(bytes).map_err(|error| {
         let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|byte| *byte == b'\n').count();
         Error::new("the file is not UTF-8").at(Line::new(path, line)).help("save it as UTF-8")
     })?;
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+}
+
+/// A lone CR ends a line in YAML and is white space in JSON. As a line feed it means the same, and is counted.
+pub fn end_lines_with_feeds(bytes: &mut [u8]) {
+    let mut next = 0;
+    while let Some(found) = memchr::memchr(b'\r', &bytes[next..]) {
+        next += found + 1;
+        if bytes.get(next) != Some(&b'\n') {
+            bytes[next - 1] = b'\n';
+        }
+    }
 }
 
 /// Parses one of our own JSON files, unless a later release has written it.

@@ -5,11 +5,15 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::file_kind::EXTENSIONS;
 use crate::base::{Error, Result};
 
-/// These overrule the user's settings. A formatter's realignment is no change.
+/// These overrule the user's settings and attributes. A formatter's realignment is no change.
 const DIFF: &str = "diff --unified=0 --inter-hunk-context=0 --ignore-space-change --find-renames --diff-filter=d \
-    --no-prefix --no-color --no-ext-diff --no-textconv --output-indicator-new=> --output-indicator-old=<";
+    --text --ignore-submodules=all --no-prefix --no-color --no-ext-diff --no-textconv \
+    --output-indicator-new=> --output-indicator-old=<";
+const CHANGED_ENTRIES: &str = "diff --raw -z --no-abbrev --no-renames --ignore-submodules=none";
+const SUBMODULE_MODE: &str = "160000";
 
 #[derive(Default)]
 pub struct Diff(HashMap<PathBuf, Vec<Hunk>>);
@@ -33,12 +37,45 @@ impl Diff {
             false => refuse(cause),
         })?;
         let base = git(root, &["merge-base", commit.trim(), "HEAD"]).unwrap_or(commit);
-        let words: Vec<&str> = DIFF.split(' ').chain([base.trim(), "--"]).collect();
-        let mut diff = Self::parse(&git(root, &words).map_err(refuse)?, root);
-        let untracked = git(root, &["ls-files", "--others", "--exclude-standard", "-z"]).map_err(refuse)?;
-        let whole = || vec![Hunk { lines: 1..usize::MAX, removed: String::new() }];
-        diff.0.extend(untracked.split_terminator('\0').map(|file| (root.join(file), whole())));
+        let mut diff = Self::default();
+        diff.add_checkout(root, base.trim()).map_err(refuse)?;
         Ok(diff)
+    }
+
+    fn add_checkout(&mut self, root: &Path, base: &str) -> Printed<()> {
+        // As text, an image would cost time and memory.
+        let patterns: Vec<String> = EXTENSIONS.iter().map(|(extension, _)| format!("*.{extension}")).collect();
+        let words: Vec<&str> = DIFF.split(' ').chain([base, "--"]).chain(patterns.iter().map(String::as_str)).collect();
+        self.0.extend(Self::parse(&git(root, &words)?, root).0);
+        self.add_whole_files(root, &["--others"])?;
+
+        let entries = git(root, &CHANGED_ENTRIES.split(' ').chain([base, "--"]).collect::<Vec<_>>())?;
+        let mut fields = entries.split_terminator('\0');
+        while let (Some(entry), Some(path)) = (fields.next(), fields.next()) {
+            let folder = root.join(path);
+            let [old_mode, SUBMODULE_MODE, old_commit, ..] = entry[1..].split(' ').collect::<Vec<_>>()[..] else {
+                continue;
+            };
+            if !folder.join(".git").exists() {
+                continue;
+            }
+            if old_mode != SUBMODULE_MODE {
+                self.add_whole_files(&folder, &["--others", "--cached"])?;
+            } else if git(&folder, &["cat-file", "-e", old_commit]).is_ok() {
+                self.add_checkout(&folder, old_commit)?;
+            } else {
+                tracing::info!("the submodule {path:?} lacks the commit {old_commit}, so its changes are not known");
+            }
+        }
+        Ok(())
+    }
+
+    fn add_whole_files(&mut self, root: &Path, which: &[&str]) -> Printed<()> {
+        let files = git(root, &[&["ls-files", "--exclude-standard", "-z"], which].concat())?;
+        for file in files.split_terminator('\0') {
+            self.0.insert(root.join(file), vec![Hunk { lines: 1..usize::MAX, removed: String::new() }]);
+        }
+        Ok(())
     }
 
     pub(super) fn parse(patch: &str, root: &Path) -> Self {
@@ -76,13 +113,31 @@ fn new_lines(header: &str) -> Option<Range<usize>> {
     Some(start..start + count)
 }
 
-/// What git prints, or else its complaint.
-fn git(root: &Path, words: &[&str]) -> std::result::Result<String, String> {
+/// Or else git's complaint.
+type Printed<T> = std::result::Result<T, String>;
+
+fn git(root: &Path, words: &[&str]) -> Printed<String> {
     let mut command = Command::new("git");
-    command.args(["-c", "core.quotePath=false"]).args(words).current_dir(root).env_remove("GIT_DIFF_OPTS");
+    if is_checkout_of_job(root) {
+        command.args(["--git-dir=.git", "--work-tree=."]);
+    }
+    command.args(["-c", "core.quotePath=false"]).args(words).current_dir(root);
+    // A hook has the last three, which would lead from a submodule back to its parent.
+    for name in
+        ["GIT_DIFF_OPTS", "GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"]
+    {
+        command.env_remove(name);
+    }
     let output = command.output().map_err(|error| format!("git did not start: {error}"))?;
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
         false => Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
     }
+}
+
+/// In a `container:` job another user owns the checkout, and git reads such a one only if it is named.
+/// Anywhere else that refusal stands, since a stranger's git settings can run commands.
+fn is_checkout_of_job(root: &Path) -> bool {
+    let workspace = std::env::var_os("GITHUB_WORKSPACE").and_then(|workspace| dunce::canonicalize(workspace).ok());
+    workspace.is_some_and(|workspace| root.starts_with(workspace)) && root.join(".git").exists()
 }

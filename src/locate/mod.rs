@@ -1,6 +1,7 @@
 //! From a finding's symbolic place to a line: in the server's source, or else in the suite.
 
 mod diff;
+mod file_kind;
 mod language;
 mod place;
 mod repository;

@@ -57,7 +57,9 @@ impl Repository {
                 if files::is_private(location.line.file.as_ref()) {
                     continue;
                 }
-                let lines = texts.entry(location.line.file.clone()).or_insert_with_key(|file| read_lines(file));
+                let is_source = location.role.is_in_source();
+                let lines =
+                    texts.entry(location.line.file.clone()).or_insert_with_key(|file| read_lines(file, is_source));
                 let text = lines.get(location.line.line.wrapping_sub(1)).map(|text| secrets::mask(text));
                 let key = key.as_deref().filter(|_| location.role.is_in_source());
                 location.span = text.map(|text| (underlined(&text, key), text));
@@ -81,7 +83,7 @@ impl Repository {
         let workflow =
             reference.split('@').next().and_then(|path| path.splitn(3, '/').nth(2)).map(|path| self.root.join(path));
         if let Some(workflow) = workflow.filter(|workflow| workflow.is_file()) {
-            let lines = read_lines(&workflow.to_string_lossy());
+            let lines = read_lines(&workflow.to_string_lossy(), false);
             let step = lines
                 .iter()
                 .position(|line| line.contains("mcpvouch") && (line.contains("uses:") || line.contains("run:")));
@@ -105,8 +107,12 @@ fn underlined(text: &str, key: Option<&str>) -> Range<usize> {
     found.map_or(text.len() - text.trim_start().len()..text.len(), |word| word.range())
 }
 
-fn read_lines(file: &str) -> Vec<String> {
-    let bytes = Path::new(file).is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
+/// The lines of source are counted as git counts them, and those of any other file as YAML does.
+fn read_lines(file: &str, is_source: bool) -> Vec<String> {
+    let mut bytes = Path::new(file).is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
+    if !is_source {
+        files::end_lines_with_feeds(&mut bytes);
+    }
     String::from_utf8_lossy(&bytes)
         .trim_start_matches('\u{feff}')
         .lines()

@@ -116,6 +116,56 @@ fn a_moved_file_new_line_ends_and_the_user_s_git_settings_change_nothing() {
 }
 
 #[test]
+fn a_file_that_is_marked_as_no_text_is_compared_too() {
+    let Some(project) = committed(Value::Null) else { return };
+    project.write(".gitattributes", "*.ts -diff\n");
+    project.write("server.ts", &faulty());
+    assert_eq!(project.run("run --changed-since main").lines(), [CHANGED]);
+}
+
+#[test]
+fn a_change_inside_a_submodule_counts_whether_or_not_it_is_committed() {
+    let Some(project) = committed(Value::Null) else { return };
+    std::fs::remove_file(project.path("server.ts")).unwrap();
+    project.write("my.lib/server.ts", SOUND);
+    git(&project, "-C my.lib init; -C my.lib add .; -C my.lib commit -m Sound; add --all; commit -m Submodule");
+    git(&project, "switch -c topic; config diff.ignoreSubmodules all; config diff.submodule diff");
+    assert_eq!(project.run("run --changed-since main").lines(), ["my.lib/server.ts:4"]);
+    project.write("my.lib/server.ts", &faulty());
+    for step in ["status", "-C my.lib commit -am Fault", "-c diff.ignoreSubmodules=none commit -am Bump"] {
+        git(&project, step);
+        assert_eq!(project.run("run --changed-since main").lines(), ["my.lib/server.ts:8"], "{step}");
+    }
+    // As in a shallow checkout, the submodule lacks the earlier commit.
+    std::fs::rename(project.path("my.lib/.git"), project.path(".git/earlier")).unwrap();
+    git(&project, "-C my.lib init; -C my.lib add .; -C my.lib commit -m Only");
+    assert_eq!(project.run("run --changed-since main").exits(1).lines(), ["my.lib/server.ts:4"]);
+}
+
+#[test]
+fn another_user_s_checkout_is_read_only_as_the_workspace_of_a_job() {
+    let Some(project) = committed(Value::Null) else { return };
+    project.write("server.ts", &faulty());
+    project.write("other/file", "");
+    let [workspace, other] = ["", "other"].map(|folder| project.path(folder).display().to_string());
+    let project = project.env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1").env("GIT_CONFIG_NOSYSTEM", "1");
+    let project = project.env("GIT_CONFIG_GLOBAL", "none").env("GITHUB_WORKSPACE", &other);
+    project.run("run --changed-since main").exits(2).says("safe.directory");
+    assert_eq!(project.env("GITHUB_WORKSPACE", &workspace).run("run --changed-since main").lines(), [CHANGED]);
+}
+
+#[test]
+fn a_suite_has_the_same_lines_with_any_line_ends() {
+    let project = Project::calling(json!({"tools": [sound("fine"), drifting("count")]}));
+    let (suite, clean) = (project.read("mcpvouch.yml"), project.run("run"));
+    assert_eq!(clean.lines(), ["mcpvouch.yml:6"]);
+    for text in [suite.replace('\n', "\r"), suite.replace('\n', "\r\n"), suite.replacen('\n', "\r", 2)] {
+        project.write("mcpvouch.yml", &text);
+        assert_eq!(project.run("run").text, clean.text, "{text:?}");
+    }
+}
+
+#[test]
 fn a_file_that_git_does_not_know_yet_is_changed_throughout() {
     let Some(project) = committed(Value::Null) else { return };
     let source = SOUND.replace("json({ bases, count: bases.length })", "page(bases)");

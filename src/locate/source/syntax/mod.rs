@@ -9,50 +9,8 @@ mod tree;
 mod yaml;
 
 use std::ops::Range;
-use std::path::Path;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Go,
-    /// JavaScript and TypeScript.
-    Script,
-    Python,
-    Rust,
-    Java,
-    CSharp,
-    Kotlin,
-    /// Ruby and PHP.
-    Dynamic,
-    Json,
-    Yaml,
-}
-
-impl Language {
-    pub fn of(path: &Path) -> Option<Self> {
-        Some(match path.extension()?.to_str()? {
-            "go" => Self::Go,
-            "ts" | "tsx" | "mts" | "cts" | "js" | "jsx" | "mjs" | "cjs" => Self::Script,
-            "py" => Self::Python,
-            "rs" => Self::Rust,
-            "java" => Self::Java,
-            "cs" => Self::CSharp,
-            "kt" => Self::Kotlin,
-            "rb" | "php" => Self::Dynamic,
-            "json" => Self::Json,
-            "yaml" | "yml" => Self::Yaml,
-            _ => return None,
-        })
-    }
-
-    pub fn is_data(self) -> bool {
-        matches!(self, Self::Json | Self::Yaml)
-    }
-
-    /// Whether a declaration reads `Type name`.
-    pub fn is_type_first(self) -> bool {
-        matches!(self, Self::Java | Self::CSharp)
-    }
-}
+pub use crate::locate::file_kind::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
