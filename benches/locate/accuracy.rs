@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use mcpvouch::locate::source::{Context, Fault, Precision, Query, Side, Step, find};
+use mcpvouch::locate::source::{Context, Fault, Leads, Precision, Query, Side, Step, find};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Verdict {
@@ -67,6 +67,7 @@ fn judge(root: &Path, labels: &[Value]) -> Result<Vec<Verdict>, Box<dyn Error>> 
         queries.push(Query {
             fault: Fault::Result,
             said: "",
+            leads: Leads::default(),
             tool: text(label, "tool")?,
             side,
             path,

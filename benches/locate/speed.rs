@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde_json::{Map, Value, json};
 
-use mcpvouch::locate::source::{Context, Fault, Precision, Query, Side, Step, find};
+use mcpvouch::locate::source::{Context, Fault, Leads, Precision, Query, Side, Step, find};
 
 const FILES: usize = 50_000;
 const FILES_PER_FOLDER: usize = 50;
@@ -32,6 +32,7 @@ pub fn measure() -> Result<(), Box<dyn Error>> {
             paths.iter().map(|path| Query {
                 fault: Fault::Result,
                 said: "",
+                leads: Leads::default(),
                 tool,
                 side: Side::Output,
                 path,

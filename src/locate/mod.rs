@@ -14,7 +14,7 @@ use crate::config::{Server, Suite};
 use crate::model::{Declarations, Finding, Outcome, Role};
 use language::Clues;
 use place::{Changes, Compiled, Place};
-use source::{Context, Fault, Found, Query};
+use source::{Context, Found, Precision, Query};
 
 pub use diff::Diff;
 pub use repository::Repository;
@@ -64,15 +64,13 @@ pub fn in_source(
 /// The changed line comes first, or else the declaration.
 fn relocate(finding: &mut Finding, found: Found, place: &Place<'_>) {
     let declared = Line::new(&found.file, found.line);
-    if place.fault == Fault::Gone {
-        return finding.locations.insert(0, Role::Change.at(declared));
-    }
     if place.needs_change && found.changed.is_none() {
         return;
     }
-    let changed = found.changed.filter(|line| *line != declared);
-    let handler = found.handler.filter(|line| *line != declared && changed.is_none());
-    let lines = [(Role::Change, changed), (Role::Declaration, Some(declared)), (Role::Handler, handler)];
+    let is_changed = found.changed.as_ref() == Some(&declared);
+    let handler = found.handler.filter(|line| *line != declared && (is_changed || found.changed.is_none()));
+    let declared = if is_changed { None } else { Some(declared) };
+    let lines = [(Role::Change, found.changed), (Role::Declaration, declared), (Role::Handler, handler)];
     finding.locations.splice(0..0, lines.into_iter().filter_map(|(role, line)| Some(role.at(line?))));
 }
 
@@ -89,19 +87,27 @@ fn roots(server: Option<&Server>, repository: &Repository) -> Vec<Vec<PathBuf>> 
 }
 
 fn search(places: &[Option<Place<'_>>], roots: &[Vec<PathBuf>], context: Context<'_>) -> Vec<Option<Found>> {
-    let mut found = vec![None; places.len()];
+    let mut found: Vec<Option<Found>> = vec![None; places.len()];
     for roots in roots {
-        let open: Vec<(usize, &Place<'_>)> =
-            places.iter().enumerate().filter_map(|(index, place)| Some((index, place.as_ref()?))).collect();
-        let queries: Vec<Query<'_>> = open.iter().map(|(_, place)| place.query()).collect();
-        if !queries.is_empty() {
-            open.iter()
-                .zip(source::find(roots, &queries, context))
-                .for_each(|((index, _), answer)| found[*index] = answer);
-        }
         // Once one tool is found the server is, and a namesake elsewhere is another server's.
-        if found.iter().any(Option::is_some) {
-            break;
+        // Only the change behind a new fault may still lie outside, as in a package that servers share.
+        let has_server = found.iter().flatten().any(|found| found.precision != Precision::Change);
+        let mut open: Vec<(usize, &Place<'_>)> = Vec::new();
+        for (index, place) in places.iter().enumerate() {
+            let Some(place) = place else { continue };
+            let has_change = found[index].as_ref().is_some_and(|found| found.changed.is_some());
+            if !has_server || (place.is_new && context.diff.is_some() && !has_change) {
+                open.push((index, place));
+            }
+        }
+        let queries: Vec<Query<'_>> = open.iter().map(|(_, place)| place.query()).collect();
+        for ((index, _), answer) in open.iter().zip(source::find(roots, &queries, context)) {
+            let Some(answer) = answer else { continue };
+            match &mut found[*index] {
+                Some(own) if has_server => own.changed = answer.changed,
+                None if has_server && answer.changed.is_none() => {}
+                own => *own = Some(answer),
+            }
         }
     }
     found

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::Diff;
-use super::source::{Fault, Query, Step};
+use super::source::{Fault, Leads, Query, Step};
 use crate::base::json::pointer;
 use crate::base::{Line, Text};
 use crate::contract::ChangeKind;
-use crate::model::{Declarations, Finding, Side};
+use crate::model::{Declarations, Finding, Level, Side};
 use crate::rules::{self, Check, Property, rejection};
 use crate::schema::{Formats, Schema};
 
@@ -37,8 +37,11 @@ pub struct Place<'a> {
     side: Side,
     path: Vec<Step>,
     pub schema: Option<&'a serde_json::Value>,
-    pub fault: Fault,
+    fault: Fault,
     said: String,
+    words: Vec<String>,
+    has_own_words: bool,
+    pub is_new: bool,
     /// A failed test leaves the suite only for a changed line.
     pub needs_change: bool,
 }
@@ -81,18 +84,29 @@ impl<'a> Place<'a> {
         });
         let reads_calls = rule.checks.iter().any(|check| matches!(check, Check::Call(_)));
         let said = finding.evidence.detail.shown().unwrap_or_default();
+        let (has_own_words, is_new) = (!finding.search_words.is_empty(), finding.is_new());
         let fault = match finding.kind.as_deref() {
             _ if declaration.is_none() => changes.and(Some(Fault::Gone))?,
             _ if rule.has(Property::AboutAnnotations) => Fault::Hints,
             _ if is_failed_call && at.is_empty() => Fault::Error,
             _ if reads_declarations && (about.test.is_none() || !reads_calls) => Fault::Declaration,
             _ if !at.is_empty() => Fault::Result,
-            _ if needs_change => Fault::Somewhere,
+            _ if needs_change || has_own_words => Fault::Somewhere,
             Some("server-rejected") if !rejection::is_of_missing_content(&said) => Fault::Somewhere,
             _ => Fault::Result,
         };
         let said = if fault.is_vague() { said } else { String::new() };
-        Some(Self { tool, side, path: pointer::segments(&at).map(step).collect(), schema, fault, said, needs_change })
+        let mut words: Vec<String> = finding.search_words.iter().map(|word| word.raw().to_owned()).collect();
+        // An old error would have failed the base too, so this one is likely new.
+        if is_new || (finding.level == Level::Error && fault == Fault::Result) {
+            for key in [raw(&about.pointer).unwrap_or_default(), at.clone()].iter().filter_map(|at| last_key(at)) {
+                if !words.contains(&key) {
+                    words.push(key);
+                }
+            }
+        }
+        let path = pointer::segments(&at).map(step).collect();
+        Some(Self { tool, side, path, schema, fault, said, words, has_own_words, is_new, needs_change })
     }
 
     pub fn query(&self) -> Query<'_> {
@@ -103,8 +117,13 @@ impl<'a> Place<'a> {
             schema: self.schema,
             fault: self.fault,
             said: &self.said,
+            leads: Leads { words: &self.words, come_first: self.has_own_words, is_new: self.is_new },
         }
     }
+}
+
+pub fn last_key(at: &str) -> Option<String> {
+    pointer::segments(at).rfind(|key| !pointer::is_index(key) && key != pointer::EACH).map(String::from)
 }
 
 /// The place in a value that a place in a schema is about. An invalid schema is read without its references.

@@ -80,6 +80,9 @@ pub struct Finding {
     pub advice: Advice,
     /// The line to edit comes first.
     pub locations: Vec<Location>,
+    /// What the changed line behind it has or had, the strongest first: a key, a value, a path, a line of prose.
+    /// Any spelling of a name counts. No report shows them.
+    pub search_words: Vec<Text>,
     /// Shared by the findings of a tool that have one root cause.
     pub problem: Option<Text>,
     /// How many more like this one the cap left out.
@@ -246,6 +249,10 @@ impl Finding {
         Self { kind: Some(kind.to_owned()), ..self }
     }
 
+    pub fn search_words(self, words: impl IntoIterator<Item = impl Into<Text>>) -> Self {
+        Self { search_words: words.into_iter().map(Into::into).collect(), ..self }
+    }
+
     pub fn side(self, side: Side) -> Self {
         Self { about: About { side, ..self.about }, ..self }
     }
@@ -273,6 +280,10 @@ impl Finding {
     /// The line to edit, if one is known.
     pub fn location(&self) -> Option<&Location> {
         self.locations.first().filter(|location| location.role != Role::Fallback)
+    }
+
+    pub fn changed_line(&self) -> Option<&Line> {
+        self.locations.first().filter(|location| location.role == Role::Change).map(|location| &location.line)
     }
 
     /// The line of the suite or the snapshot, if the finding has moved from there to the source.

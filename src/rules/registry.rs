@@ -102,6 +102,11 @@ impl Finding {
             || (self.about.pointer.is_some() && self.has(Property::FixedInSourceIfAtField))
     }
 
+    /// Whether the baseline shows that the server did not have this fault before.
+    pub fn is_new(&self) -> bool {
+        self.rule.starts_with("BREAK-") || self.rule.starts_with("SHAPE-")
+    }
+
     /// What reports call `evidence.declared`.
     pub fn declared_label(&self) -> &'static str {
         if self.evidence.previous.is_some() {

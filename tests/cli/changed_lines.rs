@@ -248,3 +248,62 @@ fn a_tool_that_stops_working_or_loses_its_content_is_traced_to_the_change() {
         assert_eq!(roles(&run)[0], format!("change server.ts:{line}"));
     }
 }
+
+#[test]
+fn an_error_goes_to_the_changed_line_that_names_its_key_where_no_name_leads() {
+    let Some(project) = committed(Value::Null) else { return };
+    let view = "views.page = (rows) => ({\n  rows,\n  count: rows.length,\n});\n";
+    project.write("views/page.ts", view);
+    git(&project, "add .; commit -m View");
+    project.write("views/page.ts", &view.replace("  rows,", "  rows: rows.slice(),"));
+    assert_eq!(project.run("run --changed-since main").lines(), [DECLARED]);
+    project.write("views/page.ts", &view.replace("rows.length", "rows.size"));
+    assert_eq!(
+        roles(&project.run("run --changed-since main"))[..2],
+        ["change views/page.ts:3", "declaration server.ts:4"]
+    );
+    // Nor need the tool itself be found.
+    git(&project, "rm server.ts; commit -m Gone");
+    assert_eq!(project.run("run --changed-since main").lines(), ["views/page.ts:3"]);
+}
+
+#[test]
+fn in_a_hunk_that_renames_four_keys_each_finding_has_its_own_line() {
+    let old = ["weightKg", "repCount", "setType", "restTime"];
+    let script = |keys: [&str; 4]| {
+        let value: Value = keys.iter().map(|key| (key.to_string(), json!(1))).collect();
+        json!({"tools": [{"name": "list_bases", "annotations": {"readOnlyHint": true}, "result": result(value)}]})
+    };
+    let object = |keys: [&str; 4]| keys.map(|key| format!("  {key}: next(),\n")).concat();
+    let in_handler = "server.registerTool(\"list_bases\", {}, () => json({\nKEYS}));\n";
+    for new in [["weight_kg", "rep_count", "set_type", "rest_time"], ["mass", "times", "kind", "pause"]] {
+        for source in [in_handler, "views.set = () => ({\nKEYS});\n"] {
+            let Some(project) = committed(Value::Null) else { return };
+            project.script(script(old));
+            project.write("server.ts", &source.replace("KEYS", &object(old)));
+            git(&project, "commit -am Old");
+            project.run("snapshot --observe --output seen.json").exits(0);
+            project.script(script(new));
+            project.write("server.ts", &source.replace("KEYS", &object(new)));
+            let run = project.run("run --baseline seen.json --changed-since main");
+            for (index, key) in old.iter().enumerate() {
+                let at = run.findings().iter().position(|finding| finding["pointer"] == format!("/{key}"));
+                assert_eq!(run.lines()[at.expect(key)], format!("server.ts:{}", index + 2), "{source}{}", run.text);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_new_fault_finds_its_change_outside_the_server_s_folder() {
+    let Some(project) = committed(json!(1)) else { return };
+    project.write("app/server.ts", SOUND);
+    project.write("server.ts", "views.page = (rows) => ({\n  count: rows.length,\n});\n");
+    let suite = project.read("mcpvouch.yml").replacen("    command:", "    cwd: app\n    command:", 1);
+    project.write("mcpvouch.yml", &suite.replace("script.json", "../script.json"));
+    git(&project, "add .; commit -m Move");
+    project.run("snapshot --output tools.json").exits(0);
+    project.write("script.json", &project.read("script.json").replace("\"count\"", "\"total\""));
+    project.write("server.ts", &project.read("server.ts").replace("count", "total"));
+    assert_eq!(project.run("run --baseline tools.json --changed-since main").exits(1).lines()[0], "server.ts:2");
+}

@@ -33,8 +33,10 @@ use std::path::PathBuf;
 
 use self::choose::Tool;
 use self::handler::blame::Blame;
-use self::handler::code::Code;
+use self::handler::changed_lines::ChangedLines;
+use self::handler::code::{Code, Way};
 use self::handler::entrances::{Entrance, entrances};
+use self::handler::suspects::{Owner, Suspects};
 use self::listed::Level;
 use self::project::{Place, Project};
 pub(super) use self::syntax::alike;
@@ -55,6 +57,18 @@ pub struct Query<'a> {
     pub fault: Fault,
     /// The server's error message, for a fault whose place is not known.
     pub said: &'a str,
+    pub leads: Leads<'a>,
+}
+
+/// What the changed line is searched by, beside the flow of the tool's code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Leads<'a> {
+    /// The strongest first.
+    pub words: &'a [String],
+    /// The words say more than the path does.
+    pub come_first: bool,
+    /// The base did not have the fault, so some change has made it.
+    pub is_new: bool,
 }
 
 /// What is wrong at the end of the path.
@@ -117,6 +131,8 @@ pub struct Found {
 pub enum Precision {
     Field,
     Tool,
+    /// Nothing: the tool was not found, and this is the changed line.
+    Change,
 }
 
 /// Answers each query from the files under `roots`, with `None` where the source leaves a doubt.
@@ -130,14 +146,16 @@ pub fn find(roots: &[PathBuf], queries: &[Query<'_>], context: Context<'_>) -> V
     let names: Vec<_> = names.flat_map(|name| [Some(name), anchor::unprefixed(name)]).flatten().collect();
     let project = Project::scan(roots, &names, keys);
     let tools = names.iter().map(|&name| (name, OnceCell::new())).collect();
-    let search = Search { project: &project, context, tools, entrances: OnceCell::new() };
+    let ways = names.iter().map(|&name| (name, OnceCell::new())).collect();
+    let search = Search { project: &project, context, tools, entrances: OnceCell::new(), lines: OnceCell::new(), ways };
     // A fault in each of a thousand rows is one question.
     let (mut answers, mut last) = (HashMap::new(), None);
-    let mut answer = |query: &Query<'_>, levels: &[Level<'_>]| {
-        let question = (query.tool.to_owned(), query.side, query.path.to_vec(), query.fault, query.said.to_owned());
-        answers.entry(question).or_insert_with(|| search.answer(query, levels, &mut last)).clone()
-    };
-    queries.iter().zip(&levels).map(|(query, levels)| answer(query, levels)).collect()
+    let mut found = Vec::new();
+    for (query, levels) in queries.iter().zip(&levels) {
+        let question = (query.tool, query.side, query.path, query.fault, query.said, query.leads);
+        found.push(answers.entry(question).or_insert_with(|| search.answer(query, levels, &mut last)).clone());
+    }
+    found
 }
 
 struct Search<'a> {
@@ -146,6 +164,9 @@ struct Search<'a> {
     tools: HashMap<&'a str, OnceCell<Tool<'a>>>,
     /// Those of all the server's tools.
     entrances: OnceCell<Vec<Entrance>>,
+    lines: OnceCell<ChangedLines>,
+    /// For each tool, how it reaches each of `lines`.
+    ways: HashMap<&'a str, OnceCell<Vec<Option<Way>>>>,
 }
 
 impl<'a> Search<'a> {
@@ -155,16 +176,23 @@ impl<'a> Search<'a> {
 
     /// `last` keeps the code of the latest tool, since a tool's findings come together.
     fn answer(&self, query: &Query<'_>, levels: &[Level<'_>], last: &mut Option<(Place, Code)>) -> Option<Found> {
-        if query.fault == Fault::Gone {
-            let (file, line) = handler::edit::removal_of(self.project, self.context.diff?, query.tool)?;
-            return Some(Found {
-                file: self.project.path(file).to_owned(),
-                line,
-                precision: Precision::Tool,
-                handler: None,
-                changed: None,
-            });
-        }
+        let (found, traced) = match query.fault {
+            Fault::Gone => (None, handler::edit::removal_of(self.project, self.context.diff?, query.tool)),
+            _ => self.trace(query, levels, last).map_or((None, None), |(found, traced)| (Some(found), traced)),
+        };
+        let Some((file, line)) = self.changed_line(query, traced) else { return found };
+        let file = self.project.path(file);
+        let alone = Found { file: file.to_owned(), line, precision: Precision::Change, handler: None, changed: None };
+        Some(Found { changed: Some(Line::new(file, line)), ..found.unwrap_or(alone) })
+    }
+
+    /// The declaration, and the changed file and line that the tool's code leads to.
+    fn trace(
+        &self,
+        query: &Query<'_>,
+        levels: &[Level<'_>],
+        last: &mut Option<(Place, Code)>,
+    ) -> Option<(Found, Option<(usize, usize)>)> {
         let (project, tool) = (self.project, self.tool(query.tool));
         let field = tool.field(query.side, levels);
         let place = field.or_else(|| tool.name(query))?;
@@ -175,7 +203,7 @@ impl<'a> Search<'a> {
         let found = Found { file, line: line(place).line, precision, handler: None, changed: None };
         let has_key = query.path.iter().any(|step| *step != Step::Item);
         let is_traced = self.context.diff.is_some() || (has_key && query.fault.is_in_call());
-        let Some(site) = tool.own_site(query).filter(|_| is_traced) else { return Some(found) };
+        let Some(site) = tool.own_site(query).filter(|_| is_traced) else { return Some((found, None)) };
 
         let anchor = tool.anchors()[site].place;
         let (_, code) = match last {
@@ -194,9 +222,45 @@ impl<'a> Search<'a> {
             field.map(|field| (field, is_own)),
             spellings,
         );
+        let siblings = levels.last().filter(|level| is_own && !level.siblings.is_empty());
+        let siblings = siblings.map(|level| level.siblings.concat());
         let changed = self.context.diff.and_then(|diff| blame.changed(diff));
-        let changed = changed.map(|(file, line)| Line::new(project.path(file), line));
-        Some(Found { handler: blame.producer().map(line), changed, ..found })
+        Some((Found { handler: blame.producer(siblings.as_deref()).map(line), ..found }, changed))
+    }
+
+    fn changed_line(&self, query: &Query<'_>, traced: Option<(usize, usize)>) -> Option<(usize, usize)> {
+        let diff = self.context.diff?;
+        if query.leads == Leads::default() {
+            return traced;
+        }
+        let lines = self.lines.get_or_init(|| ChangedLines::of(self.project, diff));
+        let owner = |index: usize| {
+            let file = lines.all[index].file;
+            if let Some(way) = self.ways(query.tool, lines)[index] {
+                Owner::ThisTool(way)
+            } else if self.project.language(file).is_data()
+                || self.project.is_aside(file)
+                || self.context.tools.iter().any(|tool| self.ways(tool, lines)[index].is_some())
+            {
+                Owner::Other
+            } else {
+                Owner::Unknown
+            }
+        };
+        Suspects { project: self.project, lines, query, owner: &owner }.choose(traced)
+    }
+
+    fn ways(&self, tool: &str, lines: &ChangedLines) -> &[Option<Way>] {
+        self.ways[tool].get_or_init(|| {
+            let codes: Vec<Code> = (0..self.tool(tool).anchors().len()).map(|site| self.code(tool, site)).collect();
+            let mut ways = Vec::new();
+            for line in &lines.all {
+                let places = line.tokens.clone().map(|token| Place { file: line.file, token });
+                let found = places.flat_map(|place| codes.iter().filter_map(move |code| code.tokens.get(&place)));
+                ways.push(found.min_by_key(|way| (!way.runs, way.calls)).copied());
+            }
+            ways
+        })
     }
 
     fn code(&self, name: &str, site: usize) -> Code {

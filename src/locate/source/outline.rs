@@ -150,7 +150,7 @@ impl Outline {
             .filter(move |&at| alike(syntax.tail(at), name))
     }
 
-    fn is_test(&self, at: usize) -> bool {
+    pub fn is_test(&self, at: usize) -> bool {
         let next = self.tests.partition_point(|span| span.end <= at);
         self.tests.get(next).is_some_and(|span| span.contains(&at))
     }

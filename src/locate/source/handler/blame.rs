@@ -95,8 +95,38 @@ impl<'a> Blame<'a> {
         blame
     }
 
-    /// Where the key gets its value: on the way to the result, or else in the one place that gives it any.
-    pub fn producer(&self) -> Option<Place> {
+    /// Where the key gets its value, if that is certain. `siblings` are the keys that are declared beside it.
+    pub fn producer(&self, siblings: Option<&[&str]>) -> Option<Place> {
+        let places = self.productions.iter().map(|(place, _)| *place);
+        let mut fitting = places.filter(|place| self.flows(*place) && self.is_in_own_object(*place, siblings));
+        let first = fitting.next()?;
+        fitting.next().is_none().then_some(first)
+    }
+
+    /// Whether the object around a key is the one on the path, and not a namesake's or the result's envelope.
+    fn is_in_own_object(&self, place: Place, siblings: Option<&[&str]>) -> bool {
+        let outline = self.project.file(place.file);
+        let syntax = &outline.syntax;
+        let key_of = |entry: Span| production(syntax, entry.start).map(|_| syntax.text(entry.start));
+        let group = syntax.entry(place.token).group;
+        let is_literal = syntax.entry(place.token).span.start == place.token && !outline.bodies.contains(&group);
+        let others = syntax.children(group).filter(|entry| is_literal && entry.start != place.token);
+        let others: Vec<&str> = others.filter_map(key_of).collect();
+        let is_declared = |key: &&str| siblings.is_none_or(|siblings| siblings.iter().any(|own| alike(own, key)));
+        if others.iter().any(|key| is_structured(key)) || !(others.is_empty() || others.iter().any(is_declared)) {
+            return false;
+        }
+        let groups = syntax.ancestors(place.token).take_while(|group| !outline.bodies.contains(group));
+        let outer: Vec<&str> = groups.filter_map(|group| key_of(syntax.entry(group).span.clone())).collect();
+        let is_content_block = syntax.value(group, "type").is_some_and(|value| syntax.text(value.start) == "text");
+        match outer.iter().position(|key| is_structured(key)) {
+            Some(depth) => depth + 1 == self.query.path.iter().filter(|step| **step != Step::Item).count(),
+            None => !is_content_block && outer.first().is_none_or(|key| !self.is_name(key)),
+        }
+    }
+
+    /// On the way to the result, or else in the one place that gives the key any value.
+    fn likeliest_production(&self) -> Option<Place> {
         let places = self.productions.iter().map(|(place, _)| *place);
         let flowing = places.clone().filter(|place| self.flows(*place));
         flowing
@@ -110,7 +140,7 @@ impl<'a> Blame<'a> {
         for (place, span) in self
             .productions
             .iter()
-            .filter(|(place, _)| self.flows(*place) || self.producer().is_none_or(|at| !self.flows(at)))
+            .filter(|(place, _)| self.flows(*place) || self.likeliest_production().is_none_or(|at| !self.flows(at)))
         {
             feeds.follow(Region { file: place.file, span: span.clone() }, 0);
         }
@@ -199,7 +229,7 @@ impl<'a> Blame<'a> {
                 && self.query.fault != Fault::Error
                 && self
                     .returning(place)
-                    .is_some_and(|span| !is_failure(syntax, &span) || alike(syntax.text(at), OF_RESULT[0])) =>
+                    .is_some_and(|span| !is_failure(syntax, &span) || is_structured(syntax.text(at))) =>
             {
                 Reason::Returns
             }
@@ -360,6 +390,10 @@ impl<'a> Blame<'a> {
     fn syntax(&self, place: Place) -> &'a Syntax {
         &self.project.file(place.file).syntax
     }
+}
+
+fn is_structured(key: &str) -> bool {
+    alike(key, OF_RESULT[0])
 }
 
 /// Whether the code makes a result that is marked as an error.

@@ -1,12 +1,16 @@
 //! One hunk of a diff, compared with what stood there token by token.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 
 use super::super::project::Project;
-use super::super::syntax::{BLOCK, Kind, Span, Syntax};
+use super::super::syntax::{BLOCK, Kind, Span, Syntax, fold};
 use super::statements::is_logged;
 use crate::locate::diff::{Diff, Hunk};
+
+/// How many lines away from its position in the hunk a removed line's successor is looked for.
+const MAX_SHIFT: usize = 40;
 
 /// How much of a line is new.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,12 +24,16 @@ pub enum Extent {
 
 pub struct Edit<'a> {
     new: &'a Syntax,
-    old: Syntax,
+    /// Its lines count from the start of the hunk.
+    pub old: Syntax,
     lines: Range<usize>,
     pub tokens: Span,
     /// Each old line, as it is and without its sentences.
     old_lines: [HashSet<String>; 2],
     old_words: HashSet<String>,
+    /// The lines of code that the hunk did not have before, and the old ones that it no longer has.
+    pub changed: Vec<usize>,
+    pub removed: Vec<usize>,
 }
 
 impl<'a> Edit<'a> {
@@ -34,7 +42,21 @@ impl<'a> Edit<'a> {
         let old_lines = [true, false]
             .map(|whole| (1..=hunk.removed.lines().count()).map(|line| spelling(&old, line, whole)).collect());
         let old_words = old.all().map(|at| old.text(at).to_owned()).collect();
-        Self { new, old, lines: hunk.lines.clone(), tokens: new.tokens_on(&hunk.lines), old_lines, old_words }
+        let (lines, tokens) = (hunk.lines.clone(), new.tokens_on(&hunk.lines));
+        let mut edit = Self { new, old, lines, tokens, old_lines, old_words, changed: Vec::new(), removed: Vec::new() };
+        edit.changed = edit.code_lines().filter(|&line| edit.extent(line) != Extent::Nothing).collect();
+        let kept: HashSet<String> = edit.code_lines().map(|line| spelling(new, line, true)).collect();
+        for line in 1..=hunk.removed.lines().count() {
+            let spelt = spelling(&edit.old, line, true);
+            if !spelt.is_empty() && !kept.contains(&spelt) {
+                edit.removed.push(line);
+            }
+        }
+        edit
+    }
+
+    pub fn is_reworded(&self, line: usize) -> bool {
+        self.extent(line) == Extent::Wording
     }
 
     pub fn extent(&self, line: usize) -> Extent {
@@ -49,22 +71,30 @@ impl<'a> Edit<'a> {
         !self.old_words.contains(self.new.text(at))
     }
 
-    /// If the hunk had such a word and has none now: the line that is most like the one that had it.
-    /// A deletion gets the line that follows it.
+    /// If the hunk had such a word and has none now: the successor of the line that had it.
     pub fn drops(&self, is_it: impl Fn(&Syntax, usize) -> bool) -> Option<usize> {
         let (old, new) = (&self.old, self.new);
         let had = old.line(old.all().find(|&at| is_it(old, at) && !is_logged(old, at))?);
         if self.tokens.clone().any(|at| is_it(new, at)) {
             return None;
         }
-        let words: HashSet<_> = written(old, had)
-            .filter(|&at| matches!(old.kind(at), Kind::Word | Kind::Text))
-            .map(|at| old.text(at))
-            .collect();
-        let unlike =
-            |&line: &usize| std::cmp::Reverse(written(new, line).filter(|&at| words.contains(new.text(at))).count());
-        let last = new.line(new.all().end - 1);
-        Some(self.code_lines().min_by_key(unlike).unwrap_or(self.lines.start.min(last)))
+        Some(self.successor(had))
+    }
+
+    /// The new line that is most like an old one, and among equals nearest to its position.
+    /// A deletion gets the line that follows it.
+    pub fn successor(&self, had: usize) -> usize {
+        let words = |syntax: &Syntax, line: usize| -> HashSet<String> {
+            let words = written(syntax, line).filter(|&at| matches!(syntax.kind(at), Kind::Word | Kind::Text));
+            words.map(|at| fold(syntax.text(at))).collect()
+        };
+        let old_words = words(&self.old, had);
+        let position = self.removed.partition_point(|&line| line < had).min(self.changed.len());
+        let near = self.changed.iter().enumerate().skip(position.saturating_sub(MAX_SHIFT)).take(2 * MAX_SHIFT);
+        let best = near.min_by_key(|&(index, &line)| {
+            (Reverse(words(self.new, line).intersection(&old_words).count()), index.abs_diff(position))
+        });
+        best.map_or(self.lines.start.min(self.new.last_line()), |(_, &line)| line)
     }
 
     /// Without blank lines and comments.

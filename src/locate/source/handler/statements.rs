@@ -1,7 +1,7 @@
 //! Recognises returns, writes to a variable, and the places that give a key its value.
 
 use super::super::outline::Outline;
-use super::super::syntax::{BLOCK, Kind, Language, MAX_HEAD, Span, Syntax, fold};
+use super::super::syntax::{BLOCK, Kind, Language, MAX_HEAD, Span, Syntax, alike};
 
 const ASSIGN: Kind = Kind::Mark(b'=');
 const DOT: Kind = Kind::Mark(b'.');
@@ -109,7 +109,9 @@ fn is_variable(syntax: &Syntax, at: usize) -> bool {
 /// Whether the token is part of a call that only logs.
 pub fn is_logged(syntax: &Syntax, at: usize) -> bool {
     let calls = syntax.ancestors(at).filter(|&group| syntax.kind(group) == Kind::Open(b'('));
-    calls
-        .flat_map(|call| [call - 1, call.saturating_sub(3)])
-        .any(|at| LOGGERS.contains(&fold(syntax.word(at)).as_str()))
+    calls.flat_map(|call| [call - 1, call.saturating_sub(3)]).any(|at| is_logger(syntax.word(at)))
+}
+
+pub fn is_logger(word: &str) -> bool {
+    LOGGERS.iter().any(|logger| alike(logger, word))
 }

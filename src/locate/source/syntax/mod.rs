@@ -105,6 +105,18 @@ impl Syntax {
         self.line_ends.partition_point(|&end| end < token.bytes.start as usize) + 1
     }
 
+    pub fn last_line(&self) -> usize {
+        (self.line_ends.len() + usize::from(!self.text.ends_with('\n'))).max(1)
+    }
+
+    /// A string that starts above the line and reaches into it, and its text there.
+    pub fn string_over(&self, line: usize) -> Option<(usize, &str)> {
+        let at = self.tokens_on(&(line..line + 1)).start.checked_sub(1)?;
+        let (token, start) = (&self.tokens[at], self.line_ends.get(line.checked_sub(2)?)? + 1);
+        let rest = self.text.get(start..token.bytes.end as usize)?;
+        (token.kind == Kind::Text).then(|| (at, rest.lines().next().unwrap_or_default()))
+    }
+
     /// The tokens that start on these lines.
     pub fn tokens_on(&self, lines: &Range<usize>) -> Span {
         let first =

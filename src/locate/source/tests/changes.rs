@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::super::{Context, Fault, Found, Query, Side, Step, find};
+use super::super::{Context, Fault, Found, Leads, Query, Side, Step, find};
 use super::{Repository, schema};
 use crate::base::Line;
 use crate::locate::Diff;
@@ -17,6 +17,8 @@ struct Server {
     harmless: &'static [Edit<'static>],
     /// Its error message.
     said: &'static str,
+    /// What its new finding is searched by. `None` for a finding that may be old.
+    words: Option<&'static [&'static str]>,
 }
 
 fn sketch() -> Value {
@@ -49,6 +51,7 @@ impl Server {
         let diff = edits.map(|_| Diff::parse(&patch, repository.0.path()));
         let step = |key: &str| if key == "0" { Step::Item } else { Step::Key(key.to_owned()) };
         let path: Vec<_> = pointer.split('/').skip(1).map(step).collect();
+        let words: Vec<String> = self.words.into_iter().flatten().map(|word| word.to_string()).collect();
         let query = Query {
             tool: self.tools[0],
             side: Side::Output,
@@ -56,6 +59,7 @@ impl Server {
             schema: Some(&schema(&sketch())),
             fault,
             said: self.said,
+            leads: Leads { words: &words, come_first: !words.is_empty(), is_new: self.words.is_some() },
         };
         let context = Context { tools: self.tools, diff: diff.as_ref() };
         let found = find(&[repository.0.path().to_owned()], &[query], context).remove(0).expect("the tool is found");
@@ -99,6 +103,7 @@ fn text(line: Line) -> String {
 
 const SCRIPT: Server = Server {
     said: "",
+    words: None,
     tools: &["list_tasks", "count_tasks"],
     files: &[
         (
@@ -233,6 +238,7 @@ fn a_handler_does_not_make_a_fault_of_the_declaration() {
 
 const PYTHON: Server = Server {
     said: "",
+    words: None,
     tools: &["list_tasks", "count_tasks"],
     files: &[
         (
@@ -302,6 +308,7 @@ fn in_python() {
 
 const GO: Server = Server {
     said: "",
+    words: None,
     tools: &["list_tasks", "count_tasks"],
     files: &[
         (
@@ -386,6 +393,7 @@ fn in_go() {
 
 const DISPATCH: Server = Server {
     said: "",
+    words: None,
     tools: &["list_tasks", "count_tasks"],
     files: &[(
         "index.js",
@@ -423,6 +431,7 @@ fn in_a_handler_that_all_tools_share() {
 
 const RUST: Server = Server {
     said: "",
+    words: None,
     tools: &["list_tasks", "count_tasks"],
     files: &[(
         "src/main.rs",
@@ -450,6 +459,7 @@ impl Board {
 
 const JAVA: Server = Server {
     said: "",
+    words: None,
     tools: &["list_tasks", "count_tasks"],
     files: &[(
         "src/Board.java",
@@ -478,4 +488,122 @@ fn in_rust_and_java() {
         ("/tasks", ("Page(found,", "Page(null,"), "Page(null"),
         ("/tasks", ("= load()", "= null"), "= null"),
     ]);
+}
+
+const WRAPPER: Server = Server {
+    said: "",
+    words: Some(&[]),
+    tools: &["list_tasks", "count_tasks"],
+    files: &[
+        (
+            "src/server.ts",
+            r#"import { call } from "./api.js";
+server.registerTool("list_tasks", {
+  description: "Lists tasks",
+  inputSchema: { pageSize: z.number() },
+}, async ({ board, pageSize, done }) => {
+  // Newest first.
+  console.error("listing");
+  const query = new URLSearchParams();
+  query.set("per_page", String(pageSize ?? 20));
+  if (done) query.set("state", "closed");
+  const rows = await call("GET", `/boards/${board}/tasks?${query}`);
+  const left = rows.total - rows.items.length;
+  return text(`Tasks not shown: ${left}\n` + views[format](rows));
+});
+server.registerTool("count_tasks", {}, async () => {
+  return text(await call("HEAD", "/all"));
+});"#,
+        ),
+        (
+            "src/api.ts",
+            r#"export async function call(method: string, path: string) {
+  const timeout = 30;
+  return fetch(BASE + path, { method, timeout });
+}"#,
+        ),
+        (
+            "src/views.ts",
+            r#"/**
+ * Shows a row.
+ */
+views.short = (row) => ({
+  dueAt: row.due,
+  owner: row.user.login,
+  done: row.closed,
+});
+views.sql = `
+  SELECT title, weight
+  FROM tasks
+`;"#,
+        ),
+    ],
+    harmless: &[
+        ("Lists tasks", "Lists tasks by state, per_page at a time, with their owner"),
+        ("Newest first.", "Gives per_page, dueAt and POST."),
+        (r#""listing""#, r#""listing", { per_page: 50, owner: 1 }"#),
+        ("Shows a row.", "Shows the owner of a row."),
+        ("import { call }", "import { call, owner }"),
+        (r#""/all""#, r#""/tasks?per_page=50&state=closed""#),
+    ],
+};
+
+#[test]
+fn a_new_finding_goes_to_the_line_that_has_or_had_its_words() {
+    let cases: [(&[&str], Edit<'_>, &str); 12] = [
+        (&["per_page", "limit"], ("\"per_page\"", "\"limit\""), "query.set(\"limit\""),
+        (&["state"], (r#"if (done) query.set("state", "closed");"#, ""), "const rows"),
+        (&["per_page", "20", "50"], ("?? 20", "?? 50"), "?? 50"),
+        (&["tasks", "cards", "boards"], ("}/tasks?", "}/cards?"), "/cards?"),
+        (&["/boards/7/tasks"], ("/boards/", "/board/"), "/board/"),
+        (&["GET", "POST"], ("\"GET\"", "\"POST\""), "\"POST\""),
+        (&["Tasks not shown: 4"], ("not shown", "hidden"), "hidden"),
+        (&["due_at"], ("dueAt:", "deadline:"), "deadline"),
+        (&["dueAt", "due_at"], ("dueAt:", "due_at:"), "due_at"),
+        (&["owner"], ("row.user.login", "row.user.name"), "row.user.name"),
+        (&["owner"], ("owner: row.user.login,", ""), "done: row.closed"),
+        (&["weight"], ("title, weight", "title"), "SELECT title"),
+    ];
+    for (words, edit, wanted) in cases {
+        let server = Server { words: Some(words), ..WRAPPER };
+        for beside in [&[], server.harmless, &[("timeout = 30", "timeout = 60")]] {
+            let found = server.changed("", Fault::Somewhere, &[&[edit], beside].concat());
+            assert!(found.as_ref().is_some_and(|line| line.contains(wanted)), "{edit:?}, {beside:?}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn where_no_word_matches_a_new_finding_goes_to_the_only_hunk() {
+    let server = Server { words: Some(&["nowhere"]), ..WRAPPER };
+    let found = |edits: &[Edit<'_>]| server.changed("", Fault::Somewhere, edits);
+    let (in_handler, in_callee, elsewhere) =
+        (("if (done)", "if (!done)"), ("= 30", "= 0"), ("row.closed", "!row.closed"));
+    assert!(found(&[&[in_handler, elsewhere], server.harmless].concat()).unwrap().contains("!done"));
+    assert!(found(&[in_handler, in_callee]).unwrap().contains("!done"));
+    assert!(found(&[in_callee, elsewhere]).unwrap().contains("= 0"));
+    assert!(found(&[&[elsewhere], server.harmless].concat()).unwrap().contains("!row.closed"));
+    assert_eq!(found(&[elsewhere, ("row.due", "row.at")]), None);
+    assert_eq!(found(&server.harmless[..5]), None);
+    assert_eq!(Server { words: None, ..WRAPPER }.changed("/count", Fault::Result, &[elsewhere]), None);
+}
+
+#[test]
+fn a_line_is_said_to_produce_a_key_only_if_that_is_certain() {
+    let producer = |pointer, body: &str| {
+        let source = format!(
+            "server.registerTool('list_tasks', {{ outputSchema: {{\n  tasks: z.array(Task),\n  count: z.number(),\n}} }}, async () => {{\n{body}\n}});"
+        );
+        Server { files: Vec::leak(vec![("server.ts", &*source.leak())]), ..SCRIPT }.producer(pointer)
+    };
+    let envelope =
+        "const page = await load();\nreturn {\ncontent: [{ type: 'text', text: 'ok' }],\nstructuredContent: page };";
+    for pointer in ["/tasks/0/type", "/text", "/content", "/content/0/type"] {
+        assert_eq!(producer(pointer, envelope), None, "{pointer}");
+    }
+    assert_eq!(producer("/count", "await audit({ count: 1 });\nreturn json(await load());"), None);
+    assert_eq!(producer("/count", "if (a) return json({ count: 0 });\nreturn json({ count: b });"), None);
+    assert_eq!(producer("/tasks/0/title", "return json({ title: 'All', tasks: await load(), count });"), None);
+    let nested = "return { structuredContent: {\ntitle: 'All',\ntasks: [{\ntitle: row.name,\nstate }] } };";
+    assert_eq!(producer("/tasks/0/title", nested).unwrap(), "title: row.name,");
 }

@@ -15,7 +15,7 @@ use std::fs;
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
 
-use super::{Context, Fault, Precision, Query, Side, Step, find};
+use super::{Context, Fault, Leads, Precision, Query, Side, Step, find};
 
 const NOTHING: &str = "nothing";
 
@@ -53,7 +53,7 @@ impl Repository {
         let roots: Vec<_> = roots.iter().map(|root| self.0.path().join(root)).collect();
         let Some(found) = find(
             &roots,
-            &[Query { tool, side, path: &path, schema, fault: Fault::Result, said: "" }],
+            &[Query { tool, side, path: &path, schema, fault: Fault::Result, said: "", leads: Leads::default() }],
             Context::default(),
         )
         .remove(0) else {
@@ -66,6 +66,7 @@ impl Repository {
         match found.precision {
             Precision::Field => format!("field {file}: {line}"),
             Precision::Tool => format!("tool {file}: {line}"),
+            Precision::Change => format!("change {file}: {line}"),
         }
     }
 }

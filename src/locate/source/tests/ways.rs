@@ -86,7 +86,15 @@ fn the_server_outranks_its_examples() {
 #[test]
 fn answers_keep_the_order_of_the_queries() {
     let repository = Repository::new(&[("server.py", UNTYPED)]);
-    let query = |tool| Query { fault: Fault::Result, said: "", tool, side: Side::Output, path: &[], schema: None };
+    let query = |tool| Query {
+        fault: Fault::Result,
+        said: "",
+        leads: Default::default(),
+        tool,
+        side: Side::Output,
+        path: &[],
+        schema: None,
+    };
     let found = find(&[repository.0.path().to_owned()], &["", "room", "é.", "room"].map(query), Context::default());
     let lines: Vec<_> = found.iter().map(|found| found.as_ref().map(|found| found.line)).collect();
     assert_eq!(lines, [None, Some(2), None, Some(2)]);
