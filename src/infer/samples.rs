@@ -18,6 +18,8 @@ const MAX_FIELDS: usize = 1000;
 const MAX_PLACES: usize = 5000;
 /// How many keys it takes for their likeness alone to make a map.
 const MANY: usize = 6;
+/// How many it takes if they have no more in common than, nearly all, their type.
+const VERY_MANY: usize = 64;
 
 /// What the successful calls of one tool have returned.
 #[derive(Default)]
@@ -103,6 +105,15 @@ impl Place {
         other.objects.into_iter().for_each(|objects| self.objects.get_or_insert_default().absorb(*objects));
     }
 
+    fn is_empty_list(&self) -> bool {
+        self.items.as_ref().is_some_and(|items| items.types.is_empty())
+    }
+
+    /// Its objects, or those in its lists.
+    fn record(&self) -> Option<&Objects> {
+        self.objects.as_deref().or_else(|| self.items.as_ref()?.objects.as_deref())
+    }
+
     fn conclude(self) -> Inferred {
         let mut inferred = self.objects.map(|objects| objects.conclude()).unwrap_or_default();
         inferred.items = self.items.map(|items| Box::new(items.conclude()));
@@ -166,15 +177,23 @@ impl Objects {
         let are_alike = self.fields.len() >= MANY && fields().all(|field| types(field) == types(one));
         let come_and_go = || fields().all(|field| 2 * field.count <= filled);
         let hold_one_record = || {
-            fields().all(|field| match (&field.values.objects, &one.values.objects) {
-                (Some(own), Some(other)) => {
-                    own.fields.len() == other.fields.len()
-                        && own.fields.keys().all(|key| other.fields.contains_key(key))
-                }
-                _ => false,
-            })
+            let filled = fields().filter(|field| !field.values.is_empty_list());
+            let records: Vec<&Objects> =
+                filled.map(|field| field.values.record()).collect::<Option<_>>().unwrap_or_default();
+            records.len() >= MANY && records.iter().all(|record| record.has_the_fields_of(records[0]))
         };
-        2 * self.maps > filled || (are_alike && (come_and_go() || hold_one_record()))
+        2 * self.maps > filled || (are_alike && (come_and_go() || hold_one_record())) || self.is_wide_and_uniform()
+    }
+
+    fn has_the_fields_of(&self, other: &Self) -> bool {
+        self.fields.len() == other.fields.len() && self.fields.keys().all(|key| other.fields.contains_key(key))
+    }
+
+    /// A record as wide has names, numbers and flags side by side.
+    fn is_wide_and_uniform(&self) -> bool {
+        let having = |kind| self.fields.values().filter(|field| field.values.types.contains(kind)).count();
+        let mut kinds = JsonTypeSet::all().remove(JsonType::Null).iter();
+        self.fields.len() >= VERY_MANY && kinds.any(|kind| 10 * having(kind) >= 9 * self.fields.len())
     }
 
     fn conclude(mut self) -> Inferred {

@@ -115,6 +115,26 @@ fn keys_that_are_data_make_a_map_and_names_do_not() {
 }
 
 #[test]
+fn names_of_metrics_are_data_and_the_fields_of_a_wide_record_are_not() {
+    let object = |count: usize, value: &dyn Fn(usize) -> Value| -> Value {
+        let name = |index: usize| {
+            format!("go_{}{}_total", char::from(b'a' + (index / 26) as u8), char::from(b'a' + (index % 26) as u8))
+        };
+        (0..count).map(|index| (name(index), value(index))).collect()
+    };
+    let is_map = |count, value: &dyn Fn(usize) -> Value| schema(&[object(count, value)]).get("properties").is_none();
+    let metadata = json!([{"type": "gauge", "help": "Bytes", "unit": ""}]);
+    assert!(
+        is_map(168, &|_| metadata.clone()) && is_map(8, &|index| if index == 3 { json!([]) } else { metadata.clone() })
+    );
+    assert!(is_map(168, &|index| if index % 2 == 0 { metadata.clone() } else { json!([{"type": "counter"}]) }));
+    assert!(is_map(168, &|index| if index % 20 == 0 { json!("NaN") } else { json!(1) }));
+    assert!(!is_map(168, &|index| [json!("a"), json!(1), json!(true)][index % 3].clone()));
+    assert!(!is_map(40, &|_| json!("a")) && !is_map(8, &|_| json!(["a"])) && !is_map(8, &|_| json!([])));
+    assert!(!is_map(8, &|index| if index == 0 { metadata.clone() } else { json!([]) }));
+}
+
+#[test]
 fn a_wide_a_deep_and_a_branching_value_give_a_small_schema_that_they_satisfy() {
     let word = |number: usize| number.to_string().bytes().map(|digit| char::from(digit + 49)).collect::<String>();
     let wide: Value = (0..3000).map(|number| (word(number), json!(number))).collect();
