@@ -37,6 +37,64 @@ fn a_framework_s_refusal_of_the_output_is_known_by_its_words_and_the_schema_s_ti
 }
 
 #[test]
+fn a_refusal_by_the_sdk_has_the_fix_of_the_cause_that_it_names_first() {
+    let zod = "MCP error -32602: Output validation error: Invalid structured content for tool t: ";
+    let pydantic = "Error executing tool t: 1 validation error for tOutput\nn\n  ";
+    let python = "Output validation error: ";
+    let go = "validating tool output: validating root: validating /properties/n: ";
+    let mcp_go = "output schema validation failed: /n: ";
+    let java = "Tool (t) output validation failed: Validation failed: JSON schema validation errors: [/n: ";
+    let (null, missing, extra) = ("allow null", "Always write the key", "Declare the key or strip it");
+    let (kind, option, pattern) =
+        ("Convert the value to the declared", "Add the value to the enum", "widen the pattern");
+    let issues =
+        format!("{:#}", json!([{"code": "invalid_type", "expected": "string", "received": "null", "path": ["n"]}]));
+    let cases = [
+        (zod, "Invalid input: expected string, received null at n", null),
+        (zod, &issues, null),
+        (zod, "Invalid input: expected string, received undefined at n", missing),
+        (zod, "Required at n", missing),
+        (
+            zod,
+            "n: Invalid input: expected string, received number, m: Invalid input: expected string, received null",
+            kind,
+        ),
+        (zod, "Invalid input: expected number, received NaN at n", "JSON has no NaN"),
+        (zod, "Unrecognized key: \"debug\"", extra),
+        (zod, "Invalid option: expected one of \"a\"|\"b\" at n", option),
+        (zod, "Too small: expected number to be >=0 at n", "Keep the value within"),
+        (zod, "it is cursed", "Fix the fault that the server's message names"),
+        (python, "Tool t has an output schema but no structured content was provided", "Set `structuredContent`"),
+        (pydantic, "Input should be a valid integer [type=int_type, input_value=None, input_type=NoneType]", null),
+        (pydantic, "Input should be a valid string [type=string_type, input_value=1, input_type=int]", kind),
+        (pydantic, "Field required [type=missing, input_value={'m': None}, input_type=dict]", missing),
+        (
+            pydantic,
+            "Extra inputs are not permitted [type=extra_forbidden, input_value=None, input_type=NoneType]",
+            extra,
+        ),
+        (python, "None is not of type 'string'", null),
+        (python, "'n' is a required property", missing),
+        (python, "'4.50' is not of type 'number'", "The number is sent as a string"),
+        (python, "'x' does not match '^a'", pattern),
+        (go, "type: <invalid reflect.Value> has type \"null\", want \"object\"", "A nil slice, map or pointer"),
+        (go, "type: 7 has type \"string\", want \"integer\"", "Remove the `,string` tag option"),
+        (mcp_go, "got string, want array; /m: got null, want array", kind),
+        (java, "null found, string expected]", null),
+        (java, "does not have a value in the enumeration [\"a\"]]", option),
+    ];
+    let tools = cases.iter().enumerate().map(|(index, (start, complaint, _))| {
+        failing(&format!("t{index}"), json!({"type": "object", "title": "tOutput"}), &format!("{start}{complaint}"))
+    });
+    let run = run_tools(tools.collect());
+    assert_eq!(run.findings().len(), cases.len(), "{}", run.text);
+    for (finding, (_, complaint, fix)) in run.findings().iter().zip(cases) {
+        assert!(finding["fix"].as_str().unwrap().contains(fix), "{complaint}: {}", finding["fix"]);
+        assert_eq!(finding["cause"], "server-rejected");
+    }
+}
+
+#[test]
 fn in_a_suite_a_tool_s_own_validation_gets_the_field_its_line_and_a_fix_that_hides_nothing() {
     let issues = json!([{"code": "invalid_type", "expected": "object", "received": "null", "path": [0, "user"]}]);
     let project =

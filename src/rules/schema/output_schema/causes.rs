@@ -270,6 +270,12 @@ pub const PATTERN_MISMATCH: Cause = Cause {
     )],
 };
 
+pub const OUT_OF_BOUNDS: Cause = Cause {
+    name: "out-of-bounds",
+    fix: "Keep the value within what the schema declares, or declare what the tool really returns.",
+    worded: &[],
+};
+
 pub const MISSING: Cause = Cause {
     name: "missing-structured-content",
     fix: "Set `structuredContent` on every path that succeeds (`{}` for nothing), mark failures with \
@@ -325,22 +331,22 @@ pub const UNKNOWN_DIALECT: Cause = Cause {
 
 pub const SERVER_REJECTED: Cause = Cause {
     name: "server-rejected",
-    fix: "Mend the fault that the server's message names. Until then, every caller gets this error in place \
+    fix: "Fix the fault that the server's message names. Until then, every caller gets this error in place \
         of the result.",
     worded: &[
         (
             GoSdk,
-            "Mend the fault that the server's message names. A nil map or slice is sent as null, so use `map[K]V{}` or `make([]T, 0)`. For `[]byte`, `json.RawMessage` or the `,string` option, use a plain type, or set the tool's `OutputSchema`.",
+            "Fix the fault that the server's message names. A nil map or slice is sent as null, so use `map[K]V{}` or `make([]T, 0)`. For `[]byte`, `json.RawMessage` or the `,string` option, use a plain type, or set the tool's `OutputSchema`.",
         ),
         (FastMcp, "Return the declared type on every path that succeeds, and raise `ToolError` for a failure."),
         (
             Go,
-            "Mend the fault that the server's message names. If it is a null: a nil slice or map is sent as \
+            "Fix the fault that the server's message names. If it is a null: a nil slice or map is sent as \
         null, so use `make([]T, 0)` or `map[K]V{}`.",
         ),
         (
             Java,
-            "Mend the fault that the server's message names. If it is a null: give the member a value, or add \
+            "Fix the fault that the server's message names. If it is a null: give the member a value, or add \
         `@JsonInclude(NON_NULL)` and make it not required.",
         ),
     ],

@@ -107,10 +107,7 @@ impl<'a> Diagnosis<'a> {
             (Breach::NotAmong(options), Some(found)) if is_respelt_option(options, found) => &causes::ENUM_CASE,
             (Breach::NotAmong(_), _) => &causes::ENUM_VALUE,
             (Breach::Pattern(_), _) => &causes::PATTERN_MISMATCH,
-            _ => {
-                return finding
-                    .fix("Keep the value within what the schema declares, or declare what the tool really returns.");
-            }
+            _ => return finding.fix(causes::OUT_OF_BOUNDS.fix),
         };
         finding.caused_by(cause)
     }
