@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 
 use crate::base::json::pointer;
 use crate::base::{Data, Line, Text};
-use crate::model::{Finding, Identity, Outcome, Role};
-use crate::rules::output_schema::causes::EXTRA_PROPERTY;
+use crate::model::{Finding, Identity, Level, Outcome, Role};
+use crate::rules::output_schema::causes::{EXTRA_PROPERTY, KEY_SPELLING};
 use crate::rules::{self, Property};
 
 /// Equal for the findings of one problem.
@@ -21,6 +21,12 @@ enum Key<'a> {
         detail: &'a Data,
         reproduce: &'a Data,
     },
+    Change {
+        rule: &'a str,
+        server: Option<&'a Text>,
+        line: &'a Line,
+        cause: Option<&'a str>,
+    },
     Field {
         rule: &'a str,
         server: Option<&'a Text>,
@@ -32,17 +38,20 @@ enum Key<'a> {
     },
 }
 
-/// The findings of each problem, the gravest problems first. No group is empty.
+/// The findings of each problem, the gravest problems first. No group is empty, and each starts with a finding
+/// on a changed line if it has one.
 pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
-    let mut by_cause: IndexMap<Key<'_>, Vec<&Finding>> = IndexMap::new();
+    let mut by_cause: IndexMap<(Level, Key<'_>), Vec<&Finding>> = IndexMap::new();
     for finding in &outcome.findings {
-        by_cause.entry(cause_of(finding)).or_default().push(finding);
+        by_cause.entry((finding.level, cause_of(finding))).or_default().push(finding);
     }
-    let mut by_field: IndexMap<Key<'_>, Vec<&Finding>> = IndexMap::new();
-    for (cause, findings) in by_cause {
-        by_field.entry(field_of(findings[0]).unwrap_or(cause)).or_default().extend(findings);
+    let mut joined: IndexMap<(Level, Key<'_>), Vec<&Finding>> = IndexMap::new();
+    for ((level, cause), mut findings) in by_cause {
+        findings.sort_by_key(|finding| finding.changed_line().is_none());
+        let key = change_of(findings[0]).or_else(|| field_of(findings[0])).unwrap_or(cause);
+        joined.entry((level, key)).or_default().extend(findings);
     }
-    let mut problems: Vec<Vec<&Finding>> = by_field.into_values().collect();
+    let mut problems: Vec<Vec<&Finding>> = joined.into_values().collect();
     problems.sort_by_key(|findings| Reverse(findings[0].level));
     problems
 }
@@ -58,7 +67,10 @@ pub fn by_rank(outcome: &Outcome) -> Vec<&Finding> {
 fn cause_of(finding: &Finding) -> Key<'_> {
     let identity = finding.identity();
     let is_of_suite = || rules::find(&finding.rule).is_ok_and(|rule| !rule.has(Property::FixedInSource));
+    let is_respelt = finding.advice.cause.as_deref() == Some(KEY_SPELLING.name);
     Key::RootCause(match finding.problem.clone() {
+        // Each renamed key has a changed line of its own to fix.
+        _ if is_respelt && finding.changed_line().is_some() => identity,
         Some(place) if finding.has(Property::SpansToolsByProblem) => {
             Identity { tool: None, place, message: Text::default(), ..identity }
         }
@@ -81,6 +93,16 @@ fn cause_of(finding: &Finding) -> Key<'_> {
             identity
         }
         None => identity,
+    })
+}
+
+/// One changed line is one problem, in however many tools it has that effect.
+fn change_of(finding: &Finding) -> Option<Key<'_>> {
+    Some(Key::Change {
+        rule: &finding.rule,
+        server: finding.about.server.as_ref(),
+        line: finding.changed_line()?,
+        cause: finding.advice.cause.as_deref(),
     })
 }
 

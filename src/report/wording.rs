@@ -6,7 +6,7 @@ use super::summary::Summary;
 use crate::base::json::{self, pointer};
 use crate::base::{Exit, Text};
 use crate::model::{Command, Coverage, Finding, Level, Outcome, Role, Side, ToolRecord, Version};
-
+use crate::rules::Property;
 use crate::schema::coverage::{Part, PartKind};
 
 /// Text that no terminal, CI log or XML reader takes for anything else. Line feeds stay.
@@ -135,6 +135,7 @@ pub fn elsewhere(problem: &[&Finding], limit: usize) -> Option<String> {
     let name = |other: &&Finding| match (other.about.tool == first.about.tool, shown_pointer(other)) {
         (true, Some(at)) if said => format!("{at}: {}", other.message),
         (true, Some(at)) => json::cut(&at, 200),
+        _ if other.message != first.message && !first.has(Property::SpansTools) => headline(other),
         _ => place(other),
     };
     let omitted: usize = problem.iter().filter_map(|finding| finding.omitted).sum();
@@ -201,8 +202,13 @@ pub fn strength(outcome: &Outcome) -> Vec<String> {
     sentences.into_iter().filter(|(number, _)| *number > 0).map(|(_, sentence)| sentence).collect()
 }
 
-/// The counts, a sentence for each kind.
+/// The closing lines.
 pub fn tally(outcome: &Outcome) -> Vec<String> {
+    [counts(outcome), coverage(outcome), shortfalls(outcome)].concat()
+}
+
+/// Of the findings and of the tests.
+pub fn counts(outcome: &Outcome) -> Vec<String> {
     let summary = Summary::of(outcome);
     let listed = |parts: &[(usize, String)]| {
         parts.iter().filter(|(number, _)| *number > 0).map(|(_, words)| words.as_str()).collect::<Vec<_>>().join(", ")
@@ -230,21 +236,30 @@ pub fn tally(outcome: &Outcome) -> Vec<String> {
             (!outcome.tests.is_empty() || outcome.shard.is_some())
                 .then(|| format!("{tests}{shard}: {}", listed(&statuses))),
         );
+    }
+    sentences
+}
 
-        let reached =
-            (summary.checked_tools > 0).then(|| format!(", reaching {}% of what they declare", summary.schema_percent));
-        sentences.push(match summary.typed_tools {
-            0 => "no tool has an output schema".to_owned(),
-            tools => format!(
-                "{} of {} with an output schema checked{}",
-                summary.checked_tools,
-                count(tools, "tool"),
-                reached.unwrap_or_default()
-            ),
-        });
-        sentences.extend(varied(outcome));
-        sentences.extend(strength(outcome));
-        sentences.extend(outcome.scope.ran_out_of_time.then(|| "`--max-time` left some calls unmade".into()));
+/// How much was checked. The first sentence sums it up.
+pub fn coverage(outcome: &Outcome) -> Vec<String> {
+    if outcome.command == Command::Diff {
+        return Vec::new();
+    }
+    let Coverage { typed_tools, checked_tools, schema_percent, .. } = outcome.coverage();
+    let reached =
+        if checked_tools > 0 { format!(", reaching {schema_percent}% of what they declare") } else { String::new() };
+    let checked = match typed_tools {
+        0 => "no tool has an output schema".to_owned(),
+        tools => format!("{checked_tools} of {} with an output schema checked{reached}", count(tools, "tool")),
+    };
+    [checked].into_iter().chain(varied(outcome)).chain(strength(outcome)).collect()
+}
+
+/// What the run was meant to do and did not. No report folds it away.
+pub fn shortfalls(outcome: &Outcome) -> Vec<String> {
+    let mut sentences = Vec::new();
+    if outcome.scope.ran_out_of_time {
+        sentences.push("`--max-time` left some calls unmade".into());
     }
     sentences
 }

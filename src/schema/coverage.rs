@@ -64,7 +64,11 @@ impl Reached {
             reached: !seen(id).is_empty(),
         };
         let mut parts = vec![part(PartKind::Root, ROOT, String::new(), None)];
+        let of_sdk = in_content_blocks(graph);
         for (id, at) in graph.value_pointers().iter().enumerate().filter_map(|(id, at)| Some((id, at.as_deref()?))) {
+            if of_sdk[id] {
+                continue;
+            }
             let node = &graph[id];
             let possible = |id: &Id| !graph[*id].types.is_empty();
             for (key, child) in node.properties.iter().filter(|(_, child)| possible(child)) {
@@ -80,7 +84,9 @@ impl Reached {
                 parts.push(part(PartKind::Items, child, pointer::join(at, pointer::EACH), None));
             }
             for branch in node.unions.iter().flat_map(|union| &union.branches).filter(|id| possible(id)) {
-                parts.push(part(PartKind::Branch, *branch, at.to_owned(), Some(branch_name(graph, *branch))));
+                if !graph.with_conjuncts(*branch).iter().any(|id| of_sdk[*id]) {
+                    parts.push(part(PartKind::Branch, *branch, at.to_owned(), Some(branch_name(graph, *branch))));
+                }
             }
             // A list of types is a union too.
             let listed = without_implied(node.types);
@@ -92,6 +98,34 @@ impl Reached {
         parts.sort_by(|left, right| pointer::compare(left.pointer.raw(), right.pointer.raw()));
         parts
     }
+}
+
+/// For each subschema, whether it is one of the protocol's content blocks or lies in one. The SDK declares
+/// those, so that no result has an image or a `_meta` says nothing of the server.
+fn in_content_blocks(graph: &Graph) -> Vec<bool> {
+    let is_block = |id: &Id| {
+        let has = |key| graph[*id].property(key).is_some();
+        let shapes =
+            if has("annotations") && (has("_meta") || has("meta")) { Shape::alternatives(graph, &[*id]) } else { None };
+        match shapes.unwrap_or_default().first().and_then(|shape| shape.tag("type")?.as_str()) {
+            Some("text") => has("text"),
+            Some("image" | "audio") => has("data") && (has("mimeType") || has("mime_type")),
+            Some("resource") => has("resource"),
+            Some("resource_link") => has("uri"),
+            _ => false,
+        }
+    };
+    let mut is_inside = vec![false; graph.len()];
+    let mut open: Vec<Id> = (0..graph.len()).filter(is_block).collect();
+    while let Some(id) = open.pop() {
+        if !std::mem::replace(&mut is_inside[id], true) {
+            let node = &graph[id];
+            open.extend(node.properties.iter().map(|(_, child)| *child));
+            open.extend(node.unions.iter().flat_map(|union| &union.branches).chain(&node.conjuncts));
+            open.extend(node.items.into_iter().chain(node.additional_properties));
+        }
+    }
+    is_inside
 }
 
 pub fn without_implied(types: JsonTypeSet) -> JsonTypeSet {

@@ -295,6 +295,25 @@ fn in_a_hunk_that_renames_four_keys_each_finding_has_its_own_line() {
 }
 
 #[test]
+fn one_changed_line_has_one_annotation_however_many_tools_it_breaks() {
+    let Some(project) = committed(Value::Null) else { return };
+    let schema = object(json!({"setType": {"type": "integer"}, "weightKg": {"type": "integer"}}));
+    let tools = ["a", "b", "c"].map(|name| tool(name, schema.clone(), json!({"set_type": 1, "weight_kg": 1})));
+    project.script(json!({"tools": tools}));
+    let register = |name| format!("server.registerTool(\"{name}\", {{ outputSchema }}, () => json(view()));\n");
+    let source = "const view = () => ({\n  setType: 1,\n  weightKg: 1,\n});\n".to_owned()
+        + &["a", "b", "c"].map(register).concat();
+    project.write("server.ts", &source);
+    git(&project, "commit -am Tools");
+    project.write("server.ts", &source.replace("setType", "set_type").replace("weightKg", "weight_kg"));
+    let run = project.run("check --changed-since main --annotations always --markdown r.md -- FIXTURE");
+    let annotations = run.text.lines().filter_map(|line| line.strip_prefix("::error ")?.split(",title").next());
+    assert_eq!(annotations.collect::<Vec<_>>(), ["file=server.ts,line=2", "file=server.ts,line=3"], "{}", run.text);
+    assert_eq!(run.text.matches("error[").count(), 2);
+    assert!(project.read("r.md").contains("(and in 2 more tools), at <code>server.ts:3</code>\n"));
+}
+
+#[test]
 fn a_new_fault_finds_its_change_outside_the_server_s_folder() {
     let Some(project) = committed(json!(1)) else { return };
     project.write("app/server.ts", SOUND);

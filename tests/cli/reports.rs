@@ -154,20 +154,77 @@ fn foreign_text_stays_text() {
     );
 }
 
-#[test]
-fn annotations_put_distinct_faults_first_and_count_the_rest() {
-    let schema = object(json!({"rows": {"items": {"type": "string"}}, "total": {"type": "integer"}}));
-    let project = Project::calling(json!({"tools": [tool("t", schema, json!({"rows": vec![1; 15], "total": null}))]}));
+fn annotations(project: Project) -> Vec<String> {
     assert!(!project.run("run").text.contains("::error"));
-    let run = project.env("GITHUB_ACTIONS", "true").run("run");
-    let annotations: Vec<&str> = run.text.lines().filter(|line| line.starts_with("::error")).collect();
-    assert_eq!(annotations.len(), 10);
-    assert!(
-        annotations[1].starts_with("::error file=mcpvouch.yml,line=5,title=SCHEMA-006 t /total::"),
-        "{}",
-        annotations[1]
-    );
-    assert!(annotations[9].ends_with("The job summary holds 6 more errors."));
+    let text = project.env("GITHUB_ACTIONS", "true").run("run").text;
+    text.lines().filter(|line| line.starts_with("::")).map(String::from).collect()
+}
+
+#[test]
+fn each_problem_has_one_annotation_which_names_its_other_findings() {
+    let schema = object(json!({"rows": {"items": {"type": "string"}}, "total": {"type": "integer"}}));
+    let lines = annotations(Project::calling(
+        json!({"tools": [tool("t", schema, json!({"rows": vec![1; 15], "total": null}))]}),
+    ));
+    assert_eq!(lines.len(), 2, "{lines:#?}");
+    assert!(lines[0].contains("%0Aalso: /rows/1, /rows/2,") && lines[0].ends_with("and 4 more"), "{}", lines[0]);
+    assert!(lines[1].starts_with("::error file=mcpvouch.yml,line=5,title=SCHEMA-006 t /total::"), "{}", lines[1]);
+}
+
+#[test]
+fn the_tenth_annotation_counts_the_rest() {
+    let keys: Vec<String> = (0..16).map(|index| format!("key{index}")).collect();
+    let lines = annotations(Project::calling(
+        json!({"tools": [tool("t", json!({"type": "object", "required": keys}), json!({}))]}),
+    ));
+    assert_eq!(lines.len(), 10);
+    assert!(lines[9].ends_with("The job summary holds 6 more errors."));
+}
+
+#[test]
+fn a_payload_in_every_tool_s_error_is_one_problem() {
+    let error = json!({"result": with(error_result("no"), json!({"structuredContent": {"error": "no"}}))});
+    let tools: Value = ["a", "b", "c"].map(|name| with(sound(name), error.clone())).into_iter().collect();
+    let run = Project::calling(json!({"tools": tools})).run("run --annotations always");
+    let shown = ["warning[PORT-008]", "title=PORT-008"].map(|start| run.text.matches(start).count());
+    assert_eq!(shown, [1, 1], "{}", run.says("also: b, c").text);
+}
+
+#[test]
+fn the_summary_opens_with_the_verdict_and_what_changed_and_folds_the_coverage() {
+    let project = Project::calling(json!({"tools": [sound("t"), sound("u")]}));
+    project.run("snapshot --output s.json").exits(0);
+    project.run("run --baseline s.json --markdown r.md").exits(0);
+    assert!(project.read("r.md").starts_with("## mcpvouch: passed\n\nNo difference from the baseline was found."));
+    let renamed = |name| tool(name, object(json!({"total": {"type": "string"}})), json!({"total": "1"}));
+    project.script(json!({"tools": [renamed("t"), renamed("u")]}));
+    project.run("run --baseline s.json --markdown r.md").exits(1);
+    let page = project.read("r.md");
+    assert!(page.starts_with("## mcpvouch: failed\n\n**What changed**\n\n- error: t /n: "), "{page}");
+    let (open, folded) = page.split_once("<details>\n<summary>Coverage: 2 of 2 tools").expect(&page);
+    assert!(!open.contains("| Tool |") && folded.contains("| Tool |") && folded.ends_with("</details>\n"), "{page}");
+}
+
+#[test]
+fn coverage_leaves_out_the_sdk_s_content_types() {
+    let maybe = |schema: Value| json!({"anyOf": [schema, {"type": "null"}]});
+    let block = |kind: &str, own: Value| {
+        let common = json!({"type": {"const": kind}, "annotations": maybe(json!({"$ref": "#/$defs/Annotations"})), "_meta": maybe(json!({"type": "object"}))});
+        json!({"type": "object", "properties": with(common, own)})
+    };
+    let defs = json!({
+        "Annotations": {"type": "object", "properties": {"priority": maybe(json!({"type": "number"}))}},
+        "TextContent": block("text", json!({"text": {"type": "string"}})),
+        "ImageContent": block("image", json!({"data": {"type": "string"}, "mimeType": {"type": "string"}})),
+        "Own": block("chart", json!({"points": {"type": "array"}})),
+    });
+    let branches = ["TextContent", "ImageContent", "Own"].map(|name| json!({"$ref": format!("#/$defs/{name}")}));
+    let run = |branches: &[Value]| {
+        let schema = object(json!({"result": {"type": "array", "items": {"anyOf": branches}}}));
+        run_value(with(schema, json!({"$defs": defs})), json!({"result": [{"type": "text", "text": "hi"}]}))
+    };
+    assert!(!run(&branches[..2]).exits(0).says("reaching 100%").text.contains("unproven"));
+    assert!(!run(&branches).says("/result/* as type = \"chart\"").text.contains("image"));
 }
 
 #[test]

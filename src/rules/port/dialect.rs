@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
         reproduced). 2.6.0 also refuses `http://json-schema.org/schema#`, which names no version. Draft-07, \
         which most TypeScript servers declare, is accepted by current clients and is not reported.",
     causes: &[&CAUSE],
-    properties: &[Property::FixedInSource],
+    properties: &[Property::FixedInSource, Property::ServerHabit],
     checks: &[Check::Declaration(check)],
 };
 

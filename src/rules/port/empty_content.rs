@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     help: "Claude Desktop and the LangChain adapters read only `content`, and show nothing (reported). The \
         protocol says that the JSON should be repeated in a text block; prose that sums it up is fine too.",
     causes: &[&CAUSE],
-    properties: &[Property::FixedInSource],
+    properties: &[Property::FixedInSource, Property::ServerHabit],
     checks: &[Check::Call(check)],
 };
 

@@ -11,7 +11,7 @@ pub const RULE: Rule = Rule {
     help: "The protocol does not say whether the schema applies to errors. The TypeScript client 1.32.3 \
         applies it, refuses the call, and so hides the real error (reproduced).",
     causes: &[&CAUSE],
-    properties: &[Property::FixedInSource],
+    properties: &[Property::FixedInSource, Property::ServerHabit],
     checks: &[Check::Call(check)],
 };
 
