@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::api::API;
 use crate::support::*;
 
 fn writer(name: &str, input: Value) -> Value {
@@ -62,9 +63,17 @@ fn no_writer_gets_a_value_that_existed_before_the_run() {
         let tool = writer(&format!("{}_order_by_{index}", random.choice(verbs).unwrap()), input);
         tools.push(giving(tool, json!({"author": row, "others": [row]})));
     }
-    let (project, _) = check(tools.into());
-    let calls: Vec<String> = project.calls().into_iter().filter(|call| !call.starts_with("list_orders")).collect();
-    assert!(calls.len() > 120, "{calls:#?}");
+    // The same values also come from an API that is being recorded, and then from its recording.
+    let (plain, _) = check(tools.clone().into());
+    tools[0]["fetch"] = format!("{API}/orders").into();
+    let mut wrapping = Project::new(json!({"tools": tools}));
+    let api = wrapping.api(move |_| json!({"orders": [row], "api_key": "kq7Zx41w9Kv2Lm8P"}));
+    wrapping.run("check --allow-writes --record api.har --ca-bundle ca.pem -- FIXTURE").says("wrote api.har");
+    wrapping.run("check --allow-writes --upstream api.har -- FIXTURE");
+    assert!(!api.take_requests().is_empty());
+    let mut calls = [plain.calls(), wrapping.calls()].concat();
+    calls.retain(|call| !call.starts_with("list_orders"));
+    assert!(calls.len() > 3 * 120, "{calls:#?}");
     for call in calls {
         let (name, arguments) = call.split_once(' ').unwrap();
         // To a tool that only adds, nothing is no selection.
