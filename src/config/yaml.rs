@@ -234,6 +234,14 @@ impl<'de> Visitor<'de> for Reader<'_> {
 
     leaves!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_str: &str);
 
+    fn visit_i128<E: de::Error>(self, value: i128) -> std::result::Result<Read, E> {
+        self.leaf(value as f64)
+    }
+
+    fn visit_u128<E: de::Error>(self, value: u128) -> std::result::Result<Read, E> {
+        self.leaf(value as f64)
+    }
+
     fn visit_f64<E: de::Error>(self, value: f64) -> std::result::Result<Read, E> {
         if value.is_finite() { self.leaf(value) } else { Err(E::invalid_value(de::Unexpected::Float(value), &self)) }
     }
@@ -259,7 +267,7 @@ impl<'de> Visitor<'de> for Reader<'_> {
 
     fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> std::result::Result<Read, A::Error> {
         let (tag, _) = tagged.variant::<String>()?;
-        Err(de::Error::custom(format!("the tag `!{tag}` has no meaning in a suite")))
+        Err(de::Error::custom(format!("the tag `!{tag}` has no meaning here")))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut sequence: A) -> std::result::Result<Read, A::Error> {

@@ -18,6 +18,7 @@ const HAS_MORE: &[&str] = &[
 const IS_LAST: &[&str] = &["islast", "islastpage", "lastpage"];
 const NEXT_PAGE: &[&str] = &[
     "next",
+    "nextcontinuationtoken",
     "nextcursor",
     "nexthref",
     "nextlink",
@@ -39,6 +40,8 @@ const NEXT_PAGE: &[&str] = &[
     "continue",
     "cursor",
     "endcursor",
+    "lastevaluatedkey",
+    "lastevaluatedtablename",
     "pagetoken",
 ];
 /// The objects in which `after` is a cursor, and not a time or a commit.

@@ -264,9 +264,20 @@ impl Filler<'_> {
         let is_generous = place.depth < self.generous_depth && !shape.item(0).is_empty();
         let usual = if is_generous { shape.tuple_length().max(1) } else { 0 };
         let length = example.len().min(MAX_EXAMPLE_ITEMS).max(usual).max(fewest).min(most);
-        let items: Vec<Value> = (0..length)
-            .map_while(|index| self.value(&shape.item(index), &place.item(index), example.get(index)))
-            .collect();
+        let mut items = Vec::new();
+        for index in 0..length {
+            let (ids, example) = (shape.item(index), example.get(index));
+            let may_be_more = |shape: &Shape<'_>| shape.types() != JsonType::Null.into();
+            let item = self.attempt(|filler| match filler.value(&ids, &place.item(index), example)? {
+                // A cycle ends with the list. Few clients expect a null in one.
+                Value::Null if example.is_none() && index >= fewest => {
+                    (!fit::shapes(shape.graph(), &ids).iter().any(may_be_more)).then_some(Value::Null)
+                }
+                item => Some(item),
+            });
+            let Some(item) = item else { break };
+            items.push(item);
+        }
         (items.len() >= fewest).then(|| items.into())
     }
 }

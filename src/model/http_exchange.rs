@@ -24,6 +24,8 @@ pub struct HttpExchange {
     pub differences: Vec<String>,
     /// Its API has a description, which has no such operation.
     pub is_undescribed: bool,
+    /// Why the OpenAPI file that has its operation cannot answer it.
+    pub obstacle: Option<String>,
     pub status: u16,
     /// The JSON body that a file gave, before any change.
     pub body: Option<Arc<Value>>,

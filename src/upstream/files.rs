@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use hyper::StatusCode;
 use url::Url;
 
-use super::description::{Described, Description, Descriptions, Operation};
+use super::description::{Described, Description, Descriptions, other_format};
 use super::edit::{self, Edited};
 use super::har::{Progress, Recording, Replay};
 use super::message::{Request, Response, is_loopback, without_credentials};
@@ -39,6 +39,10 @@ impl Files {
             if let Some(description) = Description::read(path, &text)? {
                 read.descriptions.0.push(description);
             } else if !read.recording.add(path, &text, server, |tools| settings.record_command(path, tools))? {
+                if let Some(format) = other_format(&text) {
+                    let message = format!("{} seems to be {format}, which mcpvouch does not read", path.display());
+                    return Err(Error::new(message).help("convert it to OpenAPI, or record the API with `--record`"));
+                }
                 return Err(Error::new(format!("{} is neither a HAR file nor an OpenAPI description", path.display()))
                     .help("a HAR file is JSON with a `log`; a description has `openapi` or `swagger` at its top"));
             }
@@ -66,7 +70,7 @@ impl Files {
         changes: &[ReplyEdit],
     ) -> Option<Answer> {
         let (method, descriptions) = (request.method.as_str(), &self.descriptions);
-        let operation = descriptions.operation(method, &request.url);
+        let operation = descriptions.operation(request);
         let name = operation.map_or_else(|| request.name(), |operation| operation.request().to_owned());
         // `/users/{id}` would fit `/users/me` too, which may be an operation of its own.
         let is_meant = |change: &&ReplyEdit| {
@@ -82,8 +86,7 @@ impl Files {
 
     /// The ways in which the reply may be changed.
     pub fn variations(&self, exchange: &HttpExchange) -> Vec<Variation> {
-        let operation = self.descriptions.operation(&exchange.method, &exchange.url);
-        edit::variations(exchange, operation.and_then(Operation::schema))
+        edit::variations(exchange, self.descriptions.schema(exchange))
     }
 
     /// Whether any reply may hold a value that was made from a description.
@@ -93,15 +96,13 @@ impl Files {
 
     /// The made-up values that a call's replies held, each once.
     pub fn placeholders(&self, http: &[HttpExchange]) -> Vec<Placeholder> {
-        let schema = |exchange: &HttpExchange| self.descriptions.operation(&exchange.method, &exchange.url)?.schema();
-        edit::placeholders(http, schema)
+        edit::placeholders(http, |exchange| self.descriptions.schema(exchange))
     }
 
     /// Clients do not retry a 400.
     pub(super) fn refuse(&self, request: &Request, progress: &Progress) -> Answer {
         let nearest = self.recording.nearest(request, progress);
-        let is_undescribed = self.descriptions.cover(&request.url)
-            && self.descriptions.operation(request.method.as_str(), &request.url).is_none();
+        let is_undescribed = self.descriptions.cover(&request.url) && self.descriptions.operation(request).is_none();
         let exchange = request.exchange(AnsweredBy::Nothing { nearest }, StatusCode::BAD_REQUEST);
         Answer {
             response: Response::error(StatusCode::BAD_REQUEST, &format!("no upstream file answers {}", request.name())),

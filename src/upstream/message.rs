@@ -59,6 +59,7 @@ impl Request {
             answered_by,
             differences: Vec::new(),
             is_undescribed: false,
+            obstacle: None,
             status: status.as_u16(),
             body: None,
             placeholders: Arc::default(),

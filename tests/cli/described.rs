@@ -54,6 +54,7 @@ fn a_bad_file_exits_2_with_its_name_and_the_cause() {
         ("openapi: 3.0.3\ninfo:\n  title: x\n", "describes no operation"),
         ("openapi: 3.0.3\npaths: {/n: [\n", "api.json:"),
         ("openapi: 4.0.0\n", "version"),
+        (r#"{"kind": "discovery#restDescription", "discoveryVersion": "v1"}"#, "a Google Discovery document"),
         ("name: something else\n", "neither a HAR file nor an OpenAPI description"),
     ] {
         project.write("api.json", text);
@@ -168,4 +169,46 @@ fn a_tool_that_refuses_the_base_reply_is_noted_with_its_error() {
     let picky = with(undeclared(wrapper("picky", json!("/n"))), json!({"needs": ["/m"]}));
     let run = Project::new(json!({"tools": [sound("t"), picky]})).describing("/n", counted(1)).run(DESCRIBED);
     run.exits(0).finds(&[]).says("gave an error on the reply from the API's description").says("cannot read /m");
+}
+
+#[test]
+fn operations_on_one_path_get_their_own_replies_and_their_own_changes() {
+    let asking = |target: &str| json!({"method": "POST", "url": API, "headers": {"X-Amz-Target": target}});
+    let posting = |schema: Value| json!({"post": getting(schema)["get"]});
+    let nullable = object(json!({"n": {"type": "integer", "example": 2, "nullable": true}}));
+    let paths = json!({"/#X-Amz-Target=S.A": posting(counted(1)), "/#X-Amz-Target=S.B": posting(nullable)});
+    let tools = [("a", "S.A", 1), ("b", "S.B", 2)]
+        .map(|(name, target, n)| with(demanding(name, "/", json!({"const": n})), json!({"fetch": asking(target)})));
+    let run = Project::new(json!({"tools": tools})).description(json!({"paths": paths})).run(DESCRIBED);
+    run.exits(0).has_statuses("passed passed");
+    let requests: Vec<&Value> = run.findings().iter().map(|finding| &finding["upstream"]["request"]).collect();
+    assert_eq!(requests, [&json!("POST /#X-Amz-Target=S.B")]);
+}
+
+#[test]
+fn a_redirect_leads_to_an_answer() {
+    let moved = |headers: Value| json!({"get": {"responses": {"302": {"headers": headers}, "default": {}}}});
+    let paths = json!({"/n": getting(counted(1)), "/old": moved(json!({"Location": {"example": "/n"}})), "/file": moved(json!({}))});
+    let tools = [demanding("old", "/old", json!({"const": 1})), undeclared(wrapper("file", json!("/file")))];
+    let project = Project::new(json!({"tools": tools})).description(json!({"paths": paths}));
+    project.run(BASE).exits(0).finds(&[]).has_statuses("passed passed");
+    assert!(project.fetches().iter().all(|fetch| fetch.ends_with(" 200")));
+}
+
+#[test]
+fn a_reply_that_cannot_be_written_is_refused_by_name() {
+    let responding = |response: Value| json!({"get": {"responses": {"200": response}}});
+    for (path, cause) in [
+        (
+            responding(json!({"content": {"application/x-protobuf": {"schema": counted(1)}}})),
+            "cannot write `application/x-protobuf`",
+        ),
+        (responding(json!({"$ref": "https://api.test/ok.json"})), "`https://api.test/ok.json` cannot be followed"),
+        (json!({"$ref": "https://api.test/path.json"}), "`https://api.test/path.json` cannot be followed"),
+        (json!({"get": {"responses": {"101": {}}}}), "another protocol"),
+    ] {
+        let project = Project::new(json!({"tools": [wrapper("t", json!("/n")), sound("u")]}));
+        let project = project.description(json!({"paths": {"/n": path}}));
+        project.run(BASE).exits(0).finds(&[]).has_statuses("skipped passed").says(cause);
+    }
 }

@@ -29,7 +29,10 @@ pub const RULE: Rule = Rule {
 pub fn shown(missed: &HttpExchange) -> String {
     match missed.method.as_str() {
         "CONNECT" => format!("a request to {}, for which the server refused mcpvouch's certificate", missed.url),
-        _ => json::cut(&Data::request(&missed.shown()), 400),
+        _ => {
+            let obstacle = missed.obstacle.as_ref().map(|obstacle| format!(": {obstacle}")).unwrap_or_default();
+            json::cut(&Data::request(&missed.shown()), 400) + &obstacle
+        }
     }
 }
 

@@ -1,12 +1,14 @@
 //! Answers requests from the descriptions that a server has.
 
-use hyper::header::CONTENT_TYPE;
+use hyper::header::{CONTENT_TYPE, HeaderValue, LOCATION};
 use hyper::{Method, StatusCode};
-use serde_json::json;
+use serde_json::{Value, json};
 use url::Url;
 
-use super::{BaseReply, Description, Operation};
+use super::reply::BaseReply;
+use super::{Description, Operation, media};
 use crate::model::{AnsweredBy, HttpExchange};
+use crate::schema::Schema;
 use crate::upstream::message::{Request, Response};
 use crate::upstream::source::{Answer, Source};
 
@@ -26,15 +28,32 @@ pub struct Described<'a> {
 
 impl Source for Described<'_> {
     fn answer(&mut self, request: &Request) -> Option<Answer> {
-        let Some(operation) = self.operation else { return self.descriptions.grant_token(request) };
+        let Some(operation) = self.operation else {
+            return self.descriptions.grant_token(request).or_else(|| self.after_redirect(request));
+        };
         let asked = self.earlier.iter().filter(|exchange| exchange.request == operation.request()).count();
         operation.answer(request, asked)
     }
 }
 
+impl Described<'_> {
+    /// A redirect often leads to a download, which no operation describes.
+    fn after_redirect(&self, request: &Request) -> Option<Answer> {
+        let target = |exchange: &HttpExchange| {
+            let headers = &self.descriptions.of(exchange)?.replies(None).later_page.headers;
+            exchange.url.join(headers.get(LOCATION)?.to_str().ok()?).ok()
+        };
+        let mut redirects = self.earlier.iter().filter(|exchange| (300..400).contains(&exchange.status));
+        redirects.any(|exchange| target(exchange).as_ref() == Some(&request.url)).then(|| {
+            let reply = BaseReply::of_json(&json!({}));
+            BaseReply { json: Some(json!({}).into()), placeholders: [String::new()].into(), ..reply }.answer(request)
+        })
+    }
+}
+
 impl Descriptions {
     pub fn name(&self, url: &Url) -> bool {
-        self.0.iter().any(|description| description.servers.name(url))
+        self.0.iter().any(|description| description.names(url))
     }
 
     /// Whether one of them is, or may be, that of the API at this host.
@@ -42,15 +61,28 @@ impl Descriptions {
         self.name(url) || self.0.iter().any(|description| description.servers.name_no_host())
     }
 
-    /// Those that name the host are asked first.
-    pub fn operation(&self, method: &str, url: &Url) -> Option<Operation<'_>> {
-        let (named, others): (Vec<_>, Vec<_>) = self.0.iter().partition(|description| description.servers.name(url));
-        named.into_iter().chain(others).find_map(|description| description.operation(method, url.path()))
+    /// Those that name the host come first.
+    fn in_order(&self, url: &Url) -> impl Iterator<Item = &Description> {
+        let (named, others): (Vec<_>, Vec<_>) = self.0.iter().partition(|description| description.names(url));
+        named.into_iter().chain(others)
+    }
+
+    pub fn operation(&self, request: &Request) -> Option<Operation<'_>> {
+        self.in_order(&request.url).find_map(|description| description.operation(request))
+    }
+
+    fn of(&self, exchange: &HttpExchange) -> Option<Operation<'_>> {
+        self.in_order(&exchange.url).find_map(|description| description.named(&exchange.request))
+    }
+
+    /// The schema of the reply that a request got, if that is JSON.
+    pub fn schema(&self, exchange: &HttpExchange) -> Option<&Schema> {
+        self.of(exchange)?.schema(exchange.body.as_deref())
     }
 
     /// Whether `request` is the very name of an operation.
     pub fn list(&self, request: &str) -> bool {
-        self.0.iter().flat_map(|description| &description.routes).any(|route| route.request == request)
+        self.0.iter().any(|description| description.named(request).is_some())
     }
 
     /// A client that signs in by OAuth gets no further without this.
@@ -58,8 +90,7 @@ impl Descriptions {
         let mut paths = self.0.iter().flat_map(|description| &description.token_paths);
         (request.method == Method::POST && paths.any(|path| request.url.path().ends_with(path))).then(|| {
             let token = json!({"access_token": "mcpvouch-stand-in", "token_type": "Bearer", "expires_in": 3600});
-            let (content_type, text) = (Some("application/json".to_owned()), token.to_string());
-            BaseReply { status: 200, content_type, json: None, text, placeholders: [].into() }.answer(request)
+            BaseReply::of_json(&token).answer(request)
         })
     }
 }
@@ -67,18 +98,30 @@ impl Descriptions {
 impl Operation<'_> {
     /// `asked` is how often the call under way has asked for it before.
     fn answer(&self, request: &Request, asked: usize) -> Option<Answer> {
-        let reply = if asked < MAX_FULL_REPLIES { self.replies().to(&request.url) } else { &self.replies().later_page };
+        let replies = self.replies(Some(request));
+        if let Some(obstacle) = &replies.obstacle {
+            let (status, message) =
+                (StatusCode::BAD_REQUEST, format!("no upstream file answers {}: {obstacle}", self.request()));
+            let exchange = request.exchange(AnsweredBy::Nothing { nearest: None }, status);
+            let exchange = HttpExchange { obstacle: Some(obstacle.clone()), ..exchange };
+            return Some(Answer { response: Response::error(status, &message), exchange });
+        }
+        let reply = if asked < MAX_FULL_REPLIES { replies.to(&request.url) } else { &replies.later_page };
         (asked < 2 * MAX_FULL_REPLIES).then(|| reply.answer(request))
     }
 }
 
 impl BaseReply {
+    fn of_json(body: &Value) -> Self {
+        let headers = [(CONTENT_TYPE, HeaderValue::from_static(media::JSON))].into_iter().collect();
+        Self { status: 200, headers, text: body.to_string(), ..Self::default() }
+    }
+
     fn answer(&self, request: &Request) -> Answer {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::OK);
-        let headers = self.content_type.iter().filter_map(|name| Some((CONTENT_TYPE, name.parse().ok()?))).collect();
         let exchange = request.exchange(AnsweredBy::Description, status);
         Answer {
-            response: Response { status, headers, body: self.text.clone().into() },
+            response: Response { status, headers: self.headers.clone(), body: self.text.clone().into() },
             exchange: HttpExchange { body: self.json.clone(), placeholders: self.placeholders.clone(), ..exchange },
         }
     }

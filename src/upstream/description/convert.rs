@@ -14,14 +14,16 @@ use crate::schema::{Formats, Schema};
 const MAX_REFERENCES: usize = 4000;
 const MAX_SUBSCHEMAS: usize = 30_000;
 /// What says nothing against null, and still counts beside a `$ref` before OpenAPI 3.1.
-const ANNOTATIONS: &[&str] = &["default", "examples", "readOnly"];
+const ANNOTATIONS: &[&str] = &["default", "examples", "readOnly", "xml"];
 /// Segments of a reference that are no part of a component's name.
 const STRUCTURE: &[&str] = &["", "components", "schemas", "definitions", "$defs", "properties", "allOf", "schema"];
 
 /// `has_siblings`: keywords beside a `$ref` apply, as they do from OpenAPI 3.1.
-pub fn standalone(schema: Part<'_>, has_siblings: bool) -> Value {
+/// `content` gives a value for a `contentSchema`.
+pub fn standalone<'a>(schema: Part<'a>, has_siblings: bool, content: &'a dyn Fn(Part<'_>) -> Option<Value>) -> Value {
     let mut converter = Converter {
         has_siblings,
+        content,
         names: HashMap::new(),
         taken: HashSet::new(),
         waiting: VecDeque::new(),
@@ -30,30 +32,41 @@ pub fn standalone(schema: Part<'_>, has_siblings: bool) -> Value {
     };
     let root = converter.schema(schema);
     let mut definitions = Map::new();
-    while let Some((name, part)) = converter.waiting.pop_front() {
-        definitions.insert(name, converter.schema(part));
+    while let Some((name, part, is_extended)) = converter.waiting.pop_front() {
+        definitions.insert(name, converter.part(part, is_extended));
     }
     json!({"allOf": [root], "$defs": definitions})
 }
 
 struct Converter<'a> {
     has_siblings: bool,
-    names: HashMap<*const Value, String>,
+    content: &'a dyn Fn(Part<'_>) -> Option<Value>,
+    /// A closed object is converted once more where it is extended.
+    names: HashMap<(*const Value, bool), String>,
     taken: HashSet<String>,
-    waiting: VecDeque<(String, Part<'a>)>,
+    waiting: VecDeque<(String, Part<'a>, bool)>,
     references: usize,
     subschemas: usize,
 }
 
 impl<'a> Converter<'a> {
     fn schema(&mut self, part: Part<'a>) -> Value {
+        self.part(part, false)
+    }
+
+    /// `is_extended`: the schemas around it declare more keys of the same object.
+    fn part(&mut self, part: Part<'a>, is_extended: bool) -> Value {
         self.subschemas += 1;
         if part.value == false || self.references >= MAX_REFERENCES || self.subschemas > MAX_SUBSCHEMAS {
             return json!(false);
         }
         let is_mere_reference = part.reference().is_some() && !self.has_siblings;
         let mut keywords: Map<String, Value> =
-            part.members().filter_map(|(keyword, value)| self.keyword(part, keyword, value)).collect();
+            part.members().filter_map(|(keyword, value)| self.keyword(part, keyword, value, is_extended)).collect();
+        // Read to the letter, such an object would forbid the keys that the other schemas give it.
+        if is_closed(part) && (is_extended || branches(part).any(has_keys)) {
+            keywords.remove("additionalProperties");
+        }
         keywords
             .retain(|keyword, _| !is_mere_reference || keyword == "$ref" || ANNOTATIONS.contains(&keyword.as_str()));
         // A `oneOf` is read as an `anyOf`: its branches so often overlap that no reply would conform.
@@ -77,12 +90,18 @@ impl<'a> Converter<'a> {
         outer.into()
     }
 
-    fn keyword(&mut self, schema: Part<'a>, keyword: &str, part: Part<'a>) -> Option<(String, Value)> {
+    fn keyword(
+        &mut self,
+        schema: Part<'a>,
+        keyword: &str,
+        part: Part<'a>,
+        is_extended: bool,
+    ) -> Option<(String, Value)> {
         let value = part.value;
         let kept = |is_sound: bool| is_sound.then(|| value.clone());
         let renamed = |keyword: &str, value: Value| Some((keyword.to_owned(), value));
         let converted = match keyword {
-            "$ref" => self.reference(schema)?,
+            "$ref" => self.reference(schema, is_extended)?,
             "type" => types(value)?,
             "properties" => part
                 .members()
@@ -111,13 +130,20 @@ impl<'a> Converter<'a> {
             | "if"
             | "then"
             | "else" => self.schema(part),
-            "allOf" | "prefixItems" => self.listed(part, |_, inner| inner)?,
+            "allOf" if value.as_array().is_some_and(|parts| !parts.is_empty()) => {
+                let with_keys = part.items().filter(|inner| has_keys(*inner)).count();
+                let is_extended = is_extended || with_keys + usize::from(schema.value["properties"].is_object()) > 1;
+                part.items().map(|inner| self.part(inner, is_extended)).collect()
+            }
+            "prefixItems" => self.listed(part, |_, inner| inner)?,
             "anyOf" | "oneOf" => {
                 self.listed(part, |branch, inner| tagged(schema.get("discriminator"), branch, inner))?
             }
             "enum" => kept(value.as_array().is_some_and(|values| !values.is_empty()))?,
             "const" | "default" => value.clone(),
             "example" | "x-example" => return renamed("examples", json!([value])),
+            "contentSchema" => return renamed("examples", json!([(self.content)(part)?.to_string()])),
+            "xml" => kept(value.is_object())?,
             "examples" => kept(value.is_array())?,
             "format" => kept(value.is_string())?,
             "pattern" => kept(value.as_str().is_some_and(is_pattern))?,
@@ -137,18 +163,32 @@ impl<'a> Converter<'a> {
         (!schemas.is_empty()).then(|| schemas.into())
     }
 
-    fn reference(&mut self, schema: Part<'a>) -> Option<Value> {
+    fn reference(&mut self, schema: Part<'a>, is_extended: bool) -> Option<Value> {
         let (reference, target) = (schema.reference()?, schema.target().ok()??);
         self.references += 1;
-        let name = self.names.entry(target.value).or_insert_with(|| {
+        let is_extended = is_extended && target.resolved().is_ok_and(is_closed);
+        let name = self.names.entry((target.value, is_extended)).or_insert_with(|| {
             let name = component_name(reference);
             let mut names = [name.clone()].into_iter().chain((2_u32..).map(|number| format!("{name}-{number}")));
             let name = names.find(|name| self.taken.insert(name.clone())).unwrap_or_default();
-            self.waiting.push_back((name.clone(), target));
+            self.waiting.push_back((name.clone(), target, is_extended));
             name
         });
         Some(format!("#/$defs/{name}").into())
     }
+}
+
+fn is_closed(schema: Part<'_>) -> bool {
+    schema.value["additionalProperties"] == false
+}
+
+fn branches(schema: Part<'_>) -> impl Iterator<Item = Part<'_>> {
+    ["allOf", "anyOf", "oneOf"].into_iter().flat_map(move |keyword| schema.get(keyword).items())
+}
+
+/// Whether it may declare keys, itself or through its own branches.
+fn has_keys(schema: Part<'_>) -> bool {
+    schema.resolved().is_ok_and(|schema| schema.value["properties"].is_object() || branches(schema).next().is_some())
 }
 
 /// `pet` for `#/components/schemas/pet` and for `models/pet.yaml`.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use percent_encoding::percent_decode_str;
 use regex::bytes::Regex;
@@ -21,6 +21,23 @@ struct Document {
     value: Value,
     /// By the path that a `$ref` here gives: the index of that file, or why it cannot be read.
     links: HashMap<String, Result<usize>>,
+    /// The pointer of each schema that has an `$id` or an `$anchor`, by the reference to it.
+    identified: OnceLock<HashMap<String, String>>,
+}
+
+impl Document {
+    fn new(path: PathBuf, value: Value) -> Self {
+        Self { path, value, links: HashMap::new(), identified: OnceLock::new() }
+    }
+
+    fn identified(&self, reference: &str) -> Option<&Value> {
+        let pointers = self.identified.get_or_init(|| {
+            let mut pointers = HashMap::new();
+            identify(&self.value, "", &mut pointers);
+            pointers
+        });
+        self.value.pointer(pointers.get(reference)?)
+    }
 }
 
 /// A value, and the file that its references start from.
@@ -54,7 +71,7 @@ impl Documents {
 
     /// A file that cannot be read is an error only once a reply needs it.
     fn load(path: &Path, value: Value) -> Self {
-        let mut documents = vec![Document { path: path.to_owned(), value, links: HashMap::new() }];
+        let mut documents = vec![Document::new(path.to_owned(), value)];
         let mut known: HashMap<PathBuf, Result<usize>> =
             dunce::canonicalize(path).into_iter().map(|path| (path, Ok(0))).collect();
         let (mut next, mut bytes_left) = (0, MAX_REFERRED_BYTES);
@@ -71,7 +88,8 @@ impl Documents {
                     }
                     let text = files::read_text(&path, bytes_left)?;
                     bytes_left -= text.len();
-                    documents.push(Document { value: parse(&path, &text)?, path, links: HashMap::new() });
+                    let value = parse(&path, &text)?;
+                    documents.push(Document::new(path, value));
                     Ok(documents.len() - 1)
                 });
                 documents[next].links.insert(name, link.clone());
@@ -109,14 +127,15 @@ impl<'a> Part<'a> {
         self.value["$ref"].as_str()
     }
 
-    /// What its `$ref` points to. `None` if it has none, or one to a URL or an anchor.
+    /// What its `$ref` points to. `None` if it has none, or one to a URL or an anchor that the file lacks.
     pub fn target(self) -> Result<Option<Self>> {
-        let Some(reference) = self.reference().filter(|reference| !is_url(reference)) else { return Ok(None) };
+        let Some(reference) = self.reference() else { return Ok(None) };
         let (name, fragment) = reference.split_once('#').unwrap_or((reference, ""));
-        if !fragment.is_empty() && !fragment.starts_with('/') {
-            return Ok(None);
-        }
         let document = &self.documents.0[self.file];
+        if is_url(reference) || (!fragment.is_empty() && !fragment.starts_with('/')) {
+            let below = || document.identified(name)?.pointer(fragment);
+            return Ok(document.identified(reference).or_else(below).map(|value| self.beside(value)));
+        }
         let blamed =
             |cause: &str| format!("{} refers to `{}`, {cause}", document.path.display(), json::cut(reference, 200));
         let file = match document.links.get(name).cloned().unwrap_or(Ok(self.file)) {
@@ -147,6 +166,35 @@ impl<'a> Part<'a> {
             open.extend(crate::schema::walk::children(part.value, "").into_iter().map(|(_, child)| part.beside(child)));
         }
         Ok(())
+    }
+}
+
+/// What to call a file that describes an API in a format that is not read.
+pub fn other_format(text: &str) -> Option<&'static str> {
+    const SIGNS: [(&str, &str); 9] = [
+        ("\"discoveryVersion\"", "a Google Discovery document"),
+        ("\"swaggerVersion\"", "a Swagger 1 file"),
+        ("schema.getpostman.com", "a Postman collection"),
+        ("\"__export_format\"", "an export of Insomnia"),
+        ("asyncapi", "an AsyncAPI file"),
+        ("#%RAML", "a RAML file"),
+        ("\"smithy\"", "a Smithy model"),
+        ("schemas.xmlsoap.org/wsdl", "a WSDL file"),
+        ("type Query", "a GraphQL schema"),
+    ];
+    SIGNS.into_iter().find(|(sign, _)| text.contains(sign)).map(|(_, name)| name)
+}
+
+fn identify(value: &Value, at: &str, pointers: &mut HashMap<String, String>) {
+    let anchor = value["$anchor"].as_str().map(|anchor| format!("#{anchor}"));
+    for reference in anchor.into_iter().chain(value["$id"].as_str().map(str::to_owned)) {
+        pointers.entry(reference).or_insert_with(|| at.to_owned());
+    }
+    for (key, member) in value.as_object().into_iter().flatten().filter(|(_, member)| !member.is_string()) {
+        identify(member, &json::pointer::join(at, key), pointers);
+    }
+    for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+        identify(item, &format!("{at}/{index}"), pointers);
     }
 }
 

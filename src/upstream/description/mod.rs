@@ -1,55 +1,74 @@
-//! An OpenAPI or Swagger description: which operation a request is for, and what that may answer.
+//! An OpenAPI or Swagger file: which operation a request is for, and what that may answer.
 
 mod all;
+mod aws;
 mod convert;
 mod documents;
+mod events;
+mod google;
+mod headers;
+mod made;
+mod media;
+mod paths;
 mod reply;
 mod response;
+mod route;
 mod servers;
 pub mod template;
 #[cfg(test)]
 pub mod tests;
+mod xml;
 
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use serde_json::Value;
+
+use super::message::Request;
 use crate::base::{Error, Result, json, threads};
 use crate::schema::Schema;
 use documents::{Documents, Part};
-use reply::{BaseReply, Replies};
+use reply::Replies;
 use response::Response;
+use route::{Asked, Route};
 use servers::Servers;
-use template::{Slashes, Template};
+use template::Slashes;
 
 pub use all::{Described, Descriptions};
+pub use documents::other_format;
 
 const METHODS: &[&str] = &["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
+/// Azure keeps the paths that have a query under the second.
+const SECTIONS: [&str; 2] = ["paths", "x-ms-paths"];
+const MORE_METHODS: &str = "additionalOperations";
 
 pub struct Description {
     documents: Documents,
     /// From OpenAPI 3.1, a schema is plain JSON Schema.
     has_siblings: bool,
     servers: Servers,
-    routes: Vec<Route>,
+    entries: Vec<Entry>,
+    has_buckets: bool,
     /// The paths at which OAuth tokens are given out.
     token_paths: Vec<String>,
 }
 
-struct Route {
-    method: &'static str,
-    /// Such as `GET /repos/{owner}/{repo}`.
-    request: String,
-    /// Its key under `paths`.
-    path: String,
-    template: Template,
-    replies: OnceLock<Replies>,
+/// An operation of the file.
+struct Entry {
+    route: Route,
+    /// The keys that lead to it from the root.
+    keys: Vec<String>,
+    /// The media types of its response, or one empty one if that has no body.
+    media_types: Vec<String>,
+    /// One for each of those.
+    replies: Vec<OnceLock<Replies>>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Operation<'a> {
     description: &'a Description,
-    route: &'a Route,
+    entry: &'a Entry,
 }
 
 impl Description {
@@ -58,72 +77,112 @@ impl Description {
         let Some(documents) = Documents::read(path, text)? else { return Ok(None) };
         let root = documents.root();
         let has_siblings = has_siblings(root, path)?;
-        let (mut servers, mut routes, mut checked) = (Servers::default(), Vec::new(), HashSet::new());
+        let (mut servers, mut entries, mut checked) = (Servers::default(), Vec::new(), HashSet::new());
         servers.add(root.value);
-        for (key, item) in root.get("paths").resolved()?.members().filter(|(key, _)| key.starts_with('/')) {
-            let item = item.resolved()?;
-            servers.add(item.value);
-            for method in METHODS {
-                let operation = item.get(method).resolved()?;
-                if !operation.value.is_object() {
-                    continue;
+        let is_googles = google::is_provider(root.value);
+        for section in SECTIONS {
+            for (key, item) in root.get(section).resolved()?.members().filter(|(key, _)| !key.starts_with("x-")) {
+                let item = item.resolved()?;
+                servers.add(item.value);
+                for keys in operation_keys(item) {
+                    let operation = follow(item, &keys)?;
+                    servers.add(operation.value);
+                    let bodies = Response::of(operation, root)?.bodies;
+                    for body in &bodies {
+                        body.schema.check_references(&mut checked)?;
+                    }
+                    let mut media_types: Vec<String> = bodies.iter().map(|body| body.media_type.to_owned()).collect();
+                    media_types.resize(bodies.len().max(1), String::new());
+                    entries.push(Entry {
+                        route: Route::new(keys[keys.len() - 1], key, item, operation, is_googles),
+                        keys: [section, key].into_iter().chain(keys).map(str::to_owned).collect(),
+                        replies: media_types.iter().map(|_| OnceLock::new()).collect(),
+                        media_types,
+                    });
                 }
-                servers.add(operation.value);
-                if let Some(body) = Response::of(operation, root)?.body {
-                    body.schema.check_references(&mut checked)?;
-                }
-                let template = Template::new(bare_path(key), &path_like_parameters(item, operation));
-                let request = format!("{} {}", method.to_uppercase(), bare_path(key));
-                routes.push(Route { method, request, path: key.to_owned(), template, replies: OnceLock::new() });
             }
         }
-        if routes.is_empty() {
+        if entries.is_empty() {
             let message = format!("{} describes no operation under `paths`", path.display());
             return Err(Error::new(message).help("see whether the file is cut short"));
         }
-        let token_paths = token_paths(root);
-        Ok(Some(Self { documents, has_siblings, servers, routes, token_paths }))
+        let (token_paths, has_buckets) = (token_paths(root), aws::has_buckets(root.value));
+        Ok(Some(Self { documents, has_siblings, servers, entries, has_buckets, token_paths }))
     }
 
-    /// `path` is as it was sent, with its base path and without its query.
-    pub fn operation(&self, method: &str, path: &str) -> Option<Operation<'_>> {
-        let path = template::decoded(path);
-        let rests = self.servers.below_bases(&path);
+    /// Whether it says that its API is at this host.
+    fn names(&self, url: &url::Url) -> bool {
+        self.servers.name(url) || self.bucket(url).is_some()
+    }
+
+    fn bucket<'u>(&self, url: &'u url::Url) -> Option<&'u str> {
+        if self.has_buckets { aws::bucket(url) } else { None }
+    }
+
+    pub fn operation(&self, request: &Request) -> Option<Operation<'_>> {
+        let bucket = self.bucket(&request.url).map(|bucket| format!("/{bucket}")).unwrap_or_default();
+        let path = bucket + &template::decoded(request.url.path());
+        let (rests, asked) = (self.servers.below_bases(&path), Asked::new(request));
         let best = |rest: &str, slashes: Slashes| {
-            let routes = self.routes.iter().filter(|route| route.method.eq_ignore_ascii_case(method));
+            let ranked =
+                self.entries.iter().filter_map(|entry| Some((entry.route.rank(&asked, rest, slashes)?, entry)));
             // Reversed, so that the first of equals wins.
-            let matching = routes.filter(|route| route.template.matches(rest, slashes)).rev();
-            matching.max_by_key(|route| route.template.specificity())
+            ranked.rev().max_by(|left, right| left.0.cmp(&right.0))
         };
         let mut ways = [Slashes::Separate, Slashes::Held].into_iter();
-        let route = ways.find_map(|slashes| rests.iter().find_map(|rest| best(rest, slashes)))?;
-        Some(Operation { description: self, route })
+        let (_, entry) = ways.find_map(|slashes| rests.iter().find_map(|rest| best(rest, slashes)))?;
+        Some(Operation { description: self, entry })
+    }
+
+    fn named(&self, name: &str) -> Option<Operation<'_>> {
+        let entry = self.entries.iter().find(|entry| entry.route.name == name)?;
+        Some(Operation { description: self, entry })
     }
 }
 
 impl<'a> Operation<'a> {
+    /// Such as `GET /repos/{owner}/{repo}`.
     pub fn request(self) -> &'a str {
-        &self.route.request
+        &self.entry.route.name
     }
 
-    /// The schema of its reply, if that is JSON. Components are under `$defs`.
-    pub fn schema(self) -> Option<&'a Schema> {
-        self.replies().schema.as_ref()
+    /// The schema of the JSON reply that had this body, or else of its usual one. Components are under `$defs`.
+    pub fn schema(self, body: Option<&Value>) -> Option<&'a Schema> {
+        let mut prepared = self.entry.replies.iter().filter_map(OnceLock::get);
+        let given = prepared.find(|replies| body.is_some_and(|body| replies.gave(body)));
+        given.unwrap_or_else(|| self.replies(None)).schema.as_ref()
     }
 
-    fn replies(self) -> &'a Replies {
-        let Self { description, route } = self;
+    /// In the media type that the request asks for.
+    fn replies(self, request: Option<&Request>) -> &'a Replies {
+        let Self { description, entry } = self;
+        let index = media::choose(&entry.media_types, request);
         let prepare = || {
             let root = description.documents.root();
-            let item = root.get("paths").resolved()?.get(&route.path).resolved()?;
-            Response::of(item.get(route.method).resolved()?, root)
-                .map(|found| Replies::new(&found, description.has_siblings))
+            let operation = follow(root, &entry.keys)?;
+            let dialect = aws::xml_dialect(root.value, operation.value);
+            Response::of(operation, root).map(|found| Replies::new(&found, index, description.has_siblings, dialect))
         };
-        route.replies.get_or_init(|| {
+        entry.replies[index].get_or_init(|| {
             std::thread::scope(|scope| threads::join(threads::spawn(scope, prepare)))
                 .expect("`read` followed these references")
         })
     }
+}
+
+/// The keys that lead from a path to each of its operations. A path that lies at a URL may have any.
+fn operation_keys(item: Part<'_>) -> Vec<Vec<&str>> {
+    let usual = METHODS.iter().filter(|method| item.value[method].is_object() || item.reference().is_some());
+    let more = item.get(MORE_METHODS).members().map(|(method, _)| vec![MORE_METHODS, method]);
+    usual.map(|method| vec![*method]).chain(more).collect()
+}
+
+/// It stops at a reference that cannot be followed.
+fn follow<'a>(start: Part<'a>, keys: &[impl AsRef<str>]) -> Result<Part<'a>> {
+    keys.iter().try_fold(start, |part, key| match part.get(key.as_ref()) {
+        lacking if lacking.value.is_null() && part.reference().is_some() => Ok(part),
+        member => member.resolved(),
+    })
 }
 
 fn has_siblings(root: Part<'_>, path: &Path) -> Result<bool> {
@@ -133,7 +192,7 @@ fn has_siblings(root: Part<'_>, path: &Path) -> Result<bool> {
     match version.split('.').collect::<Vec<_>>()[..] {
         ["2", ..] | ["3"] | ["3", "0", ..] => Ok(false),
         ["3", ..] => Ok(true),
-        _ => Err(Error::new(format!("{} is a description of version {}", path.display(), json::brief(declared)))
+        _ => Err(Error::new(format!("{} is an OpenAPI file of version {}", path.display(), json::brief(declared)))
             .help("mcpvouch reads Swagger 2.0 and OpenAPI 3")),
     }
 }
@@ -145,21 +204,4 @@ fn token_paths(root: Part<'_>) -> Vec<String> {
     let urls = flows.flat_map(|flow| ["tokenUrl", "refreshUrl"].map(|key| flow.value[key].as_str())).flatten();
     let paths = urls.map(|url| url::Url::parse(url).map_or_else(|_| url.to_owned(), |url| url.path().to_owned()));
     paths.filter(|path| path.len() > 1).collect()
-}
-
-/// Some descriptions tell two operations on one path apart by a query or a fragment.
-fn bare_path(key: &str) -> &str {
-    key.split(['?', '#']).next().unwrap_or(key)
-}
-
-/// The parameters that the description shows to hold slashes.
-fn path_like_parameters<'a>(item: Part<'a>, operation: Part<'a>) -> Vec<&'a str> {
-    let declared = item.get("parameters").items().chain(operation.get("parameters").items());
-    let parameters = declared.filter_map(|parameter| Some(parameter.resolved().ok()?.value));
-    let path_like = parameters.filter(|parameter| {
-        let examples = [&parameter["example"], &parameter["schema"]["example"]];
-        ["x-multi-segment", "allowReserved", "x-ms-skip-url-encoding"].iter().any(|flag| parameter[flag] == true)
-            || examples.iter().any(|example| example.as_str().is_some_and(|text| text.contains('/')))
-    });
-    path_like.filter_map(|parameter| parameter["name"].as_str()).collect()
 }

@@ -2,20 +2,23 @@
 
 use std::sync::Arc;
 
+use hyper::header::{CONTENT_TYPE, HeaderMap};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::convert;
-use super::response::Response;
+use super::made::Made;
+use super::media::Format;
+use super::response::{Body, Response};
+use super::xml::{self, Dialect};
+use super::{events, headers};
 use crate::base::json::{bare_name, pointer};
-use crate::generate::reply::{Full, full};
-use crate::schema::graph::ROOT;
-use crate::schema::{Formats, Schema};
+use crate::generate::reply::Full;
+use crate::schema::Schema;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct BaseReply {
     pub status: u16,
-    pub content_type: Option<String>,
+    pub headers: HeaderMap,
     pub json: Option<Arc<Value>>,
     /// The body as it is sent, whether or not it is JSON.
     pub text: String,
@@ -23,68 +26,119 @@ pub struct BaseReply {
     pub placeholders: Arc<[String]>,
 }
 
-/// What is worked out for an operation when it is first asked for.
+/// What is worked out for a media type of an operation when it is first asked for.
+#[derive(Default)]
 pub struct Replies {
     /// Of a JSON body.
     pub schema: Option<Schema>,
     first_page: BaseReply,
     pub later_page: BaseReply,
+    /// Why they cannot be given.
+    pub obstacle: Option<String>,
 }
 
 impl Replies {
-    pub fn new(response: &Response<'_>, has_siblings: bool) -> Self {
-        let empty = BaseReply {
+    /// `index` is that of the body.
+    pub fn new(response: &Response<'_>, index: usize, has_siblings: bool, dialect: Dialect<'_>) -> Self {
+        if response.obstacle.is_some() {
+            return Self { obstacle: response.obstacle.clone(), ..Self::default() };
+        }
+        let mut head = BaseReply {
             status: response.status,
-            content_type: None,
-            json: None,
-            text: String::new(),
-            placeholders: Arc::new([]),
+            headers: headers::declared(response, has_siblings),
+            ..BaseReply::default()
         };
-        let Some(body) = &response.body else {
-            return Self { schema: None, first_page: empty.clone(), later_page: empty };
-        };
-        let schema = Schema::compile(&convert::standalone(body.schema, has_siblings), Formats::Annotate).ok();
+        let Some(body) = response.bodies.get(index) else { return Self::always(head) };
+        if let Ok(name) = body.media_type.parse() {
+            let _ = head.headers.try_insert(CONTENT_TYPE, name);
+        }
+        let format = Format::of(body.media_type);
+        if let Some(text) = written_example(body, format) {
+            return Self::always(BaseReply { text, ..head });
+        }
         // An example of a JSON body is often written as text.
         let parsed = match body.example {
-            Some(Value::String(text)) if body.is_json() => serde_json::from_str(text).ok(),
+            Some(Value::String(text)) => serde_json::from_str(text).ok(),
             _ => None,
         };
         let example = parsed.as_ref().filter(|value: &&Value| value.is_object() || value.is_array()).or(body.example);
-        let is_described =
-            example.is_some() || body.schema.value.as_object().is_some_and(|keywords| !keywords.is_empty());
-        let made = match &schema {
-            Some(schema) if is_described => full(schema, &[ROOT], example),
-            _ => None,
-        };
-        let Full { value, placeholders } = made.unwrap_or_else(|| match example {
-            Some(example) => Full { value: example.clone(), placeholders: Vec::new() },
-            None => Full {
-                value: if body.is_json() { json!({}) } else { json!("example") },
-                placeholders: vec![String::new()],
-            },
+        // Where the schema is that of an item, the example is still that of the whole stream.
+        let example = example.and_then(|all| if body.is_of_items && all.is_array() { all.get(0) } else { Some(all) });
+        let Made { schema, full } = Made::of(body.schema, example, has_siblings, format == Format::Events);
+        let is_text = matches!(format, Format::Plain | Format::Other);
+        let Full { value, placeholders } = full.unwrap_or_else(|| Full {
+            value: if is_text { json!("example") } else { json!({}) },
+            placeholders: vec![String::new()],
         });
+        if format == Format::Other && value.as_object().map_or(value.is_array(), |members| !members.is_empty()) {
+            let obstacle =
+                format!("mcpvouch cannot write `{}`, and the file has no example of it as text", body.media_type);
+            return Self { obstacle: Some(obstacle), ..Self::default() };
+        }
         let reply = |value: Value| BaseReply {
-            content_type: Some(body.content_type.to_owned()),
-            text: match &value {
-                Value::String(text) if !body.is_json() => text.clone(),
-                _ => value.to_string(),
-            },
+            text: written(&value, body, schema.as_ref(), dialect),
             placeholders: placeholders.iter().filter(|at| value.pointer(at).is_some()).cloned().collect(),
-            json: body.is_json().then(|| Arc::new(value)),
-            ..empty.clone()
+            json: (format == Format::Json).then(|| Arc::new(value)),
+            ..head.clone()
         };
-        let schema = if body.is_json() { schema } else { None };
         let emptied = without_items(&value, schema.as_ref());
         let later_page = if emptied == value {
             reply(emptied)
         } else {
             BaseReply { placeholders: Arc::new([String::new()]), ..reply(emptied) }
         };
-        Self { schema, first_page: reply(value), later_page }
+        let first_page = reply(value);
+        Self { schema: if format == Format::Json { schema } else { None }, first_page, later_page, obstacle: None }
+    }
+
+    fn always(reply: BaseReply) -> Self {
+        Self { first_page: reply.clone(), later_page: reply, ..Self::default() }
     }
 
     pub fn to(&self, url: &Url) -> &BaseReply {
         if asks_for_later_page(url) { &self.later_page } else { &self.first_page }
+    }
+
+    /// Whether this very value is the body of one of them.
+    pub fn gave(&self, body: &Value) -> bool {
+        [&self.first_page, &self.later_page]
+            .iter()
+            .any(|page| page.json.as_deref().is_some_and(|own| std::ptr::eq(own, body)))
+    }
+}
+
+/// The example, if it is the body as it is sent.
+fn written_example(body: &Body<'_>, format: Format) -> Option<String> {
+    let text = body.example?.as_str()?;
+    match format {
+        Format::Json => None,
+        Format::Xml => text.trim_start().starts_with('<').then(|| text.trim_start().to_owned()),
+        Format::Events => events::is_written(text).then(|| format!("{}\n\n", text.trim_end())),
+        Format::Lines(_) => Some(format!("{}\n", text.trim_end())),
+        Format::Yaml | Format::Form | Format::Plain | Format::Other => Some(text.to_owned()),
+    }
+}
+
+fn written(value: &Value, body: &Body<'_>, schema: Option<&Schema>, dialect: Dialect<'_>) -> String {
+    let items = match value {
+        Value::Array(items) if !body.is_of_items => items.as_slice(),
+        _ => std::slice::from_ref(value),
+    };
+    let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    match (Format::of(body.media_type), value) {
+        (Format::Json, _) => value.to_string(),
+        (Format::Xml, _) => {
+            let component = body.schema.reference().and_then(|reference| reference.rsplit('/').next());
+            xml::document(value, schema, component.unwrap_or("root"), dialect)
+        }
+        (Format::Lines(mark), _) => items.iter().map(|item| format!("{mark}{item}\n")).collect(),
+        (Format::Events, _) => items.iter().map(events::event).collect(),
+        (Format::Yaml, Value::Object(_) | Value::Array(_)) => serde_yaml::to_string(value).unwrap_or_default(),
+        (Format::Form, Value::Object(members)) => {
+            let pairs = members.iter().map(|(key, member)| (key, plain(member)));
+            url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish()
+        }
+        _ => plain(value),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The hosts and base paths at which a description says that its API is served.
 
+use indexmap::IndexSet;
 use serde_json::Value;
 use url::Url;
 
@@ -10,8 +11,8 @@ const MAX_URLS_PER_SERVER: usize = 256;
 
 #[derive(Default)]
 pub struct Servers {
-    hosts: Vec<Template>,
-    bases: Vec<Template>,
+    hosts: IndexSet<Template>,
+    bases: IndexSet<Template>,
 }
 
 impl Servers {
@@ -20,6 +21,9 @@ impl Servers {
         let text = |key: &str| owner[key].as_str().unwrap_or_default();
         for scheme in ["http", "https"] {
             self.add_url(&format!("{scheme}://{}/{}", text("host"), text("basePath").trim_start_matches('/')));
+        }
+        if let Some(host) = owner["x-ms-parameterized-host"]["hostTemplate"].as_str() {
+            self.add_url(&format!("{host}/{}", text("basePath").trim_start_matches('/')));
         }
         for server in owner["servers"].as_array().into_iter().flatten() {
             urls(server).iter().for_each(|url| self.add_url(url));
@@ -37,9 +41,8 @@ impl Servers {
         // A host that is nothing but variables would name every host.
         let is_named = host.split('{').any(|part| part.rsplit('}').next().is_some_and(|text| text.len() > 1));
         for (known, text, is_new) in [(&mut self.hosts, host, is_named), (&mut self.bases, format!("/{path}"), true)] {
-            let template = Template::new(&text, &[]);
-            if is_new && !known.contains(&template) {
-                known.push(template);
+            if is_new {
+                known.insert(Template::new(&text, &[]));
             }
         }
     }

@@ -8,13 +8,13 @@ use crate::base::json::bare_name;
 const PATH_LIKE: &[&str] =
     &["path", "ref", "branch", "tag", "file", "filename", "dir", "folder", "key", "url", "uri", "proxy", "+", "*"];
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Piece {
     Literal(String),
     Parameter { is_path_like: bool },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Template(Vec<Piece>);
 
 /// Whether a parameter that is like a path may take more than one segment.

@@ -5,7 +5,7 @@ use super::{apply, names, variations};
 use crate::model::{AnsweredBy, Edit, HttpExchange, ReplyEdit, Variation, VariationKind};
 use crate::schema::arbitrary;
 use crate::upstream::description::Description;
-use crate::upstream::description::tests::{of_schema, reply_to};
+use crate::upstream::description::tests::{of_schema, operation, reply_to};
 
 fn exchange(body: &Value) -> HttpExchange {
     HttpExchange {
@@ -13,6 +13,7 @@ fn exchange(body: &Value) -> HttpExchange {
         method: "GET".into(),
         url: "https://api.example.com/it".parse().unwrap(),
         answered_by: AnsweredBy::Description,
+        obstacle: None,
         status: 200,
         body: Some(body.clone().into()),
         differences: Vec::new(),
@@ -26,8 +27,8 @@ fn exchange(body: &Value) -> HttpExchange {
 
 fn varied(description: &Description) -> (Value, Vec<Variation>) {
     let body = (*reply_to(description, "/it").json.unwrap()).clone();
-    let operation = description.operation("GET", "/it").unwrap();
-    let variations = variations(&exchange(&body), operation.schema());
+    let operation = operation(description, "GET /it").unwrap();
+    let variations = variations(&exchange(&body), operation.schema(None));
     (body, variations)
 }
 
