@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use hyper::StatusCode;
 use url::Url;
 
-use super::description::{Described, Description, Descriptions, other_format};
 use super::edit::{self, Edited};
 use super::har::{Progress, Recording, Replay};
 use super::message::{Request, Response, is_loopback, without_credentials};
+use super::openapi::{OpenApiFile, OpenApiFiles, OpenApiSource, other_format};
 use super::source::{Answer, Source};
 use crate::base::{Error, Result, files};
 use crate::config::Settings;
@@ -20,7 +20,7 @@ pub const MAX_BYTES: usize = super::har::MAX_BYTES;
 pub struct Files {
     /// All the HAR files as one.
     pub(super) recording: Recording,
-    descriptions: Descriptions,
+    descriptions: OpenApiFiles,
 }
 
 impl Files {
@@ -36,7 +36,7 @@ impl Files {
                 .help("unpack it into a folder, and name the HAR file in that"));
             }
             let text = files::read_text(path, MAX_BYTES)?;
-            if let Some(description) = Description::read(path, &text)? {
+            if let Some(description) = OpenApiFile::read(path, &text)? {
                 read.descriptions.0.push(description);
             } else if !read.recording.add(path, &text, server, |tools| settings.record_command(path, tools))? {
                 if let Some(format) = other_format(&text) {
@@ -78,7 +78,8 @@ impl Files {
                 || !descriptions.list(&change.request) && edit::names(change, method, request.url.path())
         };
         let mut replay = OnAnyPort(Replay { recording: &self.recording, progress });
-        let mut files: [&mut dyn Source; 2] = [&mut replay, &mut Described { descriptions, operation, earlier }];
+        let mut files: [&mut dyn Source; 2] =
+            [&mut replay, &mut OpenApiSource { files: descriptions, operation, earlier }];
         let mut edited = Edited { inner: files.as_mut_slice(), changes: changes.iter().filter(is_meant).collect() };
         let Answer { response, exchange } = edited.answer(request)?;
         Some(Answer { response, exchange: HttpExchange { request: name, ..exchange } })

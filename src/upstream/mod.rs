@@ -4,13 +4,13 @@
 //! of each, and `files.rs` asks the sources for an answer.
 
 mod api;
-mod description;
 mod download;
 mod edit;
 mod files;
 mod har;
 mod message;
 mod net;
+mod openapi;
 mod proxy_session;
 mod redirect;
 mod source;

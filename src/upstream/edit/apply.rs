@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::base::json::pointer::{self, EACH};
 use crate::base::secrets;
 use crate::model::{Edit, ReplyEdit};
-use crate::upstream::description::template::{Slashes, Template, decoded};
+use crate::upstream::openapi::template::{Slashes, Template, decoded};
 
 /// Whether the change is for this request. `path` is as it was sent, so a base path may come first.
 pub fn names(change: &ReplyEdit, method: &str, path: &str) -> bool {

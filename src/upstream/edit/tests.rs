@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use super::{apply, names, variations};
 use crate::model::{AnsweredBy, Edit, HttpExchange, ReplyEdit, Variation, VariationKind};
 use crate::schema::arbitrary;
-use crate::upstream::description::Description;
-use crate::upstream::description::tests::{of_schema, operation, reply_to};
+use crate::upstream::openapi::OpenApiFile;
+use crate::upstream::openapi::tests::{of_schema, operation, reply_to};
 
 fn exchange(body: &Value) -> HttpExchange {
     HttpExchange {
@@ -25,7 +25,7 @@ fn exchange(body: &Value) -> HttpExchange {
     }
 }
 
-fn varied(description: &Description) -> (Value, Vec<Variation>) {
+fn varied(description: &OpenApiFile) -> (Value, Vec<Variation>) {
     let body = (*reply_to(description, "/it").json.unwrap()).clone();
     let operation = operation(description, "GET /it").unwrap();
     let variations = variations(&exchange(&body), operation.schema(None));

@@ -1,6 +1,6 @@
 //! From a reply's schema, in any of OpenAPI's dialects, to a JSON Schema 2020-12 that stands alone.
 //!
-//! Descriptions are written by hand and seldom validated, so a keyword that makes no sense is dropped.
+//! OpenAPI files are written by hand and seldom validated, so a keyword that makes no sense is dropped.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 

@@ -1,10 +1,10 @@
 //! An OpenAPI or Swagger file: which operation a request is for, and what that may answer.
 
-mod all;
 mod aws;
 mod convert;
 mod documents;
 mod events;
+mod files;
 mod google;
 mod headers;
 mod made;
@@ -35,15 +35,15 @@ use route::{Asked, Route};
 use servers::Servers;
 use template::Slashes;
 
-pub use all::{Described, Descriptions};
 pub use documents::other_format;
+pub use files::{OpenApiFiles, OpenApiSource};
 
 const METHODS: &[&str] = &["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 /// Azure keeps the paths that have a query under the second.
 const SECTIONS: [&str; 2] = ["paths", "x-ms-paths"];
 const MORE_METHODS: &str = "additionalOperations";
 
-pub struct Description {
+pub struct OpenApiFile {
     documents: Documents,
     /// From OpenAPI 3.1, a schema is plain JSON Schema.
     has_siblings: bool,
@@ -67,11 +67,11 @@ struct Entry {
 
 #[derive(Clone, Copy)]
 pub struct Operation<'a> {
-    description: &'a Description,
+    file: &'a OpenApiFile,
     entry: &'a Entry,
 }
 
-impl Description {
+impl OpenApiFile {
     /// `None` if the text is of another format. `path` is where references to other files start from.
     pub fn read(path: &Path, text: &str) -> Result<Option<Self>> {
         let Some(documents) = Documents::read(path, text)? else { return Ok(None) };
@@ -131,12 +131,12 @@ impl Description {
         };
         let mut ways = [Slashes::Separate, Slashes::Held].into_iter();
         let (_, entry) = ways.find_map(|slashes| rests.iter().find_map(|rest| best(rest, slashes)))?;
-        Some(Operation { description: self, entry })
+        Some(Operation { file: self, entry })
     }
 
     fn named(&self, name: &str) -> Option<Operation<'_>> {
         let entry = self.entries.iter().find(|entry| entry.route.name == name)?;
-        Some(Operation { description: self, entry })
+        Some(Operation { file: self, entry })
     }
 }
 
@@ -155,13 +155,13 @@ impl<'a> Operation<'a> {
 
     /// In the media type that the request asks for.
     fn replies(self, request: Option<&Request>) -> &'a Replies {
-        let Self { description, entry } = self;
+        let Self { file, entry } = self;
         let index = media::choose(&entry.media_types, request);
         let prepare = || {
-            let root = description.documents.root();
+            let root = file.documents.root();
             let operation = follow(root, &entry.keys)?;
             let dialect = aws::xml_dialect(root.value, operation.value);
-            Response::of(operation, root).map(|found| Replies::new(&found, index, description.has_siblings, dialect))
+            Response::of(operation, root).map(|found| Replies::new(&found, index, file.has_siblings, dialect))
         };
         entry.replies[index].get_or_init(|| {
             std::thread::scope(|scope| threads::join(threads::spawn(scope, prepare)))

@@ -4,20 +4,20 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::reply::BaseReply;
-use super::{Description, Operation};
+use super::{OpenApiFile, Operation};
 use crate::schema::arbitrary;
 use crate::upstream::message::Request;
 
-fn read(document: &Value) -> Description {
-    Description::read(Path::new("api.json"), &document.to_string()).unwrap().unwrap()
+fn read(document: &Value) -> OpenApiFile {
+    OpenApiFile::read(Path::new("api.json"), &document.to_string()).unwrap().unwrap()
 }
 
 fn answering(media: Value) -> Value {
     json!({"get": {"responses": {"200": {"content": {"application/json": media}}}}})
 }
 
-/// A description whose one operation, `GET /it`, answers with `schema`.
-pub fn of_schema(version: &str, schema: &Value, example: Option<&Value>) -> Description {
+/// An OpenAPI file whose one operation, `GET /it`, answers with `schema`.
+pub fn of_schema(version: &str, schema: &Value, example: Option<&Value>) -> OpenApiFile {
     let media = json!({"schema": schema, "example": example});
     read(&json!({"openapi": version, "paths": {"/it": answering(media)}, "$defs": schema["$defs"]}))
 }
@@ -32,25 +32,25 @@ fn request(text: &str) -> Request {
     Request { headers, body: body.to_owned().into(), ..Request::bare(method.parse().unwrap(), url) }
 }
 
-pub fn operation<'a>(description: &'a Description, text: &str) -> Option<Operation<'a>> {
-    description.operation(&request(text))
+pub fn operation<'a>(file: &'a OpenApiFile, text: &str) -> Option<Operation<'a>> {
+    file.operation(&request(text))
 }
 
-fn reply(description: &Description, text: &str) -> BaseReply {
+fn reply(file: &OpenApiFile, text: &str) -> BaseReply {
     let request = request(text);
-    description.operation(&request).unwrap().replies(Some(&request)).to(&request.url).clone()
+    file.operation(&request).unwrap().replies(Some(&request)).to(&request.url).clone()
 }
 
-pub fn reply_to(description: &Description, path: &str) -> BaseReply {
-    reply(description, &format!("GET {path}"))
+pub fn reply_to(file: &OpenApiFile, path: &str) -> BaseReply {
+    reply(file, &format!("GET {path}"))
 }
 
 fn body(version: &str, schema: Value, example: Option<Value>) -> Value {
     (*reply_to(&of_schema(version, &schema, example.as_ref()), "/it").json.unwrap()).clone()
 }
 
-fn names(description: &Description, url: &str) -> bool {
-    description.servers.name(&url.parse().unwrap())
+fn names(file: &OpenApiFile, url: &str) -> bool {
+    file.servers.name(&url.parse().unwrap())
 }
 
 fn any_json() -> impl Strategy<Value = Value> {
@@ -68,10 +68,10 @@ proptest! {
 
     #[test]
     fn a_base_reply_conforms_whatever_the_example(schema in arbitrary::schema(), example in prop::option::of(any_json())) {
-        let description = of_schema("3.1.0", &schema, example.as_ref());
+        let file = of_schema("3.1.0", &schema, example.as_ref());
         let validator = jsonschema::options().should_validate_formats(false).build(&schema).unwrap();
         for path in ["/it", "/it?page=2"] {
-            let reply = reply_to(&description, path);
+            let reply = reply_to(&file, path);
             let body = reply.json.unwrap();
             prop_assert!(validator.is_valid(&body), "{body}");
             prop_assert!(reply.placeholders.iter().all(|at| body.pointer(at).is_some()));
@@ -96,9 +96,9 @@ fn a_reply_is_the_last_page() {
     let properties = json!({"more": {"type": "boolean"}, "next": {"type": "string", "nullable": true},
         "items": {"type": "array", "items": {"type": "integer"}}});
     let example = json!({"more": true, "next": "abc", "items": [4]});
-    let description = of_schema("3.0.3", &json!({"properties": properties}), Some(&example));
-    assert_eq!(*reply_to(&description, "/it").json.unwrap(), json!({"more": false, "next": null, "items": [4]}));
-    assert_eq!(reply_to(&description, "/it?offset=25").json.unwrap()["items"], json!([]));
+    let file = of_schema("3.0.3", &json!({"properties": properties}), Some(&example));
+    assert_eq!(*reply_to(&file, "/it").json.unwrap(), json!({"more": false, "next": null, "items": [4]}));
+    assert_eq!(reply_to(&file, "/it?offset=25").json.unwrap()["items"], json!([]));
 }
 
 #[test]
@@ -125,10 +125,9 @@ fn the_most_exact_path_wins_below_any_base() {
     let paths = ["/users/{id}", "/users/me", "/repos/{repo}/git/refs/{ref}", "/files/{name}.json", "/{any}/me"];
     let paths: Value = paths.into_iter().map(|path| (path, answering(json!({})))).collect();
     let server = json!({"url": "https://{region}.example.com/api/{v}", "variables": {"v": {"enum": ["v1", "v2"]}}});
-    let description = read(&json!({"openapi": "3.0.3", "servers": [server], "paths": paths}));
-    let request = |method: &str, path: &str| {
-        operation(&description, &format!("{method} {path}")).map(|operation| operation.request())
-    };
+    let file = read(&json!({"openapi": "3.0.3", "servers": [server], "paths": paths}));
+    let request =
+        |method: &str, path: &str| operation(&file, &format!("{method} {path}")).map(|operation| operation.request());
     for (path, wanted) in [
         ("/api/v2/users/me", Some("GET /users/me")),
         ("/api/v1/users/7/", Some("GET /users/{id}")),
@@ -140,7 +139,7 @@ fn the_most_exact_path_wins_below_any_base() {
         assert_eq!(request("GET", path), wanted, "{path}");
     }
     assert_eq!(request("POST", "/users/me"), None);
-    assert!(names(&description, "https://EU.example.com:8443") && !names(&description, "https://example.org"));
+    assert!(names(&file, "https://EU.example.com:8443") && !names(&file, "https://example.org"));
 }
 
 #[test]
@@ -148,38 +147,38 @@ fn swagger_is_read() {
     let text = "swagger: 2.0\nhost: api.example.com\nbasePath: /v1\npaths:\n  /it:\n    get:\n      responses:\n        \
         404: {}\n        201: {schema: {$ref: '#/definitions/it'}, examples: {application/json: {n: 4}}}\n\
         definitions:\n  it: {properties: {n: {type: integer}, on: {type: boolean}}}\n";
-    let description = Description::read(Path::new("api.yaml"), text).unwrap().unwrap();
-    let reply = reply_to(&description, "/v1/it");
+    let file = OpenApiFile::read(Path::new("api.yaml"), text).unwrap().unwrap();
+    let reply = reply_to(&file, "/v1/it");
     assert_eq!((reply.status, reply.text.as_str()), (201, r#"{"n":4,"on":false}"#));
-    assert!(names(&description, "https://api.example.com"));
+    assert!(names(&file, "https://api.example.com"));
 }
 
 #[test]
 fn on_loopback_the_port_tells_the_api_from_other_services() {
-    let description = read(
+    let file = read(
         &json!({"openapi": "3.1.0", "servers": [{"url": "http://localhost:8080/v1"}], "paths": {"/it": answering(json!({}))}}),
     );
-    assert!(names(&description, "http://127.0.0.1:8080") && !names(&description, "http://localhost:5432"));
+    assert!(names(&file, "http://127.0.0.1:8080") && !names(&file, "http://localhost:5432"));
 }
 
-fn with_paths(keys: &[&str], more: Value) -> Description {
+fn with_paths(keys: &[&str], more: Value) -> OpenApiFile {
     let paths: Value = keys.iter().map(|key| (*key, json!({"get": more, "post": more}))).collect();
     read(&json!({"openapi": "3.0.3", "paths": paths}))
 }
 
 #[track_caller]
-fn assert_routes(description: &Description, cases: &[(&str, Option<&str>)]) {
+fn assert_routes(file: &OpenApiFile, cases: &[(&str, Option<&str>)]) {
     for (text, key) in cases {
-        let name = operation(description, text).map(|operation| operation.request().split_once(' ').unwrap().1);
+        let name = operation(file, text).map(|operation| operation.request().split_once(' ').unwrap().1);
         assert_eq!(name, *key, "{text}");
     }
 }
 
-fn responding(version: &str, responses: Value, components: Value) -> Description {
+fn responding(version: &str, responses: Value, components: Value) -> OpenApiFile {
     read(&json!({"openapi": version, "paths": {"/it": {"get": {"responses": responses}}}, "$defs": components}))
 }
 
-fn offering(content: Value) -> Description {
+fn offering(content: Value) -> OpenApiFile {
     responding("3.2.0", json!({"200": {"content": content}}), json!({}))
 }
 
@@ -293,7 +292,7 @@ fn a_resource_name_holds_slashes_and_is_of_its_collection() {
 #[test]
 fn a_reply_has_the_type_that_is_asked_for() {
     let object = |key: &str| json!({"schema": {"properties": {key: {"const": 1}}}});
-    let description = offering(
+    let file = offering(
         json!({"text/csv": {"example": "a,b"}, "text/event-stream": object("e"), "application/xml": object("x"),
         "application/vnd.star+json": object("star"), "application/json": object("j"), "application/x-ndjson": object("l"),
         "application/yaml": object("y"), "application/x-www-form-urlencoded": object("f")}),
@@ -310,10 +309,10 @@ fn a_reply_has_the_type_that_is_asked_for() {
         ("accept: application/yaml", "y: 1\n"),
         ("accept: application/x-www-form-urlencoded", "f=1"),
     ] {
-        assert_eq!(reply(&description, &format!("GET /it\n{more}")).text, text, "{more}");
+        assert_eq!(reply(&file, &format!("GET /it\n{more}")).text, text, "{more}");
     }
-    let starred = reply(&description, "GET /it\naccept: application/vnd.star+json").json;
-    let schema = operation(&description, "GET /it").unwrap().schema(starred.as_deref()).unwrap();
+    let starred = reply(&file, "GET /it\naccept: application/vnd.star+json").json;
+    let schema = operation(&file, "GET /it").unwrap().schema(starred.as_deref()).unwrap();
     assert!(schema.document().to_string().contains("star"));
 }
 
@@ -349,11 +348,11 @@ fn aws_wraps_its_xml_and_keeps_a_bucket_in_the_host() {
     let get =
         json!({"x-aws-operation-name": "List", "responses": {"200": {"content": {"text/xml": {"schema": schema}}}}});
     let paths = json!({"/": {"get": get}, "/{Bucket}": {"get": {}}});
-    let description = read(&json!({"openapi": "3.0.0", "info": {"x-providerName": "amazonaws.com"}, "paths": paths}));
+    let file = read(&json!({"openapi": "3.0.0", "info": {"x-providerName": "amazonaws.com"}, "paths": paths}));
     let wanted = "<ListResponse><ListResult><Users><member>a</member></Users></ListResult></ListResponse>";
-    assert_eq!(reply_to(&description, "/").text.lines().nth(1), Some(wanted));
+    assert_eq!(reply_to(&file, "/").text.lines().nth(1), Some(wanted));
     assert_routes(
-        &description,
+        &file,
         &[
             ("GET https://a.b.s3.eu-west-1.amazonaws.com/", Some("/{Bucket}")),
             ("GET https://s3.amazonaws.com/", Some("/")),
@@ -382,8 +381,8 @@ fn version_3_2_is_read() {
     let copy = &answering(json!({"schema": {"$ref": "#n"}, "examples": {"a": {"dataValue": {"n": 4}}}}))["get"];
     let named = json!({"$anchor": "n", "properties": {"n": {"type": "integer"}, "m": {"const": 5}}});
     let paths = json!({"/it": {"additionalOperations": {"COPY": copy}}});
-    let description = read(&json!({"openapi": "3.2.0", "paths": paths, "components": {"schemas": {"N": named}}}));
-    assert_eq!(reply(&description, "COPY /it").text, r#"{"n":4,"m":5}"#);
+    let file = read(&json!({"openapi": "3.2.0", "paths": paths, "components": {"schemas": {"N": named}}}));
+    assert_eq!(reply(&file, "COPY /it").text, r#"{"n":4,"m":5}"#);
 }
 
 #[test]
@@ -410,6 +409,6 @@ fn a_closed_object_has_the_keys_of_the_schemas_beside_it() {
 fn an_integer_past_64_bits_loses_only_precision() {
     let text = "openapi: 3.1.0\npaths: {/it: {get: {responses: {200: {content: {application/json: {schema: \
         {type: integer, minimum: -9223372036854776000, maximum: 18446744073709552000}}}}}}}}";
-    let description = Description::read(Path::new("api.yaml"), text).unwrap().unwrap();
-    assert!(reply_to(&description, "/it").json.unwrap().is_number());
+    let file = OpenApiFile::read(Path::new("api.yaml"), text).unwrap().unwrap();
+    assert!(reply_to(&file, "/it").json.unwrap().is_number());
 }

@@ -1,4 +1,4 @@
-//! A description's file and the local files that it refers to. Nothing is fetched.
+//! An OpenAPI file and the local files that it refers to. Nothing is fetched.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -49,17 +49,17 @@ pub struct Part<'a> {
 }
 
 impl Documents {
-    /// `None` if the text is no description.
+    /// `None` if the text is no OpenAPI file.
     pub fn read(path: &Path, text: &str) -> Result<Option<Self>> {
         static YAML_VERSION: LazyLock<Regex> =
             LazyLock::new(|| json::byte_regex(r#"(?m-u)^[ {]*["']?(openapi|swagger)["']? *:"#));
-        let is_description = if is_json(text) {
+        let is_openapi = if is_json(text) {
             let members = json::members(text.as_bytes()).map_err(|error| bad_json(path, &error))?;
             members.contains_key("openapi") || members.contains_key("swagger")
         } else {
             YAML_VERSION.is_match(text.as_bytes())
         };
-        if !is_description {
+        if !is_openapi {
             return Ok(None);
         }
         let root = parse(path, text)?;

@@ -1,4 +1,4 @@
-//! Answers requests from the descriptions that a server has.
+//! Answers requests from the OpenAPI files that a server has.
 
 use hyper::header::{CONTENT_TYPE, HeaderValue, LOCATION};
 use hyper::{Method, StatusCode};
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::reply::BaseReply;
-use super::{Description, Operation, media};
+use super::{OpenApiFile, Operation, media};
 use crate::model::{AnsweredBy, HttpExchange};
 use crate::schema::Schema;
 use crate::upstream::message::{Request, Response};
@@ -17,30 +17,30 @@ use crate::upstream::source::{Answer, Source};
 const MAX_FULL_REPLIES: usize = 50;
 
 #[derive(Default)]
-pub struct Descriptions(pub Vec<Description>);
+pub struct OpenApiFiles(pub Vec<OpenApiFile>);
 
-/// The descriptions, for a call that has made the `earlier` requests so far.
-pub struct Described<'a> {
-    pub descriptions: &'a Descriptions,
+/// The files, for a call that has made the `earlier` requests so far.
+pub struct OpenApiSource<'a> {
+    pub files: &'a OpenApiFiles,
     pub operation: Option<Operation<'a>>,
     pub earlier: &'a [HttpExchange],
 }
 
-impl Source for Described<'_> {
+impl Source for OpenApiSource<'_> {
     fn answer(&mut self, request: &Request) -> Option<Answer> {
         let Some(operation) = self.operation else {
-            return self.descriptions.grant_token(request).or_else(|| self.after_redirect(request));
+            return self.files.grant_token(request).or_else(|| self.after_redirect(request));
         };
         let asked = self.earlier.iter().filter(|exchange| exchange.request == operation.request()).count();
         operation.answer(request, asked)
     }
 }
 
-impl Described<'_> {
+impl OpenApiSource<'_> {
     /// A redirect often leads to a download, which no operation describes.
     fn after_redirect(&self, request: &Request) -> Option<Answer> {
         let target = |exchange: &HttpExchange| {
-            let headers = &self.descriptions.of(exchange)?.replies(None).later_page.headers;
+            let headers = &self.files.of(exchange)?.replies(None).later_page.headers;
             exchange.url.join(headers.get(LOCATION)?.to_str().ok()?).ok()
         };
         let mut redirects = self.earlier.iter().filter(|exchange| (300..400).contains(&exchange.status));
@@ -51,28 +51,28 @@ impl Described<'_> {
     }
 }
 
-impl Descriptions {
+impl OpenApiFiles {
     pub fn name(&self, url: &Url) -> bool {
-        self.0.iter().any(|description| description.names(url))
+        self.0.iter().any(|file| file.names(url))
     }
 
     /// Whether one of them is, or may be, that of the API at this host.
     pub fn cover(&self, url: &Url) -> bool {
-        self.name(url) || self.0.iter().any(|description| description.servers.name_no_host())
+        self.name(url) || self.0.iter().any(|file| file.servers.name_no_host())
     }
 
     /// Those that name the host come first.
-    fn in_order(&self, url: &Url) -> impl Iterator<Item = &Description> {
-        let (named, others): (Vec<_>, Vec<_>) = self.0.iter().partition(|description| description.names(url));
+    fn in_order(&self, url: &Url) -> impl Iterator<Item = &OpenApiFile> {
+        let (named, others): (Vec<_>, Vec<_>) = self.0.iter().partition(|file| file.names(url));
         named.into_iter().chain(others)
     }
 
     pub fn operation(&self, request: &Request) -> Option<Operation<'_>> {
-        self.in_order(&request.url).find_map(|description| description.operation(request))
+        self.in_order(&request.url).find_map(|file| file.operation(request))
     }
 
     fn of(&self, exchange: &HttpExchange) -> Option<Operation<'_>> {
-        self.in_order(&exchange.url).find_map(|description| description.named(&exchange.request))
+        self.in_order(&exchange.url).find_map(|file| file.named(&exchange.request))
     }
 
     /// The schema of the reply that a request got, if that is JSON.
@@ -82,12 +82,12 @@ impl Descriptions {
 
     /// Whether `request` is the very name of an operation.
     pub fn list(&self, request: &str) -> bool {
-        self.0.iter().any(|description| description.named(request).is_some())
+        self.0.iter().any(|file| file.named(request).is_some())
     }
 
     /// A client that signs in by OAuth gets no further without this.
     fn grant_token(&self, request: &Request) -> Option<Answer> {
-        let mut paths = self.0.iter().flat_map(|description| &description.token_paths);
+        let mut paths = self.0.iter().flat_map(|file| &file.token_paths);
         (request.method == Method::POST && paths.any(|path| request.url.path().ends_with(path))).then(|| {
             let token = json!({"access_token": "mcpvouch-stand-in", "token_type": "Bearer", "expires_in": 3600});
             BaseReply::of_json(&token).answer(request)

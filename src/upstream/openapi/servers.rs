@@ -1,4 +1,4 @@
-//! The hosts and base paths at which a description says that its API is served.
+//! The hosts and base paths at which an OpenAPI file says that its API is served.
 
 use indexmap::IndexSet;
 use serde_json::Value;
