@@ -18,6 +18,7 @@ mod model;
 mod report;
 mod rules;
 mod run;
+mod sandbox;
 mod schema;
 mod upstream;
 

@@ -1,0 +1,33 @@
+//! What goes into a sandbox, and what comes out of it.
+
+use std::ffi::OsString;
+use std::net::{TcpListener, UdpSocket};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// What to start. It inherits mcpvouch's environment.
+#[derive(Serialize, Deserialize)]
+pub struct Program {
+    pub path: OsString,
+    pub arguments: Vec<String>,
+    pub cwd: OsString,
+    pub added_variables: Vec<(String, String)>,
+    pub removed_variables: Vec<String>,
+}
+
+/// A file that the server sees in place of the machine's, or that the machine lacks.
+#[derive(Clone)]
+pub struct OwnFile {
+    /// Absolute, with no link among its folders.
+    pub path: PathBuf,
+    pub content: Vec<u8>,
+}
+
+/// The sockets at which the traffic of one start arrives.
+pub struct Network {
+    /// DNS queries, for any name server.
+    pub queries: UdpSocket,
+    /// The local address of an accepted connection is the one that the server dialled.
+    pub connections: TcpListener,
+}
