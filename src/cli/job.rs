@@ -17,6 +17,9 @@ pub fn with_upstreams<T>(
     work: impl FnOnce(&Upstreams) -> Result<T>,
 ) -> Result<T> {
     let upstreams = Upstreams::prepare(settings)?;
+    if let Some(reason) = upstreams.why_no_sandbox() {
+        anstream::eprintln!("{}", report::inert(&no_sandbox(reason)));
+    }
     for launch in settings.suite.servers.iter().filter_map(|server| server.endpoint.as_ref().ok()?.launch.as_ref()) {
         for word in &launch.command {
             files::note_input(&launch.cwd.clone().unwrap_or_default().join(word));
@@ -50,4 +53,10 @@ pub fn with_plan<T>(
     let (step, notice) = (|name: &str| progress.step(name), |text: &str| progress.notice(text));
     let suite = &settings.suite;
     work(Plan { settings, suite, upstreams, shard: None, baseline: None, progress: &step, notice: &notice })
+}
+
+fn no_sandbox(reason: &str) -> String {
+    format!(
+        "note: there is no sandbox here, so a request can get past the stand-in, and writes to files last: {reason}"
+    )
 }

@@ -25,7 +25,7 @@ use clap::{CommandFactory as _, Parser, Subcommand};
 
 use crate::base::{Error, Exit, Result, files, threads};
 use crate::report::terminal;
-use crate::{config, demo};
+use crate::{config, demo, sandbox};
 
 /// The action's `args` input arrives as one string, which no shell should read.
 const MORE_ARGS: &str = "--more-args";
@@ -86,6 +86,9 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(code) = sandbox::run_if_stage() {
+        return code;
+    }
     ExitCode::from(std::thread::scope(|scope| threads::join(threads::spawn(scope, run))) as u8)
 }
 

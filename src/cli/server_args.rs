@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::misplaced_words;
 use crate::base::flags;
-use crate::config::{Flags, Options, Purpose, ServerOptions, VariableOptions};
+use crate::config::{Flags, Options, Purpose, SandboxMode, ServerOptions, Service, VariableOptions};
 
 #[derive(clap::Args)]
 pub struct TargetArgs {
@@ -48,6 +48,15 @@ struct ServerArgs {
     /// Let the server's HTTP requests through, and save them in this HAR file
     #[arg(long, value_name = "FILE", conflicts_with = "upstream")]
     record: Option<PathBuf>,
+    /// Answer every HTTP request of the server, with or without --upstream; in a sandbox, call every tool
+    #[arg(long)]
+    offline: bool,
+    /// Use a sandbox: `auto` where one can be made, `on` or else exit 2, or `off`; also MCPVOUCH_SANDBOX [default: auto]
+    #[arg(long, value_name = "WHEN")]
+    sandbox: Option<SandboxMode>,
+    /// Let an offline server really reach this service; may be repeated
+    #[arg(long, value_name = "HOST:PORT")]
+    connect: Vec<Service>,
     /// Speak only this protocol revision, such as 2025-11-25
     #[arg(long, value_name = "REVISION")]
     protocol_version: Option<String>,
@@ -92,6 +101,9 @@ impl TargetArgs {
             ca_bundle: server.ca_bundle,
             upstream: server.upstream,
             record: server.record,
+            is_offline: server.offline,
+            sandbox: server.sandbox,
+            connect: server.connect,
             protocol_version: server.protocol_version,
             startup_timeout: server.startup_timeout.or(server.wait_for_ready.flatten()),
             waits_for_ready: server.wait_for_ready.is_some(),

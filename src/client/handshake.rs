@@ -9,7 +9,7 @@ use rmcp::transport::Transport;
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use super::http::{Http, legacy, streamable};
+use super::http::{Http, legacy, streamable, way_in};
 use super::pipe::Pipe;
 use super::process::Process;
 use super::tap::{PROBE_ID, Tap};
@@ -123,9 +123,13 @@ async fn over_http(
     wanted: Option<&ProtocolVersion>,
     wire: &mut Wire,
 ) -> Result<Connected, Failure> {
-    let http = Http::new(remote, endpoint.max_reply_bytes, endpoint.launch.is_some())?;
+    let way_in = match endpoint.sandbox() {
+        Some(lane) => Some(way_in::open(lane, remote, endpoint.own_ports(), &mut wire.readers).await?),
+        None => None,
+    };
+    let http = Http::new(remote, endpoint.max_reply_bytes, endpoint.launch.is_some(), way_in)?;
     if let Some(launch) = &endpoint.launch {
-        if http.is_listening().await {
+        if launch.sandbox.is_none() && http.is_listening().await {
             let message = format!(
                 "something listens at {} already, and would be checked in place of `{}`",
                 http.shown_url(),

@@ -34,6 +34,14 @@ pub struct Session {
 impl Session {
     /// Starts the server if it is ours, and shakes hands. `known` is the revision of an earlier session.
     pub async fn open(endpoint: &Endpoint, known: Option<&ProtocolVersion>) -> Result<Self, Failure> {
+        let opening = Box::pin(Self::open_now(endpoint, known));
+        match endpoint.sandbox() {
+            Some(lane) => lane.in_turn(opening).await,
+            None => opening.await,
+        }
+    }
+
+    async fn open_now(endpoint: &Endpoint, known: Option<&ProtocolVersion>) -> Result<Self, Failure> {
         let mut wire = Wire::default();
         let deadline = Deadline::after(endpoint.startup_timeout);
         let failure = match timeout_at(deadline.at, handshake::connect(endpoint, known, &mut wire)).await {

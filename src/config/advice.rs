@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::flags::Purpose;
+use super::format::SandboxMode;
 use super::settings::Settings;
 use crate::base::secrets;
 
@@ -36,6 +37,9 @@ impl Settings {
         command.values("--upstream", self.flags.server.upstream.iter().map(|path| path.display()));
         // What this run has recorded stands in for the API.
         command.values("--upstream", self.record.iter().map(|path| path.display()));
+        command.switch("--offline", self.flags.server.is_offline);
+        command.values("--sandbox", self.flags.server.sandbox.map(SandboxMode::name));
+        command.values("--connect", &self.flags.server.connect);
         if observes {
             let given = &self.flags.options.explore;
             command.values("--allow", given.allow.iter().flatten());

@@ -24,6 +24,10 @@ pub struct Suite {
     pub explore: Option<Explore>,
     /// A snapshot to compare the tools with, relative to this file.
     pub baseline: Option<String>,
+    /// Let mcpvouch answer every HTTP request of the servers that it starts. `--record` does not obey it.
+    pub offline: Option<bool>,
+    /// Whether an offline server runs in a sandbox. The default is `auto`, and `on` implies `offline`.
+    pub sandbox: Option<SandboxMode>,
     /// The lowest level that fails the run. The default is `error`.
     pub fail_on: Option<FailOn>,
     /// Values for `${NAME}`. The environment overrides them.
@@ -90,6 +94,15 @@ pub enum Vary {
     All,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum SandboxMode {
+    #[default]
+    Auto,
+    On,
+    Off,
+}
+
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -115,6 +128,8 @@ pub struct Server {
     pub source: Option<Paths>,
     /// HAR files or OpenAPI descriptions that answer the server's HTTP requests, relative to the suite.
     pub upstream: Option<Paths>,
+    /// The services that it may really reach when it is offline, each as `HOST:PORT`.
+    pub connect: Option<Paths>,
     /// Only a host's list has this and the next two.
     #[serde(skip)]
     pub env_file: Option<String>,
@@ -147,6 +162,15 @@ pub enum Span {
 pub enum Paths {
     One(String),
     Several(Vec<String>),
+}
+
+impl Paths {
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(path) => std::slice::from_ref(path),
+            Self::Several(paths) => paths,
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]

@@ -8,7 +8,9 @@ use rmcp::model::ProtocolVersion;
 use url::Url;
 
 use super::format::{self, Header, Paths};
+use super::isolation::Isolation;
 use super::server_options::ServerOptions;
+use super::service::Service;
 use super::variables::{Variables, dotenv};
 use super::yaml::At;
 use crate::base::{Line, Result, files, secrets};
@@ -33,13 +35,19 @@ pub struct Server {
     pub source: Vec<PathBuf>,
     /// The files that stand in for its API.
     pub upstream: Vec<PathBuf>,
+    /// The stand-in answers its requests, from those files or with none.
+    pub is_offline: bool,
+    /// What it may really reach while it is offline.
+    pub connect: Vec<Service>,
     pub location: Option<Line>,
     /// It is from a host's list.
     pub is_listed: bool,
     pub tools: ToolFilter,
 }
 
+#[derive(Clone, Copy)]
 pub struct Builder<'a> {
+    pub isolation: Isolation,
     pub variables: &'a Variables,
     pub flags: &'a ServerOptions,
     pub default_auth: Option<(&'a format::Auth, At<'a>)>,
@@ -53,8 +61,12 @@ impl Builder<'_> {
             ("wait_for_ready", written.wait_for_ready.is_some()),
             ("http", written.http.is_some()),
         ];
-        let for_command =
-            [("cwd", written.cwd.is_some()), ("env", written.env.is_some()), ("upstream", written.upstream.is_some())];
+        let for_command = [
+            ("cwd", written.cwd.is_some()),
+            ("env", written.env.is_some()),
+            ("upstream", written.upstream.is_some()),
+            ("connect", written.connect.is_some()),
+        ];
         let (idle, needed): (&[_], _) = match (&written.command, &written.url) {
             (None, None) if written.listed.is_some() => (&[], ""),
             (None, None) => return Err(at.error(format!("the server `{name}` needs a `command` or a `url`"))),
@@ -67,14 +79,19 @@ impl Builder<'_> {
             return Err(at.key(key).error(format!("`{key}` is for a server with a `{needed}`")));
         }
         let timeout = written.http.as_ref().and_then(|http| http.timeout.as_ref());
+        let is_offline = self.isolation.covers(written, self.flags);
+        let mut variables = self.variables.clone();
+        variables.invents_secrets = is_offline;
         Ok(Server {
             name: name.to_owned(),
-            endpoint: self.endpoint(written, at),
+            endpoint: Builder { variables: &variables, ..*self }.endpoint(written, at),
             is_remote: written.url.is_some(),
             is_selected: self.flags.selects(name, written),
             timeout: self.variables.span(timeout, at.key("http").key("timeout"))?,
             source: self.existing("source", written.source.as_ref(), at.key("source"))?,
             upstream: self.upstream(written.upstream.as_ref(), at.key("upstream"))?,
+            is_offline,
+            connect: self.services(written.connect.as_ref(), at.key("connect"))?,
             location: at.known_location(),
             is_listed: written.listed.is_some(),
             tools: written.listed.as_ref().map(|listed| listed.tools.clone()).unwrap_or_default(),
@@ -93,12 +110,16 @@ impl Builder<'_> {
         }
     }
 
-    fn existing(&self, what: &str, paths: Option<&Paths>, at: At<'_>) -> Result<Vec<PathBuf>> {
-        let paths = match paths {
-            Some(Paths::One(path)) => std::slice::from_ref(path),
-            Some(Paths::Several(paths)) => paths,
-            None => &[],
+    fn services(&self, written: Option<&Paths>, at: At<'_>) -> Result<Vec<Service>> {
+        let service = |text: &String| {
+            let parsed = self.variables.expand(text, at)?.parse();
+            parsed.map_err(|help| at.error("`connect` has an entry that is not a host and a port").help(help))
         };
+        written.map(Paths::all).unwrap_or_default().iter().map(service).collect()
+    }
+
+    fn existing(&self, what: &str, paths: Option<&Paths>, at: At<'_>) -> Result<Vec<PathBuf>> {
+        let paths = paths.map(Paths::all).unwrap_or_default();
         let existing = |path: &String| {
             let found = dunce::canonicalize(at.folder().join(self.variables.expand(path, at)?));
             found.map_err(|error| {
@@ -112,8 +133,7 @@ impl Builder<'_> {
         if let Some(fault) = written.listed.as_ref().and_then(|listed| listed.fault.clone()) {
             return Err(fault);
         }
-        let flag = if self.flags.record.is_some() { "--record" } else { "--upstream" };
-        if written.command.is_none() && (self.flags.record.is_some() || !self.flags.upstream.is_empty()) {
+        if let (None, Some(flag)) = (&written.command, self.flags.needing_a_command()) {
             return Err(at
                 .error(format!("`{flag}` needs a server that mcpvouch starts, and this one has only a URL"))
                 .help("the stand-in reaches a server through its environment; give the command that starts it too"));
@@ -159,7 +179,8 @@ impl Builder<'_> {
             secrets::add_named(name, &value);
             env.push((name.clone(), value));
         }
-        Ok(Launch { command, cwd: self.text(written.cwd.as_ref(), at.key("cwd"))?.map(PathBuf::from), env })
+        let cwd = self.text(written.cwd.as_ref(), at.key("cwd"))?.map(PathBuf::from);
+        Ok(Launch { command, cwd, env, unset: Vec::new(), sandbox: None })
     }
 
     fn remote(&self, url: &str, written: &format::Server, at: At<'_>) -> Result<Remote> {

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::format::{self, Header, Span};
+use super::format::{self, Header, SandboxMode, Span};
+use super::service::Service;
 use super::variables::VariableOptions;
 use crate::base::{Error, Result};
 use crate::expect::template::escape;
@@ -23,6 +24,9 @@ pub struct ServerOptions {
     pub ca_bundle: Option<String>,
     pub upstream: Vec<PathBuf>,
     pub record: Option<PathBuf>,
+    pub is_offline: bool,
+    pub sandbox: Option<SandboxMode>,
+    pub connect: Vec<Service>,
     pub protocol_version: Option<String>,
     pub startup_timeout: Option<Duration>,
     pub waits_for_ready: bool,
@@ -52,6 +56,17 @@ impl ServerOptions {
         !self.trailing.is_empty() || self.url.is_some() || self.command.is_some()
     }
 
+    /// The flag that needs a server which mcpvouch starts, if one is given.
+    pub(super) fn needing_a_command(&self) -> Option<&'static str> {
+        let flags = [
+            ("--record", self.record.is_some()),
+            ("--upstream", !self.upstream.is_empty()),
+            ("--offline", self.is_offline),
+            ("--sandbox on", self.sandbox == Some(SandboxMode::On)),
+        ];
+        flags.into_iter().find(|(_, is_given)| *is_given).map(|(flag, _)| flag)
+    }
+
     fn has_credentials(&self) -> bool {
         !self.headers.is_empty() || !self.header_variables.is_empty() || self.bearer_env.is_some()
     }
@@ -75,7 +90,7 @@ impl ServerOptions {
             let command = self.command.as_ref().map(split).transpose()?;
             *server = match &self.url {
                 Some(url) if command.is_none() => {
-                    format::Server { url: Some(escape(url)), cwd: None, env: None, ..server.clone() }
+                    format::Server { url: Some(escape(url)), cwd: None, env: None, connect: None, ..server.clone() }
                 }
                 Some(url) => format::Server { url: Some(escape(url)), ..server.clone() },
                 None => format::Server {
@@ -120,6 +135,9 @@ impl ServerOptions {
         }
         if let Some(path) = self.ca_bundle.as_ref().filter(|_| server.url.is_some()) {
             server.http.get_or_insert_default().tls.ca_bundle_path = Some(escape(path));
+        }
+        if !self.connect.is_empty() && server.command.is_some() {
+            server.connect = Some(format::Paths::Several(self.connect.iter().map(Service::to_string).collect()));
         }
         server.protocol_version = self.protocol_version.clone().or(server.protocol_version.take());
         server.startup_timeout =

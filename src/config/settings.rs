@@ -27,6 +27,8 @@ pub struct Settings {
     /// The HAR file to write.
     pub record: Option<PathBuf>,
     pub ca_bundle: Option<PathBuf>,
+    /// An offline server gets an empty `HOME`, unless its `env` sets one.
+    pub empties_home: bool,
     /// The limit of a call, by server.
     timeouts: Vec<Duration>,
     /// An advised command repeats these, since it reads the same file.
@@ -80,6 +82,7 @@ impl Settings {
             lanes: options.parallel.map(base::flags::lanes),
             record: flags.server.record.clone(),
             ca_bundle: flags.server.ca_bundle.as_ref().map(PathBuf::from),
+            empties_home: false,
             flags,
         })
     }

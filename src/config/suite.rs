@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use super::flags::{Flags, Purpose};
 use super::format::{self, RestartPolicy};
 use super::imports;
+use super::isolation::Isolation;
 use super::options::Options;
 use super::policy::{self, FindRule};
 use super::server::{self, Server};
@@ -29,6 +30,7 @@ pub struct Suite {
     pub tests: Vec<Test>,
     pub policy: Policy,
     pub restart_policy: RestartPolicy,
+    pub isolation: Isolation,
     /// Of what its files say, however they are saved.
     pub digest: u32,
 }
@@ -74,12 +76,18 @@ impl Suite {
     pub fn load_policy(path: &Path, find_rule: FindRule) -> Result<Policy> {
         let files = imports::read_all(path)?;
         let is_suite = files.last().is_some_and(|(root, _)| !root.is_host_list);
-        Ok(variables_and_policy(&files, Variables::new(&VariableOptions::default(), is_suite)?, find_rule)?.1)
+        let mut variables = Variables::new(&VariableOptions::default(), is_suite)?;
+        variables.invents_secrets = true;
+        Ok(variables_and_policy(&files, variables, find_rule)?.1)
     }
 
     fn build(files: Files, flags: &Flags, find_rule: FindRule) -> Result<(Self, Options)> {
         let has_own_servers = files.iter().any(|(part, _)| part.has_servers() && !part.is_host_list);
-        let variables = Variables::new(&flags.variables, has_own_servers)?;
+        let isolation = Isolation::of(files.iter().map(|(part, _)| part), &flags.server)?;
+        let mut variables = Variables::new(&flags.variables, has_own_servers)?;
+        let mut written_servers = files.iter().flat_map(|(part, _)| part.servers.iter().flatten());
+        let covers_all = has_own_servers && written_servers.all(|(_, server)| isolation.covers(server, &flags.server));
+        variables.invents_secrets = isolation.is_offline || covers_all;
         let (mut variables, policy) = variables_and_policy(&files, variables, find_rule)?;
         for name in files.iter().flat_map(|(part, _)| &part.inputs) {
             variables.keep_from_servers(name);
@@ -87,7 +95,8 @@ impl Suite {
         let (mut written, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
         let root = files.last().map_or(At::NOWHERE, yaml::File::root);
         let digest = files.iter().fold(0, |digest: u32, file| digest.rotate_left(1) ^ file.digest);
-        let mut suite = Self { path: files.last().map(|file| file.path.clone()), policy, digest, ..Self::default() };
+        let mut suite =
+            Self { path: files.last().map(|file| file.path.clone()), policy, isolation, digest, ..Self::default() };
 
         // Servers of one name and single settings: the later file wins, so the importing one does.
         let (mut servers, mut auth, mut defaults, mut options) = (IndexMap::new(), None, None, Options::default());
@@ -123,6 +132,7 @@ impl Suite {
                 .help("choose one with `--server NAME`, or use a variable in the suite and set it with `--var`"));
         }
         let builder = server::Builder {
+            isolation,
             variables: &variables,
             flags: &flags.server,
             default_auth: auth.as_ref().map(|(auth, at)| (auth, *at)),

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::format::{Scalar, Span, Variable};
 use super::yaml::At;
-use crate::base::{Error, Line, Result, files, secrets};
+use crate::base::{Error, Line, Result, digest, files, secrets};
 use crate::expect::template::{self, CAPTURE_PREFIX, Piece};
 
 /// Read from the working directory, each overriding those before it.
@@ -34,12 +34,15 @@ impl VariableOptions {
     }
 }
 
+#[derive(Clone)]
 pub struct Variables {
     /// What the flags and dotenv files add to our environment. A server inherits it too.
     pub added: BTreeMap<String, String>,
     /// What they give for the inputs of a host's list, which only a reference passes on.
     inputs: BTreeMap<String, String>,
     declared: BTreeMap<String, String>,
+    /// No real API will see a secret, so one that is not set gets a made-up value.
+    pub(super) invents_secrets: bool,
 }
 
 impl Variables {
@@ -60,7 +63,7 @@ impl Variables {
             .filter(|(_, value)| !secrets::is_common_word(&value.to_string_lossy()))
             .for_each(|(name, value)| secrets::add_named(&name.to_string_lossy(), &value.to_string_lossy()));
         added.iter().for_each(|(name, value)| secrets::add_named(name, value));
-        Ok(Self { added, inputs: BTreeMap::new(), declared: BTreeMap::new() })
+        Ok(Self { added, inputs: BTreeMap::new(), declared: BTreeMap::new(), invents_secrets: false })
     }
 
     pub fn keep_from_servers(&mut self, name: &str) {
@@ -109,6 +112,14 @@ impl Variables {
             at.error(format!("the variable `{name}` is not set"))
                 .help(format!("set it in the environment or a dotenv file, or pass `--var {name}=VALUE`"))
         })
+    }
+
+    /// CI gives a fork's pull request an empty text for each secret.
+    fn given_or_made_up(&self, name: &str, at: At<'_>) -> Result<String> {
+        if self.invents_secrets && self.get(name, at).is_none_or(|value| value.is_empty()) {
+            return Ok(format!("mcpvouch0made0up0secret0{:08x}", digest(0, name)));
+        }
+        self.required(name, at)
     }
 
     /// A credential. An empty one is an error too: it is what CI gives for a secret that is not there.
@@ -162,7 +173,7 @@ impl Variables {
                 self.required(name, at).map_err(|error| if advice.is_empty() { error } else { error.help(advice) })
             }
             ("env", ..) => self.required(rest.trim(), at),
-            ("secret", ..) => self.required(rest.trim(), at).inspect(|value| secrets::add(value)),
+            ("secret", ..) => self.given_or_made_up(rest.trim(), at).inspect(|value| secrets::add(value)),
             ("capture", ..) => Err(at.error("a capture can stand only in a test's `args` and matchers")),
             _ => Err(at
                 .error(format!("`${{{body}}}` has an unknown prefix"))

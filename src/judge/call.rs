@@ -1,5 +1,6 @@
 //! Turns an exchange and its tool into findings.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,9 +13,10 @@ use crate::expect::template::Captured;
 use crate::expect::{Expectation, Observed};
 use crate::infer::{Inferred, payload};
 use crate::model::{
-    AnsweredBy, Body, Catalog, Exchange, Failure, FailureKind, Finding, Policy, Reply, Returned, Sink as _, Tool,
+    AnsweredBy, Body, Catalog, Exchange, Failure, FailureKind, Finding, Hindrance, Policy, Reply, Returned, Sink as _,
+    Tool,
 };
-use crate::rules::{self, Answer, Call, Subject};
+use crate::rules::{self, Answer, Call, Property, Subject};
 use crate::schema::coverage::Reached;
 use crate::schema::large_result;
 
@@ -57,9 +59,38 @@ pub struct Usage {
     pub unanswered: Option<String>,
     /// A description answered a request of the call.
     pub is_described: bool,
+    /// Why its result, or the lack of one, says nothing about the tool.
+    pub hindrance: Option<Hindrance>,
 }
 
 impl Judged {
+    /// Whether it has a finding, be it an ignored one.
+    pub fn is_faulty(&self) -> bool {
+        !self.batch.findings.is_empty() || self.batch.ignored > 0
+    }
+
+    /// For a call that follows a reply made with no file. Keeps the findings that `control`, the same call with an API
+    /// that has failed all along, shows too.
+    pub fn keep_confirmed(&mut self, control: Option<Self>, hindrance: Option<Hindrance>) {
+        let suspected = std::mem::take(&mut self.batch);
+        let known: HashSet<_> =
+            suspected.findings.iter().chain(&suspected.ignored_findings).map(Finding::identity).collect();
+        let Self { mut batch, usage: confirming, .. } = control.unwrap_or_default();
+        batch.findings.retain(|finding| known.contains(&finding.identity()));
+        batch.ignored_findings.retain(|finding| known.contains(&finding.identity()));
+        if batch.ignored_findings.is_empty() {
+            (batch.ignored, batch.matched) = Default::default();
+        }
+        self.batch = batch;
+        let is_confirmed = self.is_faulty();
+        let Some(usage) = &mut self.usage else { return };
+        if is_confirmed && let Some(reached) = confirming.and_then(|usage| usage.reached) {
+            (usage.reached, usage.hindrance) = (Some(reached), None);
+        } else if !is_confirmed && suspected.findings.iter().any(|finding| finding.has(Property::AboutResultValues)) {
+            (usage.reached, usage.hindrance) = (None, usage.hindrance.take().or(hindrance));
+        }
+    }
+
     fn note_lack_of_secret(&mut self) {
         self.lacks_secret = true;
         if let Some(usage) = &mut self.usage {
@@ -155,6 +186,7 @@ impl CallJudge<'_> {
             is_success: false,
             unanswered,
             is_described,
+            hindrance: exchange.excuse.clone().or_else(|| hindrance(&call)),
         });
         let mut judged = Judged { usage, duration: exchange.duration, ..Judged::default() };
         if let Some(stray) = &exchange.wrong_id {
@@ -168,9 +200,13 @@ impl CallJudge<'_> {
                 judged.note_lack_of_secret();
                 return Judged { batch: sink.batch, ..judged };
             }
+            let is_explained = match call.unanswered() {
+                Some(missed) => self.expectation.is_none() || Hindrance::of(missed).is_none(),
+                None => exchange.excuse.is_some(),
+            };
             if let Some(finding) = provenance::endless(&call, &failure) {
                 sink.push(finding);
-            } else if call.unanswered().is_none() || failure.kind == FailureKind::Interrupted {
+            } else if !is_explained || failure.kind == FailureKind::Interrupted {
                 rules::judge(Subject::Failure(&failure), &mut sink);
                 judged.failure = Some(failure.kind);
             }
@@ -281,7 +317,8 @@ impl CallJudge<'_> {
             let was_judged =
                 call.schema().is_some() && (judged.is_success || is_reported || call.rejection().is_some());
             usage.sign = Sign::of(&call);
-            if was_judged {
+            usage.hindrance.take_if(|hindrance| matches!(hindrance, Hindrance::Refused(_)));
+            if was_judged && usage.hindrance.is_none() {
                 usage.reached =
                     Some(call.checked().map(|(schema, value)| Reached::of(schema, value)).unwrap_or_default());
             }
@@ -294,4 +331,11 @@ impl CallJudge<'_> {
         }
         inspect(&call);
     }
+}
+
+/// A failure of the API is real, whatever the reply would have been.
+fn hindrance(call: &Call<'_>) -> Option<Hindrance> {
+    let refused = call.http.iter().filter(|exchange| exchange.answered_by == AnsweredBy::Refused);
+    let made_up = call.http.iter().filter(|exchange| exchange.status < 400);
+    made_up.chain(refused).find_map(Hindrance::of)
 }

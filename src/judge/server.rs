@@ -142,7 +142,13 @@ impl Collector {
 fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: Option<Unchecked>) -> ToolRecord {
     let results = usages.iter().filter(|usage| usage.reached.is_some()).count();
     let successes = usages.iter().filter(|usage| usage.is_success).count();
-    let unanswered = if successes == 0 { usages.iter().find_map(|usage| usage.unanswered.clone()) } else { None };
+    let unanswered = if successes == 0 {
+        usages
+            .iter()
+            .find_map(|usage| usage.unanswered.clone().or_else(|| Some(usage.hindrance.clone()?.into_target())))
+    } else {
+        None
+    };
     let mut reached = Reached::default();
     for usage in usages {
         let is_of_this_schema = Arc::ptr_eq(&usage.tool, tool) || usage.tool.declaration == tool.declaration;

@@ -1,6 +1,7 @@
 //! A server to start or to reach.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::header::HeaderMap;
@@ -8,6 +9,7 @@ use rmcp::model::ProtocolVersion;
 use url::Url;
 
 use crate::base::Error;
+use crate::sandbox;
 
 /// How to reach a server. With both a command and a URL, the command is started and the URL used.
 #[derive(Clone)]
@@ -28,6 +30,10 @@ pub struct Launch {
     pub command: Vec<String>,
     pub cwd: Option<PathBuf>,
     pub env: Vec<(String, String)>,
+    /// The variables that it is not to have, whoever sets them.
+    pub unset: Vec<String>,
+    /// Where it is started, if not on the machine itself.
+    pub sandbox: Option<Arc<sandbox::Lane>>,
 }
 
 #[derive(Clone)]
@@ -76,9 +82,29 @@ impl Endpoint {
     pub fn takes_a_port(&self) -> bool {
         self.launch.is_some() && self.remote.is_some()
     }
+
+    pub fn sandbox(&self) -> Option<&Arc<sandbox::Lane>> {
+        self.launch.as_ref()?.sandbox.as_ref()
+    }
+
+    /// The ports at which mcpvouch expects the server that it starts.
+    pub fn own_ports(&self) -> Vec<u16> {
+        let Some(remote) = &self.remote else { return Vec::new() };
+        let mut urls = vec![&remote.url];
+        if let Some(Readiness::Healthy(url)) = &remote.readiness {
+            urls.push(url);
+        }
+        urls.into_iter().filter_map(Url::port_or_known_default).collect()
+    }
 }
 
 impl Launch {
+    /// The value that the server gets. An empty one counts as none.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let value = self.env.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.clone());
+        value.or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())
+    }
+
     pub fn command_line(&self) -> String {
         // Masked first, since quoting may split a secret.
         let words: Vec<String> = self.command.iter().map(|word| crate::base::secrets::mask(word)).collect();

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::failure::{Broken, Failure};
+use super::hindrance::Hindrance;
 use super::http_exchange::HttpExchange;
 use super::reply_edit::ReplyEdit;
 use super::revision::Revision;
@@ -24,6 +25,8 @@ pub struct Exchange<'a> {
     pub recorded: Recorded,
     /// A stand-in answers the server, or records it.
     pub has_stand_in: bool,
+    /// What explains that no reply came, so that the server is not to blame.
+    pub excuse: Option<Hindrance>,
     /// What the stand-in was to change in its replies.
     pub changes: Vec<ReplyEdit>,
 }
@@ -39,6 +42,7 @@ impl<'a> Exchange<'a> {
             http: Vec::new(),
             recorded: Recorded::default(),
             has_stand_in: false,
+            excuse: None,
             changes: Vec::new(),
         }
     }

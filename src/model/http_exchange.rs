@@ -44,6 +44,10 @@ pub enum AnsweredBy {
         is_same_request: bool,
     },
     Description,
+    /// The user has given no file, so the reply says nothing about the API.
+    NoFile,
+    /// The sandbox closed a connection that carried no HTTP. The method is `CONNECT`.
+    Refused,
     /// The real one: the run records, or the request passed through.
     Api,
     /// `nearest` is the most alike request of the recording.
@@ -68,6 +72,8 @@ impl fmt::Display for AnsweredBy {
             Self::Recording { is_same_request: false } => "the recording of another request",
             Self::Description => "the OpenAPI file",
             Self::Api => "the API",
+            Self::NoFile => "mcpvouch, with no file",
+            Self::Refused => "the sandbox",
             Self::Nothing { .. } => "no file",
         })
     }
@@ -76,6 +82,11 @@ impl fmt::Display for AnsweredBy {
 /// Whether a request with this method may change something.
 pub fn is_write(method: &str) -> bool {
     !matches!(method, "GET" | "HEAD" | "OPTIONS" | "TRACE" | "QUERY" | "CONNECT")
+}
+
+/// `HOST:PORT`, as `--connect` takes it.
+pub fn service(url: &url::Url) -> String {
+    format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default())
 }
 
 impl HttpExchange {

@@ -117,6 +117,10 @@ impl<'a> Call<'a> {
                     && self.is_error()
                     && exchange.body.is_some()
             }
+            // A test is there to check something, unless it is about a failure of the API.
+            AnsweredBy::NoFile => self.expectation.is_some() && exchange.status < 400,
+            // A tool may well do without a cache, or a collector of traces.
+            AnsweredBy::Refused => !self.gave_result(),
             AnsweredBy::Api => false,
         }
     }

@@ -158,7 +158,8 @@ impl<'a> SuiteRun<'a> {
         let is_serial = self.pace.max_failures.is_some() || suite.restart_policy != RestartPolicy::Run;
         let lanes = if is_serial { 1 } else { self.plan.settings.lanes.unwrap_or(1) };
         let indices: Vec<usize> = jobs.iter().map(|job| job.index).collect();
-        let is_exclusive = |server: usize| suite.target(server).is_ok_and(|target| target.endpoint.takes_a_port());
+        let is_exclusive =
+            |server: usize| suite.target(server).is_ok_and(|target| self.plan.upstreams.runs_alone(target));
         let mut shares: BTreeMap<usize, Vec<Job<'a>>> = BTreeMap::new();
         for (job, group) in jobs.iter().zip(shards::groups(&suite.tests, &indices, is_exclusive)) {
             shares.entry(group % lanes).or_default().push(*job);

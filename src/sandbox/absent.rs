@@ -57,8 +57,4 @@ impl Running {
     pub async fn exited(&mut self) -> Option<ExitStatus> {
         match *self {}
     }
-
-    pub fn end(&self) {
-        match *self {}
-    }
 }

@@ -3,6 +3,7 @@
 //!
 //! This module knows nothing of HTTP or MCP: `client` starts processes in it, and `upstream` serves its network.
 
+mod home;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "absent.rs")]
 mod platform;
@@ -11,6 +12,7 @@ mod types;
 
 use std::sync::OnceLock;
 
+pub use home::Homes;
 pub use platform::{Lane, Running, Sandbox, run_if_stage};
 pub use types::{Network, OwnFile, Program};
 

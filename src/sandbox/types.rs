@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::net::{TcpListener, UdpSocket};
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,17 @@ pub struct Program {
     pub cwd: OsString,
     pub added_variables: Vec<(String, String)>,
     pub removed_variables: Vec<String>,
+}
+
+impl Program {
+    pub fn command(self, stdin: Stdio) -> Command {
+        let mut command = Command::new(self.path);
+        command.args(self.arguments).current_dir(self.cwd).stdin(stdin).envs(self.added_variables);
+        for name in self.removed_variables {
+            command.env_remove(name);
+        }
+        command
+    }
 }
 
 /// A file that the server sees in place of the machine's, or that the machine lacks.

@@ -8,11 +8,14 @@ use url::Url;
 
 use super::files::Files;
 use super::har::Recorder;
-use super::message::site;
+use super::message::{is_same_service, site};
 use super::redirect::Redirect;
-use crate::base::json;
+use super::registries::Registries;
 use crate::base::secrets::urls::mask_path;
-use crate::model::{AnsweredBy, HttpExchange, Traffic, is_write};
+use crate::base::{Error, Result, json};
+use crate::config::{Service, Settings, Target};
+use crate::model::{AnsweredBy, HttpExchange, Launch, Traffic, is_write, service};
+use crate::sandbox::{Homes, Sandbox};
 
 /// How many of the requests that pass through are kept for the report.
 const MAX_PASSED: usize = 100;
@@ -24,6 +27,12 @@ pub struct Upstream {
     pub(super) server: Option<String>,
     pub(super) backend: Backend,
     pub(super) redirect: Redirect,
+    pub(super) registries: Registries,
+    pub(super) sandbox: Option<Arc<Sandbox>>,
+    /// `None` if the server keeps its `HOME`.
+    pub(super) homes: Option<Homes>,
+    /// What `--connect` names.
+    services: Vec<Url>,
     seen: Mutex<Seen>,
 }
 
@@ -40,8 +49,44 @@ pub(super) enum Backend {
 }
 
 impl Upstream {
-    pub(super) fn new(server: Option<String>, backend: Backend, redirect: Redirect) -> Self {
-        Self { server, backend, redirect, seen: Mutex::default() }
+    pub(super) fn new(
+        settings: &Settings,
+        (target, launch): (Target<'_>, &Launch),
+        backend: Backend,
+        is_sandboxed: bool,
+    ) -> Result<Self> {
+        let redirect = Redirect::new(launch, settings.ca_bundle.as_deref())?;
+        let sandbox = is_sandboxed.then(|| Sandbox::new(redirect.system_bundles(), target.endpoint.own_ports()));
+        let is_offline = matches!(backend, Backend::Files(_));
+        let needs_home = settings.empties_home && is_offline && launch.env.iter().all(|(name, _)| name != "HOME");
+        let homes = needs_home.then(Homes::new).transpose();
+        let services = if is_offline { &target.server.connect[..] } else { &[] };
+        let mut seen = Seen::default();
+        seen.traffic.can_escape = !is_sandboxed && !target.server.upstream.is_empty();
+        Ok(Self {
+            server: name_in_recordings(settings, target),
+            backend,
+            redirect,
+            registries: Registries::of(launch),
+            sandbox: sandbox.transpose().map_err(Error::new)?.map(Arc::new),
+            homes: homes.map_err(|error| Error::new(format!("cannot make an empty home folder: {error}")))?,
+            services: services.iter().filter_map(Service::url).collect(),
+            seen: Mutex::new(seen),
+        })
+    }
+
+    pub fn is_sandboxed(&self) -> bool {
+        self.sandbox.is_some()
+    }
+
+    /// Whether nothing that the server does can reach anything real, so that any call is safe.
+    pub fn is_in_closed_sandbox(&self) -> bool {
+        self.is_sandboxed() && self.services.is_empty()
+    }
+
+    /// The service that `--connect` names for this host and port, if it names one.
+    pub(super) fn connected(&self, url: &Url) -> Option<Url> {
+        self.services.iter().find(|service| is_same_service(service, url)).cloned()
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
@@ -96,8 +141,20 @@ impl Upstream {
         }
     }
 
+    pub(super) fn note_refused(&self, url: &Url) {
+        let refused = &mut self.seen().traffic.refused;
+        if refused.len() < MAX_PASSED {
+            refused.insert(service(url));
+        }
+    }
+
     /// The tool and the arguments of each call that the recordings were made for, in their order.
     pub fn recorded_calls(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.files().into_iter().flat_map(|files| files.recording.repeatable_calls())
     }
+}
+
+/// With one server, its name may differ between the recording and the replay.
+pub(super) fn name_in_recordings(settings: &Settings, target: Target<'_>) -> Option<String> {
+    (settings.suite.servers.len() > 1).then(|| target.server.name.clone())
 }

@@ -3,31 +3,9 @@
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
-use url::Url;
 
 use super::message::{Request, header};
 use crate::base::json::byte_regex;
-
-const REGISTRIES: [&str; 13] = [
-    "registry.npmjs.org",
-    "registry.yarnpkg.com",
-    "pypi.org",
-    "files.pythonhosted.org",
-    "proxy.golang.org",
-    "sum.golang.org",
-    "index.crates.io",
-    "static.crates.io",
-    "repo.maven.apache.org",
-    "repo1.maven.org",
-    "plugins.gradle.org",
-    "services.gradle.org",
-    "api.nuget.org",
-];
-
-/// TLS to these is not opened before the handshake, since not every package manager can be made to trust the stand-in.
-pub fn is_registry(url: &Url) -> bool {
-    url.host_str().is_some_and(|host| REGISTRIES.contains(&host))
-}
 
 /// Only for a request before the handshake: later ones are the server's, whatever they ask for.
 pub fn is_download(request: &Request) -> bool {

@@ -8,6 +8,7 @@ use url::Url;
 use super::edit::{self, Edited};
 use super::har::{Progress, Recording, Replay};
 use super::message::{Request, Response, is_loopback, without_credentials};
+use super::no_file::NoFile;
 use super::openapi::{OpenApiFile, OpenApiFiles, OpenApiSource, other_format};
 use super::source::{Answer, Source};
 use crate::base::{Error, Result, files};
@@ -21,12 +22,13 @@ pub struct Files {
     /// All the HAR files as one.
     pub(super) recording: Recording,
     descriptions: OpenApiFiles,
+    are_given: bool,
 }
 
 impl Files {
     /// `server` is given where a recording may hold the requests of several.
     pub(super) fn read(paths: &[PathBuf], server: Option<&str>, settings: &Settings) -> Result<Self> {
-        let mut read = Self::default();
+        let mut read = Self { are_given: !paths.is_empty(), ..Self::default() };
         for path in paths {
             if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip")) {
                 return Err(Error::new(format!(
@@ -51,9 +53,14 @@ impl Files {
     }
 
     pub(super) fn of_draft(path: &Path, text: &str, server: Option<&str>) -> Result<Self> {
-        let mut read = Self::default();
+        let mut read = Self { are_given: true, ..Self::default() };
         read.recording.add(path, text, server, |_| String::new())?;
         Ok(read)
+    }
+
+    /// If not, every request is answered, and no reply says anything about the API.
+    pub fn are_given(&self) -> bool {
+        self.are_given
     }
 
     /// Whether its host is the stand-in's from the start, even on loopback.
@@ -80,7 +87,9 @@ impl Files {
         let mut replay = OnAnyPort(Replay { recording: &self.recording, progress });
         let mut files: [&mut dyn Source; 2] =
             [&mut replay, &mut OpenApiSource { files: descriptions, operation, earlier }];
-        let mut edited = Edited { inner: files.as_mut_slice(), changes: changes.iter().filter(is_meant).collect() };
+        let mut no_file: [&mut dyn Source; 1] = [&mut NoFile];
+        let inner = if self.are_given { files.as_mut_slice() } else { no_file.as_mut_slice() };
+        let mut edited = Edited { inner, changes: changes.iter().filter(is_meant).collect() };
         let Answer { response, exchange } = edited.answer(request)?;
         Some(Answer { response, exchange: HttpExchange { request: name, ..exchange } })
     }

@@ -106,6 +106,11 @@ pub fn site(url: &Url) -> String {
     }
 }
 
+/// Whether both have one host and port.
+pub fn is_same_service(one: &Url, other: &Url) -> bool {
+    site(one) == site(other) && one.port_or_known_default() == other.port_or_known_default()
+}
+
 /// A key may be written into the server's code, where no variable or flag gives it away.
 pub fn without_credentials(url: &Url) -> Url {
     let masked = |pair: &str| match pair.split_once('=') {

@@ -8,11 +8,12 @@ use tracing::debug;
 use url::Url;
 
 use super::api::{Backend, Upstream};
-use super::download::{is_download, is_registry};
+use super::download::is_download;
 use super::har::{CallContext, CallNote, CallOutcome, Progress, RecordedRequest};
+use super::hindrances::Hindrances;
 use super::message::{Request, Response, is_loopback, site};
 use super::source::Answer;
-use crate::model::{AnsweredBy, HttpExchange, HttpMessage, Recorded, ReplyEdit, is_write};
+use crate::model::{AnsweredBy, Edit, Hindrance, HttpExchange, HttpMessage, Recorded, ReplyEdit, is_write, service};
 
 /// What the record of one call holds at most. A server that polls without end must not fill the memory.
 const MAX_EXCHANGES: usize = 10_000;
@@ -21,6 +22,7 @@ const MAX_BODY_BYTES: usize = 1 << 20;
 pub struct ProxySession {
     pub(super) upstream: Arc<Upstream>,
     pub(super) has_shaken_hands: watch::Sender<bool>,
+    hindrances: watch::Sender<Hindrances>,
     state: Mutex<State>,
 }
 
@@ -30,6 +32,7 @@ struct State {
     /// While recording: the call under way, or the last one.
     note: Option<Arc<CallNote>>,
     progress: Progress,
+    is_api_failing: bool,
 }
 
 /// The call that is under way.
@@ -52,7 +55,12 @@ pub(super) enum Routing {
 
 impl ProxySession {
     pub(super) fn new(upstream: Arc<Upstream>) -> Self {
-        Self { upstream, has_shaken_hands: watch::Sender::new(false), state: Mutex::default() }
+        Self {
+            upstream,
+            has_shaken_hands: watch::Sender::new(false),
+            hindrances: watch::Sender::default(),
+            state: Mutex::default(),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -62,13 +70,27 @@ impl ProxySession {
     /// To be told before each start of the server, and again after its handshake.
     pub fn set_shaken_hands(&self, has: bool) {
         self.has_shaken_hands.send_replace(has);
+        if !has {
+            self.hindrances.send_replace(Hindrances::default());
+        }
         if let (true, Backend::Recorder(recorder)) = (has, &self.upstream.backend) {
             recorder.note_handshake(self.upstream.server.as_deref());
         }
     }
 
+    /// Those of the server's latest process.
+    pub fn hindrances(&self) -> watch::Receiver<Hindrances> {
+        self.hindrances.subscribe()
+    }
+
+    /// From now on, every request that would be answered gets 400, which clients do not retry.
+    pub fn let_api_fail(&self) {
+        self.state().is_api_failing = true;
+    }
+
     pub fn begin_call(&self, context: CallContext<'_>, changes: &[ReplyEdit]) -> Recorded {
         self.upstream.note_call();
+        self.hindrances.send_modify(Hindrances::begin_call);
         let mut state = self.state();
         state.call = Some(OpenCall { changes: changes.to_vec(), room: MAX_BODY_BYTES, ..OpenCall::default() });
         match &self.upstream.backend {
@@ -99,29 +121,49 @@ impl ProxySession {
     /// Whether a connection to this host is for downloads, and so none of the stand-in's business for now.
     pub(super) fn is_for_downloads(&self, url: &Url) -> bool {
         let is_replaying = self.upstream.files().is_some();
-        is_replaying && !*self.has_shaken_hands.borrow() && is_registry(url) && !self.upstream.is_api(url)
+        is_replaying
+            && !*self.has_shaken_hands.borrow()
+            && self.upstream.registries.has(url)
+            && !self.upstream.is_api(url)
     }
 
     /// Whether a request that no file answers goes on to its host. That may be a local service, or what the server
-    /// fetches in order to start. It is noted for the report if so.
+    /// fetches in order to start. It is noted for the report if so, and also if only the sandbox keeps it back.
     pub(super) fn lets_pass(&self, method: &Method, url: &Url) -> bool {
         let is_needed_to_start = !*self.has_shaken_hands.borrow() && !is_write(method.as_str());
-        let passes =
-            self.upstream.files().is_some() && (is_loopback(url) || is_needed_to_start) && !self.upstream.is_api(url);
-        if passes {
-            debug!("{method} {} passes through: no upstream file has it", site(url));
-            self.upstream.note_passed(method.as_str(), url);
+        if self.upstream.files().is_none() || !(is_loopback(url) || is_needed_to_start) || self.upstream.is_api(url) {
+            return false;
         }
-        passes
+        if self.upstream.is_sandboxed() {
+            self.upstream.note_refused(url);
+            return false;
+        }
+        debug!("{method} {} passes through: no upstream file has it", site(url));
+        self.upstream.note_passed(method.as_str(), url);
+        true
+    }
+
+    fn is_download(&self, request: &Request) -> bool {
+        if *self.has_shaken_hands.borrow() {
+            return false;
+        }
+        if is_write(request.method.as_str()) || !self.upstream.registries.has(&request.url) {
+            return !self.upstream.is_sandboxed() && is_download(request);
+        }
+        // A registry may also be the API that the server wraps.
+        is_download(request) || self.is_for_downloads(&request.url)
     }
 
     pub(super) fn route(&self, request: &Request) -> Routing {
-        // A registry may also be the API that the server wraps.
-        if !*self.has_shaken_hands.borrow() && is_download(request) {
+        if self.is_download(request) {
             debug!("{} {} is forwarded: it is a download", request.method, site(&request.url));
             return Routing::Forward(None);
         }
-        let State { call, note, progress } = &mut *self.state();
+        if self.upstream.connected(&request.url).is_some() {
+            debug!("{} {} is forwarded: `--connect` names it", request.method, site(&request.url));
+            return Routing::Forward(None);
+        }
+        let State { call, note, progress, is_api_failing } = &mut *self.state();
         match &self.upstream.backend {
             Backend::Recorder(recorder) => {
                 // Its path may hold a token that is known for one only once the call is over.
@@ -136,7 +178,9 @@ impl ProxySession {
             Backend::Files(files) => {
                 let mut outside_calls = OpenCall::default();
                 let call = call.as_mut().unwrap_or(&mut outside_calls);
-                let answer = files.answer(request, progress, &call.answered, &call.changes);
+                let failure = [ReplyEdit { request: request.name(), edit: Edit::Status(400) }];
+                let changes = if *is_api_failing { &failure[..] } else { &call.changes };
+                let answer = files.answer(request, progress, &call.answered, changes);
                 if answer.is_none() && self.lets_pass(&request.method, &request.url) {
                     // Its reply is not looked at.
                     call.add(request.exchange(AnsweredBy::Api, StatusCode::CONTINUE));
@@ -147,15 +191,37 @@ impl ProxySession {
                 debug!("{} gets {} from {}", exchange.shown(), exchange.status, exchange.answered_by);
                 exchange.sent = HttpMessage::new(&request.headers, &request.body, &mut call.room);
                 exchange.received = HttpMessage::new(&response.headers, &response.body, &mut call.room);
+                self.note_hindrance(&exchange);
                 call.add(exchange);
                 Routing::Answer(response)
             }
         }
     }
 
+    fn note_hindrance(&self, exchange: &HttpExchange) {
+        if let Some(hindrance) = Hindrance::of(exchange) {
+            self.hindrances.send_modify(|known| known.add(hindrance));
+        }
+    }
+
+    /// The sandbox closes a connection that carries no HTTP.
+    pub(super) fn refuse(&self, origin: Url) {
+        debug!("the connection to {} is refused: it carries no HTTP", site(&origin));
+        self.upstream.note_refused(&origin);
+        let exchange = Request::bare(Method::CONNECT, origin).exchange(AnsweredBy::Refused, StatusCode::BAD_GATEWAY);
+        self.note_hindrance(&exchange);
+        if let Some(call) = &mut self.state().call {
+            call.add(exchange);
+        }
+    }
+
     /// The server broke off TLS with the stand-in, so its request is unknown.
     pub(super) fn note_distrust(&self, origin: Url) {
         debug!("the server refused the certificate for {}", site(&origin));
+        if self.upstream.is_sandboxed() {
+            self.upstream.note_refused(&origin);
+            self.hindrances.send_modify(|known| known.add(Hindrance::Refused(service(&origin))));
+        }
         match (&self.upstream.backend, &mut self.state().call) {
             (Backend::Recorder(recorder), _) => recorder.note_distrust(&origin),
             (Backend::Files(_), Some(call)) => {

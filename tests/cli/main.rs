@@ -27,6 +27,7 @@ mod made_up;
 mod masks;
 mod matchers;
 mod observed;
+mod offline;
 mod one_step;
 mod portability;
 mod protocol;
@@ -37,6 +38,8 @@ mod replay;
 mod reply_ids;
 mod reports;
 mod rules;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod scenarios;
 mod schema;
 mod secrets;

@@ -1,8 +1,9 @@
 //! A scratch project with a scripted server, and what a run of mcpvouch in it gave.
 
-use std::io::{BufRead as _, BufReader};
+use std::io::{BufRead as _, BufReader, Write as _};
 use std::path::PathBuf;
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
@@ -35,6 +36,27 @@ pub fn fixture() -> PathBuf {
         "the fixture is missing: plain `cargo test` builds it, and so does `cargo build --examples`"
     );
     path
+}
+
+/// Whether a test that needs a sandbox must be skipped, which is then said. `MCPVOUCH_REQUIRE_SANDBOX` forbids that.
+pub fn lacks_sandbox() -> bool {
+    static PROBE: LazyLock<Run> =
+        LazyLock::new(|| Project::new(json!({"tools": []})).run("snapshot --sandbox on -- FIXTURE"));
+    is_skipped(&PROBE)
+}
+
+/// The same, by a run with `--sandbox on`.
+pub fn is_skipped(run: &Run) -> bool {
+    let Some(reason) = run.text.lines().find(|line| line.contains("no sandbox can be made here")) else { return false };
+    assert!(std::env::var_os("MCPVOUCH_REQUIRE_SANDBOX").is_none(), "{reason}");
+    // Past the test harness, which would keep it quiet.
+    let _ = writeln!(std::io::stderr(), "skipped {}: {reason}", std::thread::current().name().unwrap_or_default());
+    true
+}
+
+/// A tool with no annotation, which makes these attempts.
+pub fn attempting(name: &str, attempts: Value) -> Value {
+    json!({"name": name, "attempts": attempts})
 }
 
 /// An object schema that requires all of `properties`.
@@ -112,6 +134,11 @@ impl Project {
         self
     }
 
+    /// With the sandbox at its default.
+    pub fn sandboxed(self) -> Self {
+        self.env("MCPVOUCH_SANDBOX", "")
+    }
+
     pub fn path(&self, file: &str) -> PathBuf {
         self.folder.path().join(file)
     }
@@ -166,6 +193,8 @@ impl Project {
         ] {
             command.env_remove(name);
         }
+        // Most tests read what the fixture has logged, and a sandbox would discard that.
+        command.env("MCPVOUCH_SANDBOX", "off");
         command.envs(self.env.iter().cloned()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

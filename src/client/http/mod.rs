@@ -5,6 +5,7 @@ pub mod legacy;
 mod oauth;
 mod redirects;
 pub mod streamable;
+pub mod way_in;
 
 use std::error::Error as _;
 use std::sync::Arc;
@@ -37,8 +38,8 @@ pub struct Http {
 }
 
 impl Http {
-    /// `is_ours`: we start the server on this machine, so no proxy stands between.
-    pub fn new(remote: &Remote, limit: usize, is_ours: bool) -> Result<Self, Failure> {
+    /// `is_ours`: we start the server on this machine, so no proxy stands between but the way into its sandbox.
+    pub fn new(remote: &Remote, limit: usize, is_ours: bool, way_in: Option<reqwest::Proxy>) -> Result<Self, Failure> {
         #[allow(deprecated, reason = "unlike aws-lc, ring builds on every release target with a C compiler alone")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let url = &remote.url;
@@ -62,6 +63,9 @@ impl Http {
             builder.tls_certs_merge(roots)
         };
         builder = if is_ours { builder.no_proxy() } else { builder };
+        if let Some(proxy) = way_in {
+            builder = builder.proxy(proxy);
+        }
         let client = builder
             .build()
             .map_err(|error| Failure::new(FailureKind::Tls, format!("cannot set up TLS: {}", causes(&error))))?;

@@ -18,6 +18,7 @@ use tokio::time::timeout;
 use super::lines::{Line, Lines};
 use crate::base::json::start_of;
 use crate::model::{Failure, FailureKind, Launch};
+use crate::sandbox::{Program, Running};
 
 pub use platform::Orphans;
 
@@ -29,7 +30,9 @@ const TAIL_LINES: usize = 20;
 const TAIL_WIDTH: usize = 300;
 
 pub struct Process {
+    /// The leader of its group: the server, or the sandbox around it.
     child: Box<dyn ChildWrapper>,
+    sandboxed: Option<Running>,
     pub command_line: String,
     tail: Arc<Mutex<VecDeque<String>>>,
     log_readers: JoinSet<()>,
@@ -50,12 +53,24 @@ impl Process {
         let own_path = launch.env.iter().rfind(|(name, _)| name == "PATH").map(|(_, path)| path.into());
         let program = which::which_in(&launch.command[0], own_path.or_else(|| std::env::var_os("PATH")), &cwd)
             .map_err(|_| failed(format!("`{}` was not found, or is not executable", launch.command[0])))?;
-        let mut command = Command::new(program);
-        command.args(&launch.command[1..]).current_dir(&cwd).envs(launch.env.iter().cloned());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let child = platform::grouped(CommandWrap::from(command)).spawn().map_err(|error| failed(error.to_string()))?;
+        let spawn = |command: std::process::Command| {
+            let mut command = Command::from(command);
+            command.stdout(Stdio::piped()).stderr(Stdio::piped());
+            platform::grouped(CommandWrap::from(command)).spawn()
+        };
+        let program = Program {
+            path: program.into(),
+            arguments: launch.command[1..].to_vec(),
+            cwd: cwd.into(),
+            added_variables: launch.env.clone(),
+            removed_variables: launch.unset.clone(),
+        };
+        let (child, sandboxed) = match &launch.sandbox {
+            Some(lane) => lane.start(program, spawn).map(|(child, running)| (child, Some(running))).map_err(failed)?,
+            None => (spawn(program.command(Stdio::piped())).map_err(|error| failed(error.to_string()))?, None),
+        };
         let mut process =
-            Self { child, command_line, tail: Arc::default(), log_readers: JoinSet::new(), killed: false };
+            Self { child, sandboxed, command_line, tail: Arc::default(), log_readers: JoinSet::new(), killed: false };
         let stderr = process.child.stderr().take();
         stderr.into_iter().for_each(|stderr| process.keep_tail_of(stderr));
         Ok(process)
@@ -66,7 +81,11 @@ impl Process {
         // With a wider pipe, a long reply takes fewer turns of the two processes.
         #[cfg(target_os = "linux")]
         let _ = nix::fcntl::fcntl(&stdout, nix::fcntl::FcntlArg::F_SETPIPE_SZ(256 << 10));
-        Some((self.child.stdin().take()?, stdout))
+        let stdin = match &mut self.sandboxed {
+            Some(running) => running.take_stdin(),
+            None => self.child.stdin().take(),
+        };
+        Some((stdin?, stdout))
     }
 
     /// For a server that speaks HTTP, stdout is one more log.
@@ -106,7 +125,10 @@ impl Process {
 
     /// Resolves when the first process exits, whatever its children do.
     pub async fn exited(&mut self) -> Option<ExitStatus> {
-        self.child.inner_mut().wait().await.ok()
+        match &mut self.sandboxed {
+            Some(running) => running.exited().await,
+            None => self.child.inner_mut().wait().await.ok(),
+        }
     }
 
     /// The failure to report if the process has exited, or does so in a moment.

@@ -16,6 +16,8 @@ pub struct WritePolicy {
     allow: Vec<GlobMatcher>,
     allow_writes: bool,
     filter: ToolFilter,
+    /// The server is in a closed sandbox, where no call can do harm.
+    is_lifted: bool,
     /// Upstream files are given, and no request has arrived for them.
     is_stand_in_idle: bool,
     has_reader_result: bool,
@@ -44,6 +46,11 @@ impl WritePolicy {
         self.filter = filter.clone();
     }
 
+    /// For a server in a closed sandbox: every tool is called, with any arguments.
+    pub fn lift(&mut self) {
+        (self.allow_writes, self.is_lifted) = (true, true);
+    }
+
     pub fn may_call(&self, tool: &Tool) -> bool {
         let is_allowed = self.allow_writes || self.allow.iter().any(|glob| glob.is_match(&tool.name));
         (tool.declaration.is_read_only() || is_allowed) && !self.filter.disables(&tool.name)
@@ -61,7 +68,7 @@ impl WritePolicy {
 
     /// Whether its arguments must be harmless, as [`Writer`] has it.
     pub fn restricts(&self, tool: &Tool) -> bool {
-        Role::of(tool) != Role::Reader
+        !self.is_lifted && Role::of(tool) != Role::Reader
     }
 
     pub fn may_have(&self, tool: &Tool, owner: Owner) -> bool {

@@ -18,18 +18,21 @@ pub const RULE: Rule = Rule {
         | `server` | tools were called, and no request arrived. If readers gave results all the same, no tool that may write got a generated call |\n\
         | `tool` | a tool that may write gave results, but no write of its own arrived, so it did not get its recorded calls |\n\
         | `passed-write` | a request that may write went on to a service on loopback, which no file has |\n\
-        | `passed-read` | so did one that only reads, there or before the handshake. This kind is a note |",
+        | `passed-read` | so did one that only reads, there or before the handshake. This kind is a note |\n\
+        | `refused` | the sandbox kept the server from a service, such as a database. `--connect` allows it. This kind is a note |",
     causes: &[],
     properties: &[Property::OncePerServerAndKind, Property::ToldByEveryCommand],
     checks: &[Check::Traffic(traffic), Check::Unreplayed(unreplayed)],
 };
 
+const MAX_NAMED: usize = 5;
 const STEER: &str = "Let it keep the environment that mcpvouch gives it: no `python -E`, no `PYTHONPATH` or `NODE_OPTIONS` \
-    that the command sets itself, no cleared environment, and an HTTP client that obeys the proxy variables.";
+    that the command sets itself, no cleared environment, and an HTTP client that obeys the proxy variables. \
+    In the sandbox, which needs Linux, no request gets past.";
 const ADD_A_FILE: &str = "If that is the server's API, give a file that has these requests with `--upstream`.";
 
 fn traffic(traffic: &Traffic, sink: &mut dyn Sink) {
-    if traffic.was_called && !traffic.was_reached {
+    if traffic.was_called && traffic.may_have_escaped() {
         let has_passed = !traffic.passed_reads.is_empty() || !traffic.passed_writes.is_empty();
         let message = "the upstream files answered no request of the server, so any that it made went to the real API";
         sink.push(RULE.finding(message).kind("server").fix(if has_passed { ADD_A_FILE } else { STEER }));
@@ -40,6 +43,9 @@ fn traffic(traffic: &Traffic, sink: &mut dyn Sink) {
     if !traffic.passed_reads.is_empty() {
         sink.push(Finding { level: Level::Note, ..passed(&traffic.passed_reads, "").kind("passed-read") });
     }
+    if !traffic.refused.is_empty() {
+        sink.push(Finding { level: Level::Note, ..refused(&traffic.refused) });
+    }
 }
 
 /// A path may be private, so the message has the hosts alone.
@@ -48,6 +54,19 @@ fn passed(requests: &BTreeSet<String>, which: &str) -> Finding {
     let hosts = json::cut(&Vec::from_iter(hosts).join(", "), 200);
     let list = Vec::from_iter(requests.iter().map(|request| json::cut(request, 200))).join("\n");
     RULE.finding(format!("requests {which}passed through to {hosts}")).fix(ADD_A_FILE).detail(list)
+}
+
+fn refused(services: &BTreeSet<String>) -> Finding {
+    let named = Vec::from_iter(services.iter().map(String::as_str).take(MAX_NAMED));
+    let more = if services.len() > named.len() { " and others" } else { "" };
+    let flags = Vec::from_iter(
+        named.iter().filter_map(|service| Some(format!("--connect {}", shlex::try_quote(service).ok()?))),
+    );
+    let fix = format!(
+        "If the server needs that, pass `{}` with `--offline`. Tools that may write then need `--allow`.",
+        flags.join(" ")
+    );
+    RULE.finding(format!("the sandbox kept the server from {}{more}", named.join(", "))).kind("refused").fix(fix)
 }
 
 fn unreplayed(sink: &mut dyn Sink) {

@@ -1,7 +1,7 @@
 use indexmap::IndexSet;
 
 use crate::base::{Data, json};
-use crate::model::{AnsweredBy, HttpExchange, Level, ReplyEdit, Sink};
+use crate::model::{AnsweredBy, HttpExchange, Level, ReplyEdit, Sink, service};
 use crate::rules::call::Call;
 use crate::rules::property::Property;
 use crate::rules::rule::{Check, Rule};
@@ -12,8 +12,8 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     summary: "The recording no longer answers a call that it was made for.",
     help: "The server made a request that no `--upstream` file answers, during a call that is in the recording (kind \
-        `recorded`) or during a test of the suite (kind `test`). The request got HTTP 400 and was not forwarded, so \
-        the call has checked nothing. The finding shows the request and the nearest recorded one.\n\n\
+        `recorded`) or during a test of the suite (kind `test`). The request got HTTP 400, or `200 {}` in a run with no \
+        file, or the sandbox refused the connection. So the call has checked nothing. The finding shows the request and the nearest recorded one.\n\n\
         The same holds for a recorded call whose request has another query or body now. The reply that it got was \
         recorded for the old one, and the finding shows what differs. A request to another host than the call's API, \
         such as a timer's, does not count unless the call fails by it.\n\n\
@@ -28,6 +28,7 @@ pub const RULE: Rule = Rule {
 /// The request for a reader.
 pub fn shown(missed: &HttpExchange) -> String {
     match missed.method.as_str() {
+        _ if missed.answered_by == AnsweredBy::Refused => format!("a connection to {}", service(&missed.url)),
         "CONNECT" => format!("a request to {}, for which the server refused mcpvouch's certificate", missed.url),
         _ => {
             let obstacle = missed.obstacle.as_ref().map(|obstacle| format!(": {obstacle}")).unwrap_or_default();
@@ -49,11 +50,16 @@ fn check(call: &Call<'_>, missed: &HttpExchange, sink: &mut dyn Sink) {
         AnsweredBy::Nothing { nearest: Some(nearest) } => format!("\nnearest recorded: {nearest}"),
         _ => missed.differences.iter().map(|difference| format!("\n{difference}")).collect(),
     };
-    let fix = match &call.recorded.command {
-        Some(command) => format!("If the request is as it should be, record again: {command}"),
-        None => {
-            "Add the operation to the description, or give a recording of it with one more `--upstream`.".to_owned()
-        }
+    let connect = format!("`--connect {}`", service(&missed.url));
+    let fix = match (&missed.answered_by, &call.recorded.command) {
+        (AnsweredBy::Refused, _) => format!("Let the server reach it with {connect}. `--record` saves only HTTP."),
+        (_, Some(command)) => format!("If the request is as it should be, record again: {command}"),
+        (AnsweredBy::NoFile, None) => format!(
+            "Give `--upstream` an OpenAPI file, or a recording that `--record` has made. Or let the server reach the host with {connect}."
+        ),
+        (_, None) => format!(
+            "Add the operation to the OpenAPI file, or give one more `--upstream` a recording that `--record` has made. Or let the server reach the host with {connect}."
+        ),
     };
     sink.push(RULE.finding(message).kind(kind).fix(fix).detail(format!("request: {}{nearest}", shown(missed))));
 }

@@ -32,6 +32,13 @@ pub enum Phase {
     Variation,
 }
 
+impl Phase {
+    /// Whether nothing says that its calls can work offline, so that a hindrance excuses the lack of a reply.
+    pub(super) fn is_tentative(self) -> bool {
+        matches!(self, Self::Discovery | Self::StartingPoints | Self::Boundaries)
+    }
+}
+
 /// Whether the executor may make a call again, to see what its outcome depends on.
 #[derive(Clone, Copy)]
 pub enum Repeats {

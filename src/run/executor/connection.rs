@@ -1,7 +1,7 @@
 //! A server over a whole run: started when first needed, and again when a fault has cost the session.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -11,10 +11,12 @@ use crate::client::Session;
 use crate::judge::{Judged, ServerInfo};
 use crate::model::{Catalog, Endpoint, Exchange, Failure, FailureKind, HttpExchange, Level, Recorded, ReplyEdit};
 use crate::run::stop::Stop;
-use crate::upstream::{CallContext, CallOutcome, StandIn, Upstream};
+use crate::upstream::{CallContext, CallOutcome, Hindrances, StandIn, Upstream};
 
 /// How long a server that has let a call time out gets to show that it still answers.
 const LIFE_SIGN: Duration = Duration::from_secs(2);
+/// How long a generated call is awaited once the server lacks something.
+const HINDERED_CALL: Duration = Duration::from_secs(5);
 
 pub struct Connection<'a> {
     endpoint: &'a Endpoint,
@@ -104,7 +106,7 @@ impl<'a> Connection<'a> {
 
     async fn open(&mut self) -> Result<Session, Failure> {
         self.start_stand_in().await?;
-        let redirected = self.stand_in.as_ref().map(|stand_in| stand_in.redirected(self.endpoint));
+        let redirected = self.stand_in.as_ref().map(|stand_in| stand_in.redirected(self.endpoint)).transpose()?;
         let opening = Session::open(redirected.as_ref().unwrap_or(self.endpoint), self.info.version.as_ref());
         self.set_shaken_hands(false);
         let session = self.stop.unless_signalled(Box::pin(opening)).await?;
@@ -142,7 +144,11 @@ impl<'a> Connection<'a> {
             Some(stand_in) => stand_in.session().begin_call(context, changes),
             None => Recorded::default(),
         };
-        let exchange = self.call(tool, arguments, limit).await;
+        let exchange = if phase.is_tentative() {
+            self.call_unless_hindered(tool, arguments, limit).await
+        } else {
+            self.call(tool, arguments, limit).await
+        };
         let http = self.stand_in.as_ref().map(|stand_in| stand_in.session().end_call()).unwrap_or_default();
         let exchange = Exchange {
             http: HttpExchange::by_request(&http),
@@ -169,7 +175,51 @@ impl<'a> Connection<'a> {
 
     /// One to another process of the same server, unless two cannot run at once.
     pub(super) fn spare(&self) -> Option<Self> {
-        (!self.endpoint.takes_a_port()).then(|| Self::new(self.endpoint, self.upstream))
+        let has_own_ports = self.upstream.is_some_and(|upstream| upstream.is_sandboxed());
+        (has_own_ports || !self.endpoint.takes_a_port()).then(|| Self::new(self.endpoint, self.upstream))
+    }
+
+    /// The same, with an API that fails from the start.
+    pub(super) async fn spare_with_failing_api(&self) -> Option<Self> {
+        let mut spare = self.spare()?;
+        spare.start_stand_in().await.ok()?;
+        spare.stand_in.as_ref()?.session().let_api_fail();
+        Some(spare)
+    }
+
+    /// Those of the server's latest process.
+    pub fn hindrances(&self) -> Hindrances {
+        self.stand_in.as_ref().map(|stand_in| stand_in.session().hindrances().borrow().clone()).unwrap_or_default()
+    }
+
+    /// Resolves this long after the server's first hindrance, or after now if it has had one.
+    fn out_of_patience(&self, patience: Duration) -> impl Future<Output = ()> + use<> {
+        let hindrances = self.stand_in.as_ref().map(|stand_in| stand_in.session().hindrances());
+        async move {
+            let Some(mut hindrances) = hindrances else { return std::future::pending().await };
+            let _ = hindrances.wait_for(|known| known.at_any_time.is_some()).await;
+            tokio::time::sleep(patience).await;
+        }
+    }
+
+    /// As [`Self::call`]. A server that lacks something is not awaited for long, nor blamed if it hangs or dies.
+    async fn call_unless_hindered<'c>(&mut self, name: &str, arguments: &'c Value, limit: Duration) -> Exchange<'c> {
+        let (began, out_of_patience) = (Instant::now(), self.out_of_patience(HINDERED_CALL));
+        let exchange = tokio::select! {
+            biased;
+            exchange = self.call(name, arguments, limit) => exchange,
+            () = out_of_patience => Exchange::new(arguments, Err(Failure::timeout(HINDERED_CALL)), began.elapsed()),
+        };
+        let may_follow = |failure: &Failure| !matches!(failure.kind, FailureKind::Interrupted | FailureKind::Limit);
+        let Hindrances { in_call, at_any_time, .. } = self.hindrances();
+        let excuse = in_call.or(at_any_time);
+        if excuse.is_none() || !exchange.reply.as_ref().is_err_and(may_follow) {
+            return exchange;
+        }
+        // It may go on trying, and those requests would be taken for another call's.
+        self.disconnect(false).await;
+        self.died = false;
+        Exchange { excuse, ..exchange }
     }
 
     /// Makes a call again, with these changes to the replies, and counts the requests of a start among its own.

@@ -8,19 +8,21 @@ use futures::future::join_all;
 
 use super::call::{CallRecord, Phase, PlannedCall, Repeat};
 use super::connection::Connection;
+use super::control::Control;
 use super::crashes::{Crashes, Fate, given_up};
 use super::experiment::{self, Traced};
 use super::side_requests;
 use crate::config::Target;
 use crate::judge::{Provenance, ServerInfo};
 use crate::rules::Call;
-use crate::upstream::Upstreams;
+use crate::upstream::{Hindrances, Upstreams};
 
 pub struct Lane<'a> {
     upstreams: &'a Upstreams,
     /// By the index of the server.
     connections: BTreeMap<usize, Connection<'a>>,
     traced: BTreeMap<usize, Traced>,
+    controls: BTreeMap<usize, Control<'a>>,
     crashes: Rc<RefCell<Crashes>>,
     turn: usize,
     fate: Option<Fate>,
@@ -28,7 +30,8 @@ pub struct Lane<'a> {
 
 impl<'a> Lane<'a> {
     pub(super) fn new(upstreams: &'a Upstreams, crashes: Rc<RefCell<Crashes>>) -> Self {
-        Self { upstreams, connections: BTreeMap::new(), traced: BTreeMap::new(), crashes, turn: 0, fate: None }
+        let (connections, traced, controls) = Default::default();
+        Self { upstreams, connections, traced, controls, crashes, turn: 0, fate: None }
     }
 
     pub fn connection(&mut self, target: Target<'a>) -> &mut Connection<'a> {
@@ -86,18 +89,33 @@ impl<'a> Lane<'a> {
         if let Some(refusal) = judge.refusal(call.tool, &connection.catalog) {
             return call.unsent(refusal);
         }
-        let (mut exchange, http) = connection.exchange(call, turn).await;
-        let (tool, mut provenance) = (connection.catalog.get(call.tool).cloned(), Provenance::default());
-        if let Some(tool) = &tool
-            && let Some(upstream) = self.upstreams.of(target.server)
-            && let Some(files) = upstream.files()
-        {
-            let repeat = Repeat { call, tool, upstream, files, turn };
+        let (mut exchange, mut http) = connection.exchange(call, turn).await;
+        let tool = connection.catalog.get(call.tool).cloned();
+        let upstream = self.upstreams.of(target.server);
+        let repeat = match (&tool, upstream) {
+            (Some(tool), Some(upstream)) => upstream.files().map(|files| Repeat { call, tool, upstream, files, turn }),
+            _ => None,
+        };
+        let mut provenance = Provenance::default();
+        if let Some(repeat) = repeat {
+            // If only earlier calls were hindered, a new process shows whether that is the cause.
+            let Hindrances { at_start, in_call, .. } = connection.hindrances();
+            if exchange.excuse.is_some()
+                && at_start.or(in_call).is_none()
+                && repeat.is_allowed(&http)
+                && connection.ready(Some(call.tool)).await.is_ok()
+            {
+                (exchange, http) = Box::pin(connection.exchange(call, turn)).await;
+            }
             let traced = self.traced.entry(target.index).or_default();
             Box::pin(side_requests::leave_out(&mut exchange, repeat, connection)).await;
             provenance = Box::pin(experiment::trace(&exchange, repeat, connection, traced)).await;
         }
-        let judged = judge.judge(&exchange, tool.as_ref(), &provenance, inspect);
+        let mut judged = judge.judge(&exchange, tool.as_ref(), &provenance, inspect);
+        if let Some(repeat) = repeat.filter(|repeat| !repeat.files.are_given()) {
+            let control = self.controls.entry(target.index).or_default();
+            Box::pin(control.review(&mut judged, &exchange, repeat, connection)).await;
+        }
         connection.note_outcome(&judged);
         let reply = exchange.reply.ok().and_then(|reply| CallRecord::kept_reply(&reply.body));
         CallRecord { arguments: call.arguments.clone(), http, reply, judged }
@@ -106,6 +124,7 @@ impl<'a> Lane<'a> {
     /// Ends its servers. Each starts again when it is next needed.
     pub async fn disconnect(&mut self) {
         join_all(self.connections.values_mut().map(|connection| connection.disconnect(true))).await;
+        join_all(self.controls.values_mut().map(Control::disconnect)).await;
     }
 
     pub(super) async fn finish(mut self) -> Vec<(usize, ServerInfo)> {

@@ -2,6 +2,7 @@
 
 mod call;
 mod connection;
+mod control;
 mod crashes;
 mod experiment;
 mod lane;

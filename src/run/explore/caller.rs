@@ -8,9 +8,9 @@ use super::context::ExploreContext;
 use super::tool_state::{GeneratedCall, ToolState};
 use crate::base::json::Node;
 use crate::expect::template::Captured;
-use crate::generate::Lesson;
+use crate::generate::{self, Lesson};
 use crate::judge::{CallJudge, Origin};
-use crate::model::{Failure, FailureKind, Status};
+use crate::model::{Failure, FailureKind, Hindrance, Status};
 use crate::rules::Call;
 use crate::run::executor::{CallRecord, Lane, Phase, PlannedCall, Repeats};
 use crate::run::stop::Stop;
@@ -122,6 +122,13 @@ impl ToolCaller<'_, '_> {
         }
         slowest.set(slowest.get().max(record.judged.duration));
         let is_success = record.judged.is_success;
+        // Another call would cost the same wait, or be refused again.
+        let is_hindered = match record.judged.usage.as_ref().and_then(|usage| usage.hindrance.as_ref()) {
+            _ if is_success => false,
+            Some(_) if !self.lane.connection(context.target).is_open() => true,
+            Some(Hindrance::Refused(_)) => self.state.base.is_none() && !generate::takes_an_address(&tool),
+            _ => false,
+        };
         let call = GeneratedCall {
             borrowed: context.generator.borrowed(&tool, arguments),
             reached: record.judged.usage.as_ref().and_then(|usage| usage.reached.clone()),
@@ -132,6 +139,7 @@ impl ToolCaller<'_, '_> {
             record,
         };
         self.state.note(context, call, lesson);
+        self.state.is_obstructed |= is_hindered;
         is_success
     }
 

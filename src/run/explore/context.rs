@@ -46,9 +46,9 @@ impl<'a> ExploreContext<'a> {
         self.upstream()?.files()
     }
 
-    /// Whether upstream files are given, and no request has arrived for them so far.
+    /// Whether upstream files are given, no sandbox holds the server, and no request has arrived so far.
     pub fn is_stand_in_idle(&self) -> bool {
-        self.upstream().and_then(Upstream::traffic).is_some_and(|traffic| !traffic.was_reached)
+        self.upstream().and_then(Upstream::traffic).is_some_and(|traffic| traffic.may_have_escaped())
     }
 
     pub fn timeout(&self) -> Duration {

@@ -205,7 +205,7 @@ impl<'r, 'a> Explorer<'r, 'a> {
     /// Takes each of the tools a step further. Once something is written, only the first lane has that state.
     async fn wave(&mut self, tools: &[usize], step: Step) {
         let context = &self.context;
-        let can_share = self.writers.is_empty() && !context.target.endpoint.takes_a_port();
+        let can_share = self.writers.is_empty() && !context.plan.upstreams.runs_alone(context.target);
         let lanes = if can_share { context.plan.settings.lanes.unwrap_or(1) } else { 1 };
         let mut states: Vec<Option<&mut ToolState>> = self.tools.iter_mut().map(Some).collect();
         let turns = self.executor.reserve_turns(tools.len())..;

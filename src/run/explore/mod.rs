@@ -128,6 +128,9 @@ impl<'a> Exploration<'a> {
         let folder = target.endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into()));
         let mut generator = generator(settings);
         generator.policy.obey(&target.server.tools);
+        if plan.upstreams.is_in_closed_sandbox(target.server) {
+            generator.policy.lift();
+        }
         let context = ExploreContext {
             plan,
             settings,

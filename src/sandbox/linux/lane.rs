@@ -82,7 +82,7 @@ impl Lane {
             own_ports: &self.sandbox.own_ports,
             namespaces: kept.as_deref().unwrap_or_default(),
         };
-        let Started { child, start, network, control, stdin } = Start::new(&parts, spawn)?;
+        let Started { child, start, network, control, stdin } = Start::make(&parts, spawn)?;
         debug!("the sandbox was set up in {:.1?}", began.elapsed());
         let start = Arc::new(start);
         *lock(&self.latest) = Some(start.clone());

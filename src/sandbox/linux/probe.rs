@@ -21,7 +21,7 @@ pub fn probe() -> Result {
         Ok(())
     };
     let parts = Parts { program: None, own_files: &network::resolver_files(), own_ports: &[], namespaces: &[] };
-    let outcome = Start::new(&parts, spawn).and_then(catches_connections);
+    let outcome = Start::make(&parts, spawn).and_then(catches_connections);
     if let Some(mut outer) = outer {
         if outcome.is_err() {
             let _ = outer.kill();

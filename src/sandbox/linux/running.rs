@@ -48,14 +48,10 @@ impl Running {
         }
         self.status
     }
-
-    pub fn end(&self) {
-        self.start.end();
-    }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        self.end();
+        self.start.end();
     }
 }

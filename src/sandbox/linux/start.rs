@@ -51,7 +51,7 @@ pub struct Started<Child> {
 
 impl Start {
     /// `spawn` decides on stdout and stderr, which the program inherits.
-    pub fn new<Child>(parts: &Parts<'_>, spawn: impl FnOnce(Command) -> io::Result<Child>) -> Result<Started<Child>> {
+    pub fn make<Child>(parts: &Parts<'_>, spawn: impl FnOnce(Command) -> io::Result<Child>) -> Result<Started<Child>> {
         let is_root = is_root();
         let (control, their_control) = Channel::pair()?;
         let mut command = orders::stage(orders::OUTER);

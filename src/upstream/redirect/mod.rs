@@ -1,15 +1,17 @@
 //! What makes an unchanged server send its requests to the stand-in, and trust it: variables, and a
-//! temporary folder with the files that they name.
+//! temporary folder with the files that they name. In a sandbox, only the trust is needed.
 
 mod authority;
 mod roots;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
 use crate::base::{Error, Result};
 use crate::model::Launch;
+use crate::sandbox::OwnFile;
 use authority::Authority;
 use roots::Roots;
 
@@ -25,6 +27,15 @@ const BUNDLE_VARIABLES: [&str; 9] = [
     "CARGO_HTTP_CAINFO",
     "DENO_CERT",
 ];
+/// Where Linux systems keep their roots. A client with a cleared environment looks there.
+const SYSTEM_BUNDLES: [&str; 5] = [
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/pki/tls/certs/ca-bundle.crt",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/ssl/cert.pem",
+    "/usr/lib/ssl/cert.pem",
+];
+const PROXY_VARIABLES: [&str; 3] = ["http_proxy", "https_proxy", "all_proxy"];
 const NODE_ROOTS: &str = "NODE_EXTRA_CA_CERTS";
 const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 
@@ -32,15 +43,15 @@ pub struct Redirect {
     pub authority: Authority,
     pub roots: Roots,
     folder: TempDir,
-    /// What the flags and the suite add to the server's environment.
-    added: Vec<(String, String)>,
+    /// The server as it would be started without the stand-in.
+    launch: Launch,
 }
 
 impl Redirect {
     pub fn new(launch: &Launch, ca_bundle: Option<&Path>) -> Result<Self> {
         let failed = |error: &dyn std::fmt::Display| Error::new(format!("cannot prepare the stand-in: {error}"));
         let named = |name: &str| {
-            users(&launch.env, name).map(|path| launch.cwd.clone().unwrap_or_default().join(PathBuf::from(path)))
+            launch.variable(name).map(|path| launch.cwd.clone().unwrap_or_default().join(PathBuf::from(path)))
         };
         let given = Roots::given(ca_bundle)?;
         let for_node = given.clone().and_files(named(NODE_ROOTS));
@@ -59,40 +70,64 @@ impl Redirect {
         for (name, content) in files {
             std::fs::write(folder.path().join(name), content).map_err(|error| failed(&error))?;
         }
-        Ok(Self { authority, roots, folder, added: launch.env.clone() })
+        Ok(Self { authority, roots, folder, launch: launch.clone() })
     }
 
     /// The value that the server would have had without the stand-in.
     pub fn users(&self, name: &str) -> Option<String> {
-        users(&self.added, name)
+        self.launch.variable(name)
     }
 
-    pub fn environment(&self, port: u16) -> Vec<(String, String)> {
-        let folder = self.folder.path().to_string_lossy().into_owned();
-        let file = |name: &str| self.folder.path().join(name).to_string_lossy().into_owned();
-        let joined =
-            |parts: [Option<String>; 2], separator: &str| Vec::from_iter(parts.into_iter().flatten()).join(separator);
+    fn file(&self, name: &str) -> String {
+        self.folder.path().join(name).to_string_lossy().into_owned()
+    }
+
+    /// What takes the place of the system's roots in a sandbox.
+    pub fn system_bundles(&self) -> Vec<OwnFile> {
+        let paths: BTreeSet<PathBuf> =
+            SYSTEM_BUNDLES.iter().filter_map(|path| dunce::canonicalize(path).ok()).collect();
+        let content = self.roots.pem_with(self.authority.certificate());
+        paths.into_iter().map(|path| OwnFile { path, content: content.clone() }).collect()
+    }
+
+    /// Makes the server trust the stand-in, and use no proxy of the user's.
+    pub fn add_trust(&self, launch: &mut Launch) {
+        for name in PROXY_VARIABLES {
+            launch.unset.extend([name.to_owned(), name.to_uppercase()]);
+        }
+        launch.env.extend(self.trust(""));
+    }
+
+    /// Makes the server send its requests to this port, and trust what answers there.
+    pub fn steer(&self, launch: &mut Launch, port: u16) {
         let proxy = format!("http://127.0.0.1:{port}");
-        let proxies = [("http_proxy", &*proxy), ("https_proxy", &proxy), ("all_proxy", &proxy), ("no_proxy", "")]
-            .into_iter()
-            .flat_map(|(name, value)| [name.to_owned(), name.to_uppercase()].map(|name| (name, value.to_owned())));
-        let preload = format!("--require \"{}\"", file("preload.cjs").replace('\\', "\\\\").replace('"', "\\\""));
+        for (name, value) in PROXY_VARIABLES.map(|name| (name, proxy.as_str())).into_iter().chain([("no_proxy", "")]) {
+            launch.env.extend([name.to_owned(), name.to_uppercase()].map(|name| (name, value.to_owned())));
+        }
+        let preload = format!("--require \"{}\"", self.file("preload.cjs").replace('\\', "\\\\").replace('"', "\\\""));
+        launch.env.push(("NODE_OPTIONS".to_owned(), joined([Some(preload), self.users("NODE_OPTIONS")], " ")));
+        launch.env.push(("MCPVOUCH_STAND_IN".to_owned(), port.to_string()));
+        launch.env.extend(self.trust(&format!(
+            "-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort={port} -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort={port} \
+             -Dhttp.nonProxyHosts= "
+        )));
+    }
+
+    fn trust(&self, more_properties: &str) -> Vec<(String, String)> {
+        let folder = self.folder.path().to_string_lossy().into_owned();
         // Of two values for a property the later holds. With no password, Java does not look for a checksum.
         let properties = format!(
-            "-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort={port} -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort={port} \
-             -Dhttp.nonProxyHosts= \"-Djavax.net.ssl.trustStore={}\" -Djavax.net.ssl.trustStoreType=JKS \
+            "{more_properties}\"-Djavax.net.ssl.trustStore={}\" -Djavax.net.ssl.trustStoreType=JKS \
              -Djavax.net.ssl.trustStorePassword=",
-            file("trust.jks")
+            self.file("trust.jks")
         );
         let others = [
-            ("MCPVOUCH_STAND_IN", port.to_string()),
-            (NODE_ROOTS, file("node.pem")),
-            ("NODE_OPTIONS", joined([Some(preload), self.users("NODE_OPTIONS")], " ")),
+            (NODE_ROOTS, self.file("node.pem")),
             ("PYTHONPATH", joined([Some(folder), self.users("PYTHONPATH")], PATH_SEPARATOR)),
             ("JAVA_TOOL_OPTIONS", joined([self.users("JAVA_TOOL_OPTIONS"), Some(properties)], " ")),
         ];
-        let bundles = BUNDLE_VARIABLES.map(|name| (name, file("bundle.pem")));
-        proxies.chain(others.into_iter().chain(bundles).map(|(name, value)| (name.to_owned(), value))).collect()
+        let bundles = BUNDLE_VARIABLES.map(|name| (name, self.file("bundle.pem")));
+        others.into_iter().chain(bundles).map(|(name, value)| (name.to_owned(), value)).collect()
     }
 
     /// The `HOST:PORT` that a redirected socket was for. A preload cannot write ahead of TLS on the
@@ -103,7 +138,6 @@ impl Redirect {
     }
 }
 
-fn users(added: &[(String, String)], name: &str) -> Option<String> {
-    let value = added.iter().rfind(|(known, _)| known == name).map(|(_, value)| value.clone());
-    value.or_else(|| std::env::var(name).ok()).filter(|value| !value.is_empty())
+fn joined(parts: [Option<String>; 2], separator: &str) -> String {
+    Vec::from_iter(parts.into_iter().flatten()).join(separator)
 }

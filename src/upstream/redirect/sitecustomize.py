@@ -1,5 +1,6 @@
 """Sends the HTTP connections of clients that ignore the proxy variables to mcpvouch's stand-in.
 
+In a sandbox they arrive by themselves, and it only makes clients that name their own roots trust the stand-in.
 It imports little, and changes a module only once the program has imported it.
 """
 
@@ -140,8 +141,9 @@ def run_the_users_own() -> None:
         sys.modules.setdefault(__name__, ours)
 
 
-if STAND_IN:
-    for imported in [name for name in PATCHES if name in sys.modules]:
-        PATCHES.pop(imported)(sys.modules[imported])
-    sys.meta_path.insert(0, PatchOnImport())
+if not STAND_IN:
+    PATCHES = {"ssl": patch_ssl}
+for imported in [name for name in PATCHES if name in sys.modules]:
+    PATCHES.pop(imported)(sys.modules[imported])
+sys.meta_path.insert(0, PatchOnImport())
 run_the_users_own()

@@ -4,7 +4,7 @@
 use std::io::{self, Write as _};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt as _;
-use std::process::{Child, Command};
+use std::process::Child;
 
 use super::{handover, privileges};
 use crate::sandbox::platform::channel::{Channel, exactly};
@@ -27,11 +27,6 @@ fn start(program: Option<Program>, descriptors: Vec<OwnedFd>) -> Result<Option<C
     let [stdin] = exactly(descriptors)?;
     privileges::give_up().step("give up privileges")?;
     let Some(program) = program else { return Ok(None) };
-    let mut command = Command::new(program.path);
-    command.args(program.arguments).current_dir(program.cwd).stdin(stdin).envs(program.added_variables);
-    for name in program.removed_variables {
-        command.env_remove(name);
-    }
     // The words are those of a start with no sandbox.
-    command.spawn().map(Some).map_err(|error| error.to_string())
+    program.command(stdin.into()).spawn().map(Some).map_err(|error| error.to_string())
 }

@@ -81,7 +81,8 @@ fn chain() -> Bytes {
     const NFTA_HOOK_HOOKNUM: u16 = 1;
     const NFTA_HOOK_PRIORITY: u16 = 2;
     const NF_INET_PRE_ROUTING: u32 = 0;
-    let hook = nested(NFTA_CHAIN_HOOK, &[number(NFTA_HOOK_HOOKNUM, NF_INET_PRE_ROUTING), number(NFTA_HOOK_PRIORITY, 0)]);
+    let hook =
+        nested(NFTA_CHAIN_HOOK, &[number(NFTA_HOOK_HOOKNUM, NF_INET_PRE_ROUTING), number(NFTA_HOOK_PRIORITY, 0)]);
     let (table, name) = (text(NFTA_CHAIN_TABLE, TABLE), text(NFTA_CHAIN_NAME, CHAIN));
     change(NFT_MSG_NEWCHAIN, &[table, name, hook, text(NFTA_CHAIN_TYPE, "filter")])
 }

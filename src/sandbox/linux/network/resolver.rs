@@ -11,7 +11,7 @@ pub fn resolver_files() -> Vec<OwnFile> {
     let folder = Path::new("/etc").canonicalize().unwrap_or_else(|_| "/etc".into());
     let file = |name: &str, text: String| OwnFile { path: folder.join(name), content: text.into() };
     vec![
-        file("resolv.conf", "nameserver 127.0.0.1\n".to_owned()),
+        file("resolv.conf", "nameserver 127.0.0.1\noptions ndots:0\n".to_owned()),
         file("hosts", format!("127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.0.1 {host}\n")),
         file("nsswitch.conf", format!("{}\nhosts: files dns\n", other_lines.join("\n"))),
     ]

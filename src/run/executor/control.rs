@@ -1,0 +1,87 @@
+//! Shows which findings do not rest on a reply that was made with no file.
+//!
+//! A server may keep such a reply and use it in any later call. So the call is repeated on another process, whose API
+//! has failed from its start, and which has had the calls that changed something without the API.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use tracing::info;
+
+use super::call::{PlannedCall, Repeat};
+use super::connection::Connection;
+use crate::judge::{Judged, Provenance};
+use crate::model::{Exchange, Tool, UpstreamEvidence};
+
+const MAX_WRITES: usize = 1000;
+/// A repeat is given up after this many times the call itself, or after the least wait.
+const PATIENCE: u32 = 10;
+const LEAST_WAIT: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub struct Control<'a> {
+    /// Started when the first finding needs it.
+    connection: Option<Connection<'a>>,
+    /// The calls that it has not had yet.
+    writes: Vec<(Arc<Tool>, Value)>,
+}
+
+impl<'a> Control<'a> {
+    /// Takes out of `judged` what is not confirmed. `own` is the connection on which `exchange` took place.
+    pub async fn review(
+        &mut self,
+        judged: &mut Judged,
+        exchange: &Exchange<'_>,
+        repeat: Repeat<'_>,
+        own: &Connection<'a>,
+    ) {
+        let hindrances = own.hindrances();
+        // A test's author vouches for what it expects, and a test with such a reply of its own is not judged.
+        if repeat.call.judge.expectation.is_some() || exchange.reply.is_err() {
+            return;
+        }
+        if hindrances.had_no_file_reply && judged.is_faulty() {
+            let control =
+                if repeat.is_allowed(&exchange.http) { self.judge(exchange, repeat, own).await } else { None };
+            return judged.keep_confirmed(control, hindrances.at_any_time);
+        }
+        let has_written = judged.is_success && exchange.http.is_empty() && !repeat.tool.declaration.is_read_only();
+        // Outside a sandbox both processes have the same files, and the write would be made twice.
+        if has_written && repeat.upstream.is_in_closed_sandbox() && self.writes.len() < MAX_WRITES {
+            self.writes.push((repeat.tool.clone(), exchange.arguments.clone()));
+        }
+    }
+
+    async fn judge(&mut self, exchange: &Exchange<'_>, repeat: Repeat<'_>, own: &Connection<'a>) -> Option<Judged> {
+        info!(
+            "calling {} again with an API that fails, to see whether its fault rests on a made-up reply",
+            repeat.call.tool
+        );
+        if self.connection.is_none() {
+            self.connection = own.spare_with_failing_api().await;
+        }
+        let connection = self.connection.as_mut()?;
+        connection.ready(None).await.ok()?;
+        for (tool, arguments) in std::mem::take(&mut self.writes) {
+            let call = PlannedCall { arguments: &arguments, ..repeat.call };
+            connection.repeat(Repeat { call, tool: &tool, ..repeat }, &[], LEAST_WAIT).await;
+        }
+        let limit = LEAST_WAIT.max(PATIENCE * exchange.duration).min(repeat.call.limit);
+        let control = Exchange { has_stand_in: true, ..connection.repeat(repeat, &[], limit).await? };
+        let mut judged = repeat.call.judge.judge(&control, Some(repeat.tool), &Provenance::default(), |_| ());
+        if let Some(failed) = control.http.iter().find(|request| !request.changes.is_empty()) {
+            for finding in &mut judged.batch.findings {
+                let evidence = UpstreamEvidence::new(&failed.request, format!("the status is {}", failed.status));
+                finding.evidence.upstream = Some(evidence);
+            }
+        }
+        Some(judged)
+    }
+
+    pub async fn disconnect(&mut self) {
+        if let Some(connection) = &mut self.connection {
+            connection.disconnect(true).await;
+        }
+    }
+}
