@@ -136,7 +136,8 @@ fn judge_function(project: &Project, place: Place, function: &Definition, tool: 
     if is_exact && uses(project, place).iter().any(is_registered) {
         return Some((Rank::Described, place));
     }
-    let about_tools =
-        project.files(TOOL, Role::Registered).contains(place.file) || project.files(tool, Role::Registered).len() > 0;
+    let about_tools = project.files(TOOL, Role::Registered).contains(place.file)
+        || project.files(tool, Role::Registered).len() > 0
+        || project.path(place.file).parent().is_some_and(|folder| folder.ends_with("tools"));
     (is_exact && about_tools).then_some((Rank::Named, place))
 }

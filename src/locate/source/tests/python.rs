@@ -116,3 +116,11 @@ async def list_tools():
     assert!(repository.output("add", "/n", &json!({"n": 0})).contains("integer"));
     assert!(repository.output("halve", "/n", &json!({"n": 0})).contains("number"));
 }
+
+#[test]
+fn a_function_in_a_folder_of_tools_may_be_registered_from_a_list() {
+    let source = "def list_teams():\n    return get('/teams')\n";
+    let ask = |file| Repository::new(&[(file, source)]).output("list_teams", "", &json!({}));
+    assert_eq!(ask("app/tools/teams.py"), "tool app/tools/teams.py: def list_teams():");
+    assert_eq!(ask("app/client/teams.py"), NOTHING);
+}
