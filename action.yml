@@ -16,7 +16,7 @@ inputs:
   explore:
     description: "`true` adds the calls of `check` to a run of the suite, in one report, and `false` leaves them out. The default is the suite's `explore`."
   baseline:
-    description: A snapshot to compare the server's declarations with.
+    description: A baseline folder of calls, or a snapshot file, to compare the server with. The default is the suite's `baseline`.
   upstream:
     description: HAR files or OpenAPI descriptions that answer the server's HTTP requests, one on each line.
   working-directory:
@@ -90,6 +90,9 @@ outputs:
   markdown-file:
     description: The absolute path of the Markdown report.
     value: ${{ steps.run.outputs.markdown-file }}
+  baseline-artifact:
+    description: The name of the artifact that holds the new baseline, if the committed one is out of date.
+    value: ${{ steps.run.outputs.baseline-artifact }}
   binary:
     description: The absolute path of mcpvouch, for later steps.
     value: ${{ steps.install.outputs.binary }}
@@ -167,6 +170,15 @@ runs:
         INPUT_VALUES: ${{ inputs.values }}
         INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
       run: bash "$GITHUB_ACTION_PATH/action/run.sh"
+
+    - name: Keep the new baseline
+      if: steps.run.outputs.baseline-artifact != ''
+      continue-on-error: true
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.run.outputs.baseline-artifact }}
+        path: ${{ steps.run.outputs.baseline-folder }}
+        overwrite: true
 
     # A step of its own, so that the server under test does not inherit the token.
     - name: Decide whether to upload

@@ -3,6 +3,8 @@
 
 # shellcheck source=action/lib.sh
 source "$GITHUB_ACTION_PATH/action/lib.sh"
+# shellcheck source=action/accept.sh
+source "$GITHUB_ACTION_PATH/action/accept.sh"
 
 refuse() {
   set_output exit-code 2
@@ -55,8 +57,8 @@ json=$(absolute "$reports/mcpvouch.json")
 markdown=$(absolute "$reports/mcpvouch.md")
 counts=$(absolute "$reports/counts")
 
-argv=("$INPUT_BINARY" "$mode" --sarif "$sarif" --junit "$junit" --json "$json" --markdown "$markdown"
-  --github-output "$counts")
+outputs=(--sarif "$sarif" --junit "$junit" --json "$json" --markdown "$markdown" --github-output "$counts")
+argv=(--values "${INPUT_VALUES:-show}")
 option() {
   if [[ -n $2 ]]; then argv+=("$1=$2"); fi
 }
@@ -66,7 +68,6 @@ option --url "$INPUT_URL"
 option --baseline "$INPUT_BASELINE"
 while read -r file; do option --upstream "${file%$'\r'}"; done <<<"$INPUT_UPSTREAM"
 option --fail-on "$INPUT_FAIL_ON"
-option --values "$INPUT_VALUES"
 option --changed-since "$CHANGED_SINCE"
 if [[ $INPUT_EXPLORE == true ]]; then argv+=(--explore); fi
 if [[ $INPUT_EXPLORE == false && $mode == run ]]; then argv+=(--no-explore); fi
@@ -75,7 +76,7 @@ if [[ -n $INPUT_ARGS ]]; then argv+=(--more-args "$INPUT_ARGS"); fi
 
 code=0
 # Git Bash would rewrite any argument that looks like a Unix path.
-MSYS2_ARG_CONV_EXCL='*' "${argv[@]}" || code=$?
+MSYS2_ARG_CONV_EXCL='*' "$INPUT_BINARY" "$mode" "${outputs[@]}" "${argv[@]}" || code=$?
 
 # The counts come only with reports, so a file left by an earlier run is never taken for this run's.
 if [[ -s $counts ]]; then
@@ -87,6 +88,11 @@ if [[ -s $counts ]]; then
   set_output markdown-file "$markdown"
   set_output category "$(default_category)"
   set_output checkout-path "$(absolute "$(checkout_around . || echo "$workspace")")"
+  outdated=$(sed -n 's/^outdated_baseline=//p' "$counts")
+  if [[ -n $outdated ]]; then
+    artifact=mcpvouch-baseline-$(default_category | sha256 | cut -c 1-8)
+    leave_new_baseline "$(absolute "$outdated")" "$artifact" "$INPUT_BINARY" "$mode" --accept "${argv[@]}"
+  fi
 else
   # As after `args: --help`: nothing was checked, so this is no pass.
   if [[ $code == 0 ]]; then code=2; fi

@@ -4,6 +4,7 @@
 //! benchmarks, and promises nothing. `docs/architecture.md` says how the data moves through it.
 
 mod base;
+mod baseline;
 pub mod cli;
 mod client;
 mod config;

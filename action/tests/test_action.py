@@ -49,12 +49,28 @@ class Verdict(ActionTest):
         job = self.job(PASS, outcome="success")
         declared = (ROOT / "action.yml").read_text().split("\noutputs:")[1].split("\nruns:")[0]
         for name in re.findall(r"^  ([\w-]+):", declared, re.MULTILINE):
-            self.assertTrue(job.outputs[name], name)
+            self.assertEqual(bool(job.outputs[name]), name != "baseline-artifact", name)
         expected = {"exit-code": "0", "errors": "0", "exhaustive": "true", "uploaded": "true"}
         self.assertEqual({name: job.outputs[name] for name in expected}, expected)
         self.assertGreater(int(job.outputs["passed"]), 0)
         self.assertEqual(job.upload_attempts, ["mcpvouch/run/examples/conformance.yml"])
         self.assertIn((job.record / "reports/mcpvouch.md").read_text(), job.summary)
+
+    def test_an_outdated_baseline_is_made_anew_as_an_artifact(self) -> None:
+        self.write("wrapper.py", WRAPPER)
+        self.mcpvouch("init", "--", "python3", "wrapper.py")
+        self.assertEqual(self.job({}, outcome="success").outputs["baseline-artifact"], "")
+        kept = (self.repository / "mcpvouch-baseline/tools/a.json").read_text()
+
+        self.write("wrapper.py", WRAPPER.replace("api.test/", "api.test/v2/"))
+        job = self.job({}, outcome="failure")
+        artifact = job.record / job.outputs["baseline-artifact"]
+        self.assertGreater(job.said("error", "BREAK-010"), 0)
+        self.assertIn('+          "path": "/v2/a"', job.summary)
+        self.assertIn(f"--name {artifact.name} --dir mcpvouch-baseline", job.summary)
+        self.assertEqual((job.record / "workspace/mcpvouch-baseline/tools/a.json").read_text(), kept)
+        shutil.copytree(artifact, self.repository / "mcpvouch-baseline", dirs_exist_ok=True)
+        self.mcpvouch("run")
 
     def test_drift_is_annotated_and_uploaded_before_the_step_fails(self) -> None:
         job = self.job(DRIFT, outcome="failure")

@@ -43,6 +43,6 @@ impl Args {
         collector.judge_changes(&old.against_snapshot(&new));
         collector.declarations = new.into_declarations();
         let suite = Suite { path: Some(std::path::absolute(&self.new).map_err(Error::new)?), ..Suite::default() };
-        self.reports.publish(collector, &suite, self.reports.diff(suite.path.as_deref())?.as_ref())
+        Ok(self.reports.publish(collector, &suite, self.reports.diff(suite.path.as_deref())?.as_ref())?.exit())
     }
 }

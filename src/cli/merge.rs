@@ -32,6 +32,6 @@ impl Args {
         self.reports.check()?;
         // A finding about the whole run lands on the suite, as it would in a single run.
         let path = outcome.servers.iter().find_map(|server| Some(PathBuf::from(&server.location.as_ref()?.file)));
-        self.reports.publish(merged, &Suite { path, ..Suite::default() }, None)
+        Ok(self.reports.publish(merged, &Suite { path, ..Suite::default() }, None)?.exit())
     }
 }

@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand.
 
+mod baseline;
 mod call_args;
 mod check;
 mod diff;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
-use crate::base::{Data, Error, Exit, Result, files};
+use crate::base::{Data, Error, Result, files};
 use crate::config::Suite;
 use crate::judge::Collector;
 use crate::locate::{self, Diff, Repository};
@@ -145,11 +145,8 @@ impl Reports {
         self.changed_since.as_ref().map(|reference| Diff::since(reference, &Repository::around(suite).root)).transpose()
     }
 
-    pub fn publish(&self, collector: Collector, suite: &Suite, diff: Option<&Diff>) -> Result<Exit> {
-        let repository = Repository::around(suite.path.as_deref());
-        let (mut outcome, declarations) = collector.conclude();
-        locate::in_source(&mut outcome, suite, &declarations, &repository, diff);
-        repository.settle(&mut outcome, suite.path.as_deref());
+    pub fn publish(&self, collector: Collector, suite: &Suite, diff: Option<&Diff>) -> Result<Outcome> {
+        let (outcome, repository) = located(collector, suite, diff);
         if self.values == Values::Hide {
             Data::hide_all();
         }
@@ -176,7 +173,7 @@ impl Reports {
             true => files::print_to(anstream::stderr(), &text).or(Ok(())),
             false => files::print_to(anstream::stdout(), &text),
         });
-        written.into_iter().collect::<Result<()>>().map(|()| outcome.exit())
+        written.into_iter().collect::<Result<()>>().map(|()| outcome)
     }
 
     fn render(&self, format: Format, outcome: &Outcome, repository: &Repository) -> String {
@@ -190,6 +187,15 @@ impl Reports {
             Format::Markdown => markdown::render(outcome),
         }
     }
+}
+
+/// The verdict, with each finding on its line.
+pub fn located(collector: Collector, suite: &Suite, diff: Option<&Diff>) -> (Outcome, Repository) {
+    let repository = Repository::around(suite.path.as_deref());
+    let (mut outcome, declarations) = collector.conclude();
+    locate::in_source(&mut outcome, suite, &declarations, &repository, diff);
+    repository.settle(&mut outcome, suite.path.as_deref());
+    (outcome, repository)
 }
 
 /// Shows the findings on stderr, for a command that gives no verdict.

@@ -80,9 +80,15 @@ impl Args {
         let settings = Settings::load(flags, rules::adjustable)?;
         let (suite, explores) = (&settings.suite, settings.explore.is_some());
         let SelectionArgs { filter, tags, skip_tags } = self.selection;
+        if self.gate.accepts() && (filter.is_some() || !tags.is_empty() || !skip_tags.is_empty()) {
+            return Err(
+                Error::new("`--accept` needs the whole run, to know all of its warnings").help("leave out the filter")
+            );
+        }
+        let needs_no_test = explores || settings.has_baseline_folder() || self.gate.accepts();
         let selection = match (Filter { name: filter, tags, skip_tags }).select(suite) {
             Ok(selection) => selection,
-            Err(_) if explores && suite.tests.iter().all(|test| !suite.servers[test.server].is_selected) => {
+            Err(_) if needs_no_test && suite.tests.iter().all(|test| !suite.servers[test.server].is_selected) => {
                 Selection::default()
             }
             Err(error) => return Err(Error { location: suite.path.as_ref().map(|path| Line::new(path, 1)), ..error }),
@@ -95,9 +101,13 @@ impl Args {
 
         let max_failures = self.maxfail.map(NonZeroUsize::get).or(self.bail.then_some(1));
         let pace = Pace { max_failures, retries: self.retry };
-        let total = (!explores).then(|| selection.to_run().count());
+        let total = (!needs_no_test).then(|| selection.to_run().count());
         self.gate.run(settings, &self.reports, total, |plan| {
-            if selection.tests.is_empty() { Ok(run::explore(plan)?.0) } else { run::run_suite(plan, &selection, pace) }
+            if explores && selection.tests.is_empty() {
+                Ok(run::explore(plan)?.0)
+            } else {
+                run::run_suite(plan, &selection, pace)
+            }
         })
     }
 }

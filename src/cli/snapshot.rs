@@ -39,40 +39,50 @@ impl Args {
         let purpose = Purpose::Snapshot { observes: self.observe };
         let flags = self.target.flags(purpose, self.config.as_deref(), self.calls.options());
         let settings = Settings::load(flags, rules::adjustable)?;
-        let suite = &settings.suite;
-        let (mut catalogs, observation) =
-            job::with_upstreams(&settings, self.output.as_deref().as_slice(), |upstreams| {
-                let catalogs = list(suite, upstreams)?;
-                let observe = || Observation::make(&settings, upstreams);
-                let observation = (self.observe && !catalogs.is_empty()).then(observe).transpose()?;
-                Ok((catalogs, observation))
-            })?;
-        let mut exit = if catalogs.len() < suite.targets()?.len() { Exit::Incomplete } else { Exit::Success };
-        if catalogs.is_empty() {
-            return Ok(exit);
-        }
-        let mut counts = String::new();
-        if let Some(mut observation) = observation {
-            if observation.was_interrupted() {
-                return Ok(observation.finish());
-            }
-            counts = enter(&mut observation, &mut catalogs);
-            exit = if observation.finish() == Exit::Success { exit } else { Exit::Incomplete };
-        }
-        let output = self.output.as_deref().filter(|path| *path != "-");
-        keep_unlisted(suite, output, &mut catalogs)?;
-        output.into_iter().for_each(|path| tell_of_lost_results(path, &catalogs));
-        let tools: usize = catalogs.iter().map(|(_, catalog)| catalog.len()).sum();
-        let text = json::pretty(&Snapshot::new(catalogs));
-        match output {
-            Some(path) => {
-                files::write_whole(path, &text)?;
-                files::print(&format!("wrote {} with {}{counts}\n", path.display(), report::count(tools, "tool")))?;
-            }
-            None => files::print(&text)?,
-        }
-        Ok(exit)
+        write(&settings, self.output.as_deref(), self.output.as_deref().as_slice())
     }
+}
+
+/// For `--accept`. It observes again if the file did.
+pub fn write_anew(settings: &Settings, path: &Path) -> Result<()> {
+    let observes = path.exists() && Baseline::read(path, |_| String::new())?.is_observed();
+    write(&settings.for_snapshot(observes, rules::adjustable)?, Some(path), &[]).map(drop)
+}
+
+/// `outputs` must be none of the command's inputs.
+fn write(settings: &Settings, output: Option<&Path>, outputs: &[&Path]) -> Result<Exit> {
+    let suite = &settings.suite;
+    let (mut catalogs, observation) = job::with_upstreams(settings, outputs, |upstreams| {
+        let catalogs = list(suite, upstreams)?;
+        let observe = || Observation::make(settings, upstreams);
+        let observation = (settings.explore.is_some() && !catalogs.is_empty()).then(observe).transpose()?;
+        Ok((catalogs, observation))
+    })?;
+    let mut exit = if catalogs.len() < suite.targets()?.len() { Exit::Incomplete } else { Exit::Success };
+    if catalogs.is_empty() {
+        return Ok(exit);
+    }
+    let mut counts = String::new();
+    if let Some(mut observation) = observation {
+        if observation.was_interrupted() {
+            return Ok(observation.finish());
+        }
+        counts = enter(&mut observation, &mut catalogs);
+        exit = if observation.finish() == Exit::Success { exit } else { Exit::Incomplete };
+    }
+    let output = output.filter(|path| *path != "-");
+    keep_unlisted(suite, output, &mut catalogs)?;
+    output.into_iter().for_each(|path| tell_of_lost_results(path, &catalogs));
+    let tools: usize = catalogs.iter().map(|(_, catalog)| catalog.len()).sum();
+    let text = json::pretty(&Snapshot::new(catalogs));
+    match output {
+        Some(path) => {
+            files::write_whole(path, &text)?;
+            files::print(&format!("wrote {} with {}{counts}\n", path.display(), report::count(tools, "tool")))?;
+        }
+        None => files::print(&text)?,
+    }
+    Ok(exit)
 }
 
 /// The tools of each server that gives its list. The others' errors are printed.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::flags::Purpose;
-use super::format::SandboxMode;
+use super::format::{SandboxMode, Vary};
 use super::settings::Settings;
 use crate::base::secrets;
 
@@ -34,19 +34,40 @@ impl Settings {
         let mut command = Command::new("snapshot");
         command.switch("--observe", observes);
         command.value("--output", shown(file));
+        self.add_stand_in(&mut command);
+        if observes {
+            self.add_leave_to_write(&mut command);
+            self.add_choice_of_calls(&mut command);
+        }
+        self.add_server(command)
+    }
+
+    /// The command that writes the baseline folder again.
+    pub fn accept_command(&self) -> String {
+        let mut command = Command::new(if self.flags.purpose == Purpose::Check { "check" } else { "run" });
+        command.switch("--accept", true);
+        command.values("--baseline", self.flags.options.baseline.iter().map(|path| shown(path)));
+        command.switch("--explore", self.flags.options.explores == Some(true));
+        self.add_stand_in(&mut command);
+        self.add_leave_to_write(&mut command);
+        self.add_choice_of_calls(&mut command);
+        command.values("--vary", self.flags.options.explore.vary.map(Vary::name));
+        self.add_server(command)
+    }
+
+    fn add_stand_in(&self, command: &mut Command) {
         command.values("--upstream", self.flags.server.upstream.iter().map(|path| path.display()));
         // What this run has recorded stands in for the API.
         command.values("--upstream", self.record.iter().map(|path| path.display()));
         command.switch("--offline", self.flags.server.is_offline);
         command.values("--sandbox", self.flags.server.sandbox.map(SandboxMode::name));
         command.values("--connect", &self.flags.server.connect);
-        if observes {
-            let given = &self.flags.options.explore;
-            command.values("--allow", given.allow.iter().flatten());
-            command.switch("--allow-writes", given.allow_writes == Some(true));
-            self.add_choice_of_calls(&mut command);
-        }
-        self.add_server(command)
+    }
+
+    fn add_leave_to_write(&self, command: &mut Command) {
+        let given = &self.flags.options.explore;
+        command.values("--allow", given.allow.iter().flatten());
+        command.switch("--allow-writes", given.allow_writes == Some(true));
     }
 
     fn add_choice_of_calls(&self, command: &mut Command) {

@@ -22,7 +22,7 @@ pub struct Suite {
     pub tools: Option<Vec<Test>>,
     /// Whether `run` also makes generated calls, and how every command chooses them.
     pub explore: Option<Explore>,
-    /// A snapshot to compare the tools with, relative to this file.
+    /// A folder of calls, or a snapshot file, to compare the tools with. It is relative to this file.
     pub baseline: Option<String>,
     /// Let mcpvouch answer every HTTP request of the servers that it starts. `--record` does not obey it.
     pub offline: Option<bool>,
@@ -92,6 +92,16 @@ pub enum Vary {
     #[default]
     Likely,
     All,
+}
+
+impl Vary {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Likely => "likely",
+            Self::All => "all",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]

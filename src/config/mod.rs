@@ -26,6 +26,7 @@ pub mod yaml;
 
 pub use flags::{Flags, Purpose};
 pub use format::{RestartPolicy, SandboxMode, Vary, json_schema};
+pub use isolation::is_baseline_folder;
 pub use options::{ExploreOptions, Options};
 pub use select::{Filter, Selection};
 pub use server::Server;

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use globset::Glob;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use super::format::{self, Explore, Parallel, Vary};
 use super::variables::Variables;
+use super::write;
 use super::yaml::At;
 use crate::base::{Line, Result};
 use crate::model::FailOn;
@@ -64,6 +65,25 @@ impl Options {
             }),
             ..Self::default()
         })
+    }
+
+    /// The keys with which a file says what these flags do.
+    pub fn written(&self) -> Value {
+        let ExploreOptions { allow, allow_writes, args, seed, max_calls, max_time, vary, .. } = &self.explore;
+        let allow = allow.as_ref().map(|globs| Value::from_iter(globs.iter().map(Glob::glob)));
+        let args: Map<String, Value> = args.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
+        let mut explore = json!({
+            "allow": allow, "allow_writes": allow_writes, "args": Some(args).filter(|args| !args.is_empty()), "seed": seed,
+            "max_calls": max_calls, "max_time": max_time.map(|limit| limit.as_secs_f64()), "vary": vary.map(Vary::name),
+        });
+        if let Some(keys) = explore.as_object_mut() {
+            keys.retain(|_, value| !value.is_null());
+        }
+        let mut written = json!({"explore": if explore == json!({}) { true.into() } else { write::literal(&explore) }});
+        if let Some(limit) = self.timeout {
+            written["performance"] = json!({"default_timeout_ms": (limit.as_millis() as u64).max(1)});
+        }
+        written
     }
 
     pub(super) fn over(self, below: Self) -> Self {

@@ -9,7 +9,7 @@ use super::variables::VariableOptions;
 use crate::base::{Error, Result};
 use crate::expect::template::escape;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct ServerOptions {
     /// The words after `--`: the command, or more arguments for the suite's.
     pub trailing: Vec<String>,

@@ -16,11 +16,15 @@ use crate::base::{self, Error, Line, Result, secrets};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 const CALLS_PER_TOOL: usize = 25;
+/// A baseline is made seldom, and chooses among these.
+const CALLS_PER_TOOL_FOR_A_BASELINE: usize = 150;
 
 pub struct Settings {
     pub suite: Suite,
     /// `None` if the run makes no generated call.
     pub explore: Option<ExploreSettings>,
+    /// How the calls of a baseline folder are chosen, and which of them may be made.
+    pub baseline_calls: ExploreSettings,
     pub baseline: Option<PathBuf>,
     /// How many connections to a server may be open at once. `None` if the user has not said.
     pub lanes: Option<usize>,
@@ -69,7 +73,8 @@ impl Settings {
             Purpose::Snapshot { observes } => observes,
             Purpose::Check | Purpose::Init | Purpose::Infer => true,
         };
-        if !explores && flags.options.explore != ExploreOptions::default() {
+        let has_folder = suite.isolation.has_baseline_folder;
+        if !explores && !has_folder && flags.options.explore != ExploreOptions::default() {
             return Err(Error::new("a flag is about generated calls, and this run makes none")
                 .help("pass `--explore`, or put `explore: true` in the suite"));
         }
@@ -77,14 +82,34 @@ impl Settings {
         Ok(Self {
             timeouts: suite.servers.iter().map(|server| timeout(server).unwrap_or(CALL_TIMEOUT)).collect(),
             suite,
+            baseline_calls: ExploreSettings {
+                calls_per_tool: options.explore.max_calls.map_or(CALLS_PER_TOOL_FOR_A_BASELINE, NonZeroUsize::get),
+                vary: Vary::None,
+                ..ExploreSettings::new(options.explore.clone(), flags.purpose)
+            },
             explore: explores.then(|| ExploreSettings::new(options.explore, flags.purpose)),
             baseline: options.baseline,
             lanes: options.parallel.map(base::flags::lanes),
             record: flags.server.record.clone(),
             ca_bundle: flags.server.ca_bundle.as_ref().map(PathBuf::from),
-            empties_home: false,
+            empties_home: has_folder || flags.purpose == Purpose::Init,
             flags,
         })
+    }
+
+    /// Whether the run has a baseline of calls.
+    pub fn has_baseline_folder(&self) -> bool {
+        self.suite.isolation.has_baseline_folder
+    }
+
+    /// Those with which `snapshot` reaches the same servers.
+    pub fn for_snapshot(&self, observes: bool, find_rule: FindRule) -> Result<Self> {
+        let mut flags =
+            Flags { purpose: Purpose::Snapshot { observes }, config: self.suite.path.clone(), ..self.flags.clone() };
+        if !observes {
+            flags.options.explore = ExploreOptions::default();
+        }
+        Self::load(flags, find_rule)
     }
 
     /// The limit of a call to the server with this index, where its test sets none.

@@ -83,7 +83,7 @@ impl Suite {
 
     fn build(files: Files, flags: &Flags, find_rule: FindRule) -> Result<(Self, Options)> {
         let has_own_servers = files.iter().any(|(part, _)| part.has_servers() && !part.is_host_list);
-        let isolation = Isolation::of(files.iter().map(|(part, _)| part), &flags.server)?;
+        let isolation = Isolation::of(&files, flags)?;
         let mut variables = Variables::new(&flags.variables, has_own_servers)?;
         let mut written_servers = files.iter().flat_map(|(part, _)| part.servers.iter().flatten());
         let covers_all = has_own_servers && written_servers.all(|(_, server)| isolation.covers(server, &flags.server));

@@ -47,8 +47,7 @@ impl Baseline {
 
         let snapshot: Snapshot = crate::base::files::parse_versioned(path, &text, "snapshot", snapshot::VERSION)?;
         let servers = snapshot.into_servers();
-        let is_observed = servers.values().flat_map(Tools::values).any(|entry| entry.observed.is_some());
-        let accept = format!("`{}`", command(is_observed));
+        let accept = format!("`{}`", command(is_observed(&servers)));
         let mut offsets = HashMap::new();
         for (server, entry) in member(&text, "servers").into_iter().flat_map(children) {
             for (tool, declaration) in member(entry, "tools").into_iter().flat_map(children) {
@@ -65,6 +64,10 @@ impl Baseline {
             offsets,
             accept,
         })
+    }
+
+    pub fn is_observed(&self) -> bool {
+        is_observed(&self.servers)
     }
 
     pub fn into_declarations(self) -> Declarations {
@@ -142,6 +145,10 @@ impl Baseline {
         let offset = part.and_then(|part| offsets.get(&part).copied()).unwrap_or(span.start);
         Some(Line::new(&self.path, 1 + self.line_feeds.partition_point(|feed| *feed < offset)))
     }
+}
+
+fn is_observed(servers: &BTreeMap<String, Tools>) -> bool {
+    servers.values().flat_map(Tools::values).any(|entry| entry.observed.is_some())
 }
 
 fn member<'a>(text: &'a str, key: &str) -> Option<&'a str> {

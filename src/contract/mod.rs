@@ -23,7 +23,7 @@ mod tests;
 use serde_json::Value;
 
 use crate::base::json;
-use crate::model::{Catalog, Side};
+use crate::model::{Catalog, Side, Tool};
 use crate::schema::walk;
 use schemas::schema_changes;
 
@@ -93,6 +93,13 @@ pub fn changes(old: &Tools, new: &Tools) -> Vec<ContractChange> {
         || format!("the snapshot is out of date: harmless changes in {}", json::cut(&harmless.join(", "), 200));
     all.extend((!harmless.is_empty()).then(|| ContractChange::new(None, ChangeKind::Harmless, summary())));
     all
+}
+
+/// Whether the tool is new since `recorded`, or has other schemas or annotations.
+pub fn has_changed(recorded: &Tools, tool: &Tool) -> bool {
+    let live = Tools::from([(tool.name.clone(), Entry::of(tool))]);
+    let kept = masks::revealed(recorded, &live).remove(&tool.name);
+    kept.map(Entry::into_declaration) != live.into_values().next().map(Entry::into_declaration)
 }
 
 /// The name under which a recorded tool is now listed, if it was renamed.

@@ -59,7 +59,7 @@ impl Snapshot {
 }
 
 impl Entry {
-    fn of(tool: &Tool) -> Self {
+    pub(super) fn of(tool: &Tool) -> Self {
         let Declaration { annotations, input_schema, output_schema, .. } = tool.declaration.clone();
         let mut entry = Self {
             title: Some(tool.title.clone()),

@@ -101,6 +101,16 @@ impl ArgumentGenerator {
         usable
     }
 
+    /// Whether the write policy lets the tool have these arguments now, which something else has chosen.
+    pub fn would_send(&self, tool: &Tool, arguments: &Value) -> bool {
+        let is_harmless = match (Writer::of(self, tool), tool.input()) {
+            (None, _) => true,
+            (Some(writer), Some(schema)) => writer.is_harmless(schema.graph(), arguments),
+            (Some(_), None) => *arguments == json!({}),
+        };
+        self.policy.may_call(tool) && !self.policy.holds_back(tool) && (is_harmless || self.policy.may_replay(tool))
+    }
+
     /// The arguments with every value of `--arg` in its place.
     pub fn obeying(&self, tool: &Tool, arguments: Value) -> Value {
         match tool.input() {

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
+use super::known::KnownOfServer;
 use super::policy_sink::{Batch, Origin, PolicySink};
 use crate::base::{Data, Text};
 use crate::contract::Located;
@@ -20,6 +21,8 @@ pub struct Collector {
     pub samples: HashMap<(Text, Text), Samples>,
     /// The command that writes the baseline anew.
     pub accept: Option<String>,
+    /// By the name of the server, in a run with a baseline folder.
+    pub known: HashMap<String, KnownOfServer>,
     /// Each fault that generated calls showed, with the size of the call that showed it.
     pub(super) distinct: IndexMap<Identity, (usize, Finding)>,
     /// The ignored faults that generated calls showed.
@@ -61,6 +64,12 @@ impl Collector {
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.outcome.findings.iter().chain(self.distinct.values().map(|(_, finding)| finding))
+    }
+
+    /// The name of the test that stands for the tool's generated calls, if the run has one.
+    pub fn generated_test(&self, server: &str, tool: &str) -> Option<&Text> {
+        let mut tests = self.outcome.tests.iter().filter(|test| (test.server.raw(), test.tool.raw()) == (server, tool));
+        tests.rfind(|test| test.calls.is_some() && test.name.raw().ends_with(tool)).map(|test| &test.name)
     }
 
     pub fn judge(&mut self, origin: Origin<'_>, subject: Subject<'_>) {

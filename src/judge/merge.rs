@@ -62,6 +62,7 @@ fn add_findings(all: &mut Vec<Finding>, of_shard: Vec<Finding>) {
 fn absorb(tool: &mut ToolRecord, theirs: &ToolRecord) {
     let either = |ours: &Data, theirs: &Data| Data::new(ours.shown().or(theirs.shown()));
     tool.called |= theirs.called;
+    tool.guard = tool.guard.max(theirs.guard);
     tool.results += theirs.results;
     tool.successes += theirs.successes;
     tool.unanswered = if tool.successes == 0 { either(&tool.unanswered, &theirs.unanswered) } else { Data::default() };

@@ -3,6 +3,7 @@
 
 mod call;
 mod collector;
+mod known;
 mod merge;
 mod policy_sink;
 mod problems;
@@ -13,6 +14,7 @@ mod verdict;
 
 pub use call::{CallJudge, Judged, Usage};
 pub use collector::Collector;
+pub use known::KnownOfServer;
 pub use merge::merge;
 pub use policy_sink::{Batch, Origin};
 pub use problems::{by_rank, problems};

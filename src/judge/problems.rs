@@ -41,11 +41,11 @@ enum Key<'a> {
 /// The findings of each problem, the gravest problems first. No group is empty, and each starts with a finding
 /// on a changed line if it has one.
 pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
-    let mut by_cause: IndexMap<(Level, Key<'_>), Vec<&Finding>> = IndexMap::new();
+    let mut by_cause: IndexMap<((Level, bool), Key<'_>), Vec<&Finding>> = IndexMap::new();
     for finding in &outcome.findings {
-        by_cause.entry((finding.level, cause_of(finding))).or_default().push(finding);
+        by_cause.entry(((finding.level, finding.is_known()), cause_of(finding))).or_default().push(finding);
     }
-    let mut joined: IndexMap<(Level, Key<'_>), Vec<&Finding>> = IndexMap::new();
+    let mut joined: IndexMap<((Level, bool), Key<'_>), Vec<&Finding>> = IndexMap::new();
     for ((level, cause), mut findings) in by_cause {
         findings.sort_by_key(|finding| finding.changed_line().is_none());
         let key = change_of(findings[0]).or_else(|| field_of(findings[0])).unwrap_or(cause);

@@ -195,5 +195,6 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
         says_little: tool.says_little(),
         open_maps,
         observed: None,
+        guard: None,
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Collector;
 use super::policy_sink::{Origin, PolicySink};
+use super::{Collector, known};
 use crate::base::Text;
 use crate::model::{Declarations, Finding, Identity, Outcome, Status};
 use crate::rules::{self, Property, Subject};
@@ -29,6 +29,7 @@ impl Collector {
                 }
             }
         }
+        known::mark_novelty(outcome, &self.known);
         outcome.complete = outcome.findings.iter().all(|finding| !finding.has(Property::LeavesRunIncomplete));
         outcome.tests.sort_by_key(|test| test.index);
         outcome.tools.sort_by(|left, right| left.server.cmp(&right.server));
@@ -58,14 +59,15 @@ impl Collector {
         let outcome = &self.outcome;
         let mut sink = PolicySink::new(&outcome.policy, Origin::default());
         for tool in outcome.tools.iter().filter(|tool| tool.observed.is_some()) {
-            let tests = || outcome.tests.iter().filter(|test| (&test.server, &test.tool) == (&tool.server, &tool.name));
-            // The test of generated calls bears its tool's name. Which of a suite's tests to blame, only their own findings say.
-            let test = tests().find(|test| test.name.raw().ends_with(tool.name.raw()) && test.calls.is_some());
-            let location = tests().find_map(|test| test.location.as_ref());
+            let mut tests =
+                outcome.tests.iter().filter(|test| (&test.server, &test.tool) == (&tool.server, &tool.name));
+            // Which of a suite's tests to blame, only their own findings say.
+            let test = self.generated_test(tool.server.raw(), tool.name.raw());
+            let location = tests.find_map(|test| test.location.as_ref());
             sink.origin = Origin {
                 server: Some(tool.server.raw()),
                 tool: Some(tool.name.raw()),
-                test: test.map(|test| test.name.raw()),
+                test: test.map(Text::raw),
                 location,
             };
             rules::judge(Subject::Tool(tool, outcome), &mut sink);
@@ -75,7 +77,7 @@ impl Collector {
 }
 
 fn settle_statuses(Outcome { findings, tests, policy, .. }: &mut Outcome, repeats: &[Finding]) {
-    let failing = || findings.iter().filter(|finding| policy.fail_on.fails_test(finding.level));
+    let failing = || findings.iter().filter(|finding| policy.fail_on.fails_test(finding.level) && !finding.is_known());
     let failed: HashSet<&Text> = failing().filter_map(|finding| finding.about.test.as_ref()).collect();
     let is_unusable = |finding: &&Finding| finding.kind.as_deref() == Some(rules::output_schema::INVALID_SCHEMA);
     let unusable: HashSet<_> = failing()

@@ -89,6 +89,14 @@ pub struct Finding {
     pub omitted: Option<usize>,
     /// The `reason` of the ignore entry that has accepted it.
     pub ignore_reason: Option<Text>,
+    /// `None` unless it is a warning that a baseline folder could list.
+    pub novelty: Option<Novelty>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Novelty {
+    Known,
+    New,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -107,6 +115,10 @@ pub struct Evidence {
     /// For a change: what the baseline declared.
     pub previous: Option<Text>,
     pub witness: Option<Witness>,
+    /// What a call of the baseline had, where `actual` is what it has now.
+    pub kept: Data,
+    /// The request that those are a part of.
+    pub request: Data,
     pub actual: Data,
     /// Of the call, where no test shows them.
     pub arguments: Data,
@@ -275,6 +287,11 @@ impl Finding {
             advice: Advice { cause: Some(cause.name.into()), fix: Some(cause.fix.into()), worded: cause.worded },
             ..self
         }
+    }
+
+    /// Whether the baseline lists it, so that it fails no run and is not shown in full.
+    pub fn is_known(&self) -> bool {
+        self.novelty == Some(Novelty::Known)
     }
 
     /// The line to edit, if one is known.

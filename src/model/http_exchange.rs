@@ -56,7 +56,7 @@ pub enum AnsweredBy {
     },
 }
 
-/// Headers and a body as they were on the wire. They can be read only with their secrets masked.
+/// Headers and a body as they were on the wire. They are shown only with their secrets masked.
 #[derive(Clone, Debug, Default)]
 pub struct HttpMessage {
     headers: HeaderMap,
@@ -155,6 +155,15 @@ impl HttpMessage {
         let kept = if body.len() <= *room { body.clone() } else { Bytes::new() };
         *room -= kept.len();
         Self { headers: headers.clone(), body: kept, length: body.len() }
+    }
+
+    /// For a baseline, which masks what it writes.
+    pub fn unmasked(&self) -> (&HeaderMap, &Bytes) {
+        (&self.headers, &self.body)
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.body.len() == self.length
     }
 
     pub fn body_holds(&self, text: &str) -> bool {

@@ -24,6 +24,8 @@ pub struct Outcome {
     pub policy: Policy,
     pub scope: Scope,
     pub shard: Option<Shard>,
+    /// The baseline folder, if the run has one.
+    pub baseline: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,7 +67,11 @@ impl Outcome {
     pub fn exit(&self) -> Exit {
         if !self.complete {
             Exit::Incomplete
-        } else if self.findings.iter().any(|finding| self.policy.fail_on.is_reached_by(finding.level)) {
+        } else if self
+            .findings
+            .iter()
+            .any(|finding| self.policy.fail_on.is_reached_by(finding.level) && !finding.is_known())
+        {
             Exit::Findings
         } else {
             Exit::Success

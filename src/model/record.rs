@@ -72,6 +72,17 @@ pub struct ToolRecord {
     pub open_maps: Vec<Text>,
     /// `None` unless it gave a result when the baseline observed it.
     pub observed: Option<SinceObserved>,
+    /// `None` unless the run has a baseline of calls.
+    pub guard: Option<Guard>,
+}
+
+/// What of a tool cannot change without failing the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Guard {
+    Nothing,
+    Requests,
+    Results,
 }
 
 /// How a tool that gave a result when it was observed has done in this run.

@@ -15,6 +15,7 @@ const OTHER_PLACES: usize = 10;
 /// One for each problem, as the terminal has them.
 pub fn render(outcome: &Outcome) -> String {
     let mut all = judge::problems(outcome);
+    all.retain(|problem| !problem[0].is_known());
     // Only those on changed lines show beside the diff.
     all.sort_by_key(|problem| problem[0].changed_line().is_none());
     let mut commands = String::new();

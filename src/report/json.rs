@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::summary::Summary;
 use crate::base::{Data, Line, Result, Text, files, json};
 use crate::model::{
-    self, About, Advice, Command, Evidence, FailOn, Floors, HeldTo, Level, Obstacle, Outcome, Role, RuleSetting, Side,
-    Status, Unchecked, Version, Wildcard,
+    self, About, Advice, Command, Evidence, FailOn, Floors, Guard, HeldTo, Level, Novelty, Obstacle, Outcome, Role,
+    RuleSetting, Side, Status, Unchecked, Version, Wildcard,
 };
 use crate::schema::coverage::{self, PartKind};
 
@@ -54,6 +54,7 @@ pub fn read(path: &Path) -> Result<Outcome> {
         policy: model::Policy { fail_on, rules, ignore: each(ignore), coverage, today },
         scope: report.scope.into(),
         shard: report.shard.map(Into::into),
+        baseline: None,
     })
 }
 
@@ -96,7 +97,8 @@ stored! {
         declared: Option<Text>, previous: Option<Text>, witness: Option<Witness>, actual: Option<String>, arguments: Option<String>,
         detail: Option<String>, reproduce: Option<String>, fix: Option<Text>, problem: Option<Text>,
         upstream: Option<model::UpstreamEvidence>, omitted: Option<usize>, location: Option<Line>, related: Option<Line>,
-        #[serde(default)] locations: Vec<Location>, reason: Option<Text>
+        #[serde(default)] locations: Vec<Location>, reason: Option<Text>, request: Option<String>, kept: Option<String>,
+        known: Option<bool>, new: Option<bool>
     }
     Location => { role: Role, file: String, line: usize }
     Witness => { value: Value, allowed_by: Version }
@@ -108,7 +110,8 @@ stored! {
         first_error: Option<String>, first_arguments: Option<String>, obstacle: Option<Obstacle>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")] coverage: Vec<Part>,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")] loose: bool,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")] open_maps: Vec<Text>, observed: Option<Observed>
+        #[serde(default, skip_serializing_if = "Vec::is_empty")] open_maps: Vec<Text>, observed: Option<Observed>,
+        guarded: Option<Guard>
     }
     Observed = model::SinceObserved => {
         has_shape: bool, had_prose: bool, results: usize, compared: usize, prose: usize, errors: usize, refused_field: Option<Text>
@@ -139,6 +142,7 @@ impl From<model::Finding> for Finding {
             problem,
             omitted,
             ignore_reason,
+            novelty,
         } = finding;
         let locations = locations
             .into_iter()
@@ -177,6 +181,10 @@ impl From<model::Finding> for Finding {
             related,
             locations,
             reason: ignore_reason,
+            request: evidence.request.shown(),
+            kept: evidence.kept.shown(),
+            known: (novelty == Some(Novelty::Known)).then_some(true),
+            new: (novelty == Some(Novelty::New)).then_some(true),
         }
     }
 }
@@ -203,6 +211,8 @@ impl From<Finding> for model::Finding {
             declared,
             previous,
             witness,
+            kept: Data::new(stored.kept),
+            request: Data::new(stored.request),
             actual,
             arguments,
             detail,
@@ -223,6 +233,7 @@ impl From<Finding> for model::Finding {
             problem,
             omitted,
             ignore_reason: stored.reason,
+            novelty: stored.known.map(|_| Novelty::Known).or(stored.new.map(|_| Novelty::New)),
         }
     }
 }
@@ -247,6 +258,7 @@ impl From<model::ToolRecord> for Tool {
             loose: record.says_little && record.held_to == HeldTo::Declared,
             open_maps: record.open_maps,
             observed: record.observed.map(Into::into),
+            guarded: record.guard,
         }
     }
 }
@@ -271,6 +283,7 @@ impl From<Tool> for model::ToolRecord {
             says_little: stored.loose || !stored.typed,
             open_maps: stored.open_maps,
             observed: stored.observed.map(Into::into),
+            guard: stored.guarded,
         }
     }
 }

@@ -93,8 +93,9 @@ fn case(outcome: &Outcome, test: Option<&TestRecord>, findings: &[&Finding]) -> 
     };
     let text = findings.iter().map(entry).collect::<Vec<_>>().join("\n\n");
     let unanswered = findings.iter().find(|finding| finding.has(rules::Property::LeavesRunIncomplete));
-    let failing =
-        unanswered.or_else(|| findings.iter().find(|finding| outcome.policy.fail_on.fails_test(finding.level)));
+    let failing = unanswered.or_else(|| {
+        findings.iter().find(|finding| outcome.policy.fail_on.fails_test(finding.level) && !finding.is_known())
+    });
     let mut status = match (failing, test.map(|test| test.status)) {
         _ if unanswered.is_some() => TestCaseStatus::non_success(NonSuccessKind::Error),
         (Some(_), _) | (_, Some(Status::Failed | Status::Errored)) => {

@@ -20,7 +20,8 @@ const PLACES_PER_PROBLEM: usize = 50;
 /// A reviewer reads from the top, and may stop after what changed.
 pub fn render(outcome: &Outcome) -> String {
     let mut page = format!("## mcpvouch: {}\n\n", wording::verdict(outcome));
-    let problems = judge::problems(outcome);
+    let mut problems = judge::problems(outcome);
+    problems.retain(|problem| !problem[0].is_known());
     page += &changes(outcome, &problems);
     page += &bullets(&[wording::counts(outcome), wording::shortfalls(outcome)].concat());
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Level, Outcome, Status};
+use crate::model::{Finding, Level, Novelty, Outcome, Status};
 
 /// It is a part of the JSON report.
 #[derive(Serialize, Deserialize)]
@@ -60,9 +60,16 @@ pub fn render(outcome: &Outcome) -> String {
         errors, warnings, notes, ignored, passed, failed, errored, skipped, loose_tools, compared_tools, ..
     } = Summary::of(outcome);
     let (complete, exhaustive) = (outcome.complete, outcome.is_exhaustive());
-    format!(
+    let mut lines = format!(
         "errors={errors}\nwarnings={warnings}\nnotes={notes}\nignored={ignored}\npassed={passed}\nfailed={failed}\n\
          errored={errored}\nskipped={skipped}\nloose_tools={loose_tools}\ncompared_tools={compared_tools}\n\
          complete={complete}\nexhaustive={exhaustive}\n"
-    )
+    );
+    let is_change = |finding: &Finding| finding.is_since_baseline() || finding.novelty == Some(Novelty::New);
+    if let Some(folder) = &outcome.baseline
+        && outcome.findings.iter().any(is_change)
+    {
+        lines += &format!("outdated_baseline={}\n", folder.replace(['\n', '\r'], ""));
+    }
+    lines
 }

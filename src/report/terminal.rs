@@ -34,6 +34,7 @@ pub fn render(outcome: &Outcome, root: &Path, verbosity: Verbosity) -> String {
     // The gravest come last, where a reader of a long log looks.
     let mut problems = judge::problems(outcome);
     problems.sort_by_key(|problem| problem[0].level);
+    problems.retain(|problem| verbosity == Verbosity::Verbose || !problem[0].is_known());
     let mut sections = Vec::new();
     sections.extend(problems.iter().filter(is_shown).map(|problem| diagnostic(problem, root, limit) + "\n"));
     if verbosity == Verbosity::Verbose {

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::summary::Summary;
 use crate::base::json::{self, pointer};
 use crate::base::{Exit, Text};
-use crate::model::{Command, Coverage, Finding, Level, Outcome, Role, Side, ToolRecord, Version};
+use crate::model::{Command, Coverage, Finding, Guard, Level, Outcome, Role, Side, ToolRecord, Version};
 use crate::rules::Property;
 use crate::schema::coverage::{Part, PartKind};
 
@@ -86,9 +86,10 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
     });
     let facts = [
         ("upstream", evidence.upstream.as_ref().map(|reply| format!("{}: {}", reply.request, reply.change))),
-        ("old", shown(&evidence.previous)),
+        ("request", evidence.request.shown()),
+        ("old", shown(&evidence.previous).or(evidence.kept.shown())),
         (finding.declared_label(), shown(&evidence.declared)),
-        ("actual", evidence.actual.shown()),
+        (if evidence.kept.shown().is_some() { "new" } else { "actual" }, evidence.actual.shown()),
         ("witness", witness),
         ("sent", evidence.arguments.shown()),
         ("server said", evidence.detail.shown()),
@@ -215,9 +216,11 @@ pub fn counts(outcome: &Outcome) -> Vec<String> {
     };
     let plain = |number: usize, word: &str| (number, format!("{number} {word}"));
     let counted = |number: usize, noun: &str| (number, count(number, noun));
+    let known = outcome.findings.iter().filter(|finding| finding.is_known()).count();
     let findings = listed(&[
         counted(summary.errors, "error"),
-        counted(summary.warnings, "warning"),
+        counted(summary.warnings - known, "warning"),
+        counted(known, "known warning"),
         counted(summary.notes, "note"),
         plain(summary.ignored, "ignored"),
     ]);
@@ -258,10 +261,21 @@ pub fn coverage(outcome: &Outcome) -> Vec<String> {
 /// What the run was meant to do and did not. No report folds it away.
 pub fn shortfalls(outcome: &Outcome) -> Vec<String> {
     let mut sentences = Vec::new();
+    sentences.extend(guarded(outcome));
     if outcome.scope.ran_out_of_time {
         sentences.push("`--max-time` left some calls unmade".into());
     }
     sentences
+}
+
+fn guarded(outcome: &Outcome) -> Option<String> {
+    let with = |guard| outcome.tools.iter().filter(|tool| tool.guard == Some(guard)).count();
+    let (results, requests, nothing) = (with(Guard::Results), with(Guard::Requests), with(Guard::Nothing));
+    let results = count(results, "tool");
+    let sentence = format!(
+        "the baseline's calls guard the results of {results}, the requests alone of {requests}, and nothing of {nothing}"
+    );
+    outcome.tools.iter().any(|tool| tool.guard.is_some()).then_some(sentence)
 }
 
 fn varied(outcome: &Outcome) -> Option<String> {

@@ -16,6 +16,7 @@ mod upstream;
 mod wire;
 
 mod call;
+mod departure;
 pub mod environment;
 pub mod manual;
 mod property;
@@ -27,6 +28,7 @@ mod subject;
 
 pub use breaking::stopped_working;
 pub use call::{Answer, Call};
+pub use departure::{Departure, Unplayed};
 pub use port::big_integer;
 pub use property::Property;
 pub use registry::{ALL, adjustable, find, has};

@@ -1,10 +1,10 @@
 //! The list of all rules, and the way from an ID to its rule.
 
 use super::property::Property;
-use super::rule::Rule;
+use super::rule::{Check, Rule};
 use super::{breaking, calls, cover, expect, host, ignore, input, port, schema, shape, upstream, wire};
 use crate::base::{Error, Result};
-use crate::model::Finding;
+use crate::model::{Finding, Level, Novelty};
 
 /// In the order of the manual.
 pub const ALL: &[&Rule] = &[
@@ -56,6 +56,8 @@ pub const ALL: &[&Rule] = &[
     &breaking::snapshot_out_of_date::RULE,
     &breaking::stopped_working::RULE,
     &breaking::guidance_changed::RULE,
+    &breaking::requests_changed::RULE,
+    &breaking::result_changed::RULE,
     &upstream::made_up_reply::RULE,
     &upstream::stale_recording::RULE,
     &upstream::bypassed_stand_in::RULE,
@@ -96,6 +98,27 @@ impl Finding {
         has(&self.rule, property)
     }
 
+    fn is_of_family(&self, families: &[&str]) -> bool {
+        self.rule.split_once('-').is_some_and(|(family, _)| families.contains(&family))
+    }
+
+    /// Whether it tells of a difference from the baseline.
+    pub fn is_since_baseline(&self) -> bool {
+        self.is_of_family(&["BREAK", "SHAPE"])
+    }
+
+    /// Whether a baseline may list it as known: it is about the server, and not about the baseline or the run.
+    pub fn can_be_known(&self) -> bool {
+        !self.is_since_baseline() && !self.is_of_family(&["COVER", "IGNORE"])
+    }
+
+    /// Whether any run finds it, whichever calls it makes.
+    pub fn is_of_declaration(&self) -> bool {
+        let reads_list =
+            |check: &Check| matches!(check, Check::Declaration(_) | Check::Listing(_) | Check::Neighbours(_));
+        by_id(&self.rule).is_some_and(|rule| !rule.checks.is_empty() && rule.checks.iter().all(reads_list))
+    }
+
     /// Whether the line to edit is in the server's source.
     pub fn is_in_source(&self) -> bool {
         self.has(Property::FixedInSource)
@@ -104,7 +127,7 @@ impl Finding {
 
     /// Whether the baseline shows that the server did not have this fault before.
     pub fn is_new(&self) -> bool {
-        self.rule.starts_with("BREAK-") || self.rule.starts_with("SHAPE-")
+        self.is_since_baseline() || (self.novelty == Some(Novelty::New) && self.level == Level::Error)
     }
 
     /// What reports call `evidence.declared`.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::call::Call;
+use super::departure::{Departure, Unplayed};
 use super::environment;
 use super::property::Property;
 use crate::contract::{ChangeKind, ContractChange};
@@ -48,6 +49,11 @@ pub enum Check {
     Unreplayed(fn(&mut dyn Sink)),
     /// It reports these kinds of difference from a snapshot.
     Changes(&'static [ChangeKind]),
+    /// A difference from a call of the baseline.
+    Departure(fn(&Departure<'_>, &mut dyn Sink)),
+    /// The tools whose calls have changed harmlessly, and the command that accepts that.
+    Outdated(fn(&[&str], &str, &mut dyn Sink)),
+    Unplayed(fn(&Unplayed<'_>, &mut dyn Sink)),
     /// Why a test that was selected could not run, where nothing else has failed for it.
     Unrun(fn(&str, &mut dyn Sink)),
     /// All the calls of one tool, all shards together.

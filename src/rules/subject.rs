@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::call::Call;
+use super::departure::{Departure, Unplayed};
 use super::registry::{self, ALL};
 use super::rule::Check;
 use crate::contract::ContractChange;
@@ -27,6 +28,10 @@ pub enum Subject<'a> {
     Unreplayed,
     /// A change, and how to accept it.
     Change(&'a ContractChange, &'a str),
+    Departure(&'a Departure<'a>),
+    /// The tools whose calls have changed harmlessly, and the command that accepts that.
+    Outdated(&'a [&'a str], &'a str),
+    Unplayed(&'a Unplayed<'a>),
     Unrun(&'a str),
     Tool(&'a ToolRecord, &'a Outcome),
     Run(&'a Outcome),
@@ -58,6 +63,9 @@ pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
             }
             (Check::Traffic(check), Subject::Traffic(traffic)) => check(traffic, sink),
             (Check::Unreplayed(check), Subject::Unreplayed) => check(sink),
+            (Check::Departure(check), Subject::Departure(departure)) => check(departure, sink),
+            (Check::Outdated(check), Subject::Outdated(tools, accept)) => check(tools, accept, sink),
+            (Check::Unplayed(check), Subject::Unplayed(unplayed)) => check(unplayed, sink),
             (Check::Unrun(check), Subject::Unrun(reason)) => check(reason, sink),
             (Check::Tool(check), Subject::Tool(tool, outcome)) => check(tool, outcome, sink),
             (Check::Run(check), Subject::Run(outcome)) => check(outcome, sink),

@@ -1,4 +1,4 @@
-//! The suite that `init` writes: the few generated calls that showed the most.
+//! The suite that `init` writes: the settings of a baseline, or the few generated calls that showed the most.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,6 +20,10 @@ const HEAD: &str = "\
 #   expect:
 #   - target: result.structuredContent.count
 #     matcher: {exact: 2}
+";
+const HEAD_FOR_BASELINE: &str = "\
+# `mcpvouch run` calls the server's tools offline, and compares what they do with the baseline.
+# After a change that was meant, run `mcpvouch run --accept`, and commit the baseline.
 ";
 const TO_FILL_IN: &str = "  # These tools gave no result. Fill in the arguments, and remove `skip`.\n";
 
@@ -69,20 +73,7 @@ impl FirstSuite {
         });
         let to_fill_in: Vec<Value> = to_fill_in.collect();
 
-        let variables = server["env"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())))
-            .collect();
-        let mut suite = Self {
-            text: HEAD.to_owned(),
-            tests: tests.len(),
-            skipped: to_fill_in.len(),
-            secrets: IndexSet::new(),
-            variables,
-        };
-        suite.add("\n", json!({"servers": {UNNAMED_SERVER: server}}), 0);
+        let mut suite = Self { tests: tests.len(), skipped: to_fill_in.len(), ..Self::of_server(HEAD, server) };
         suite.text += "\ntools:\n";
         for (index, test) in tests.into_iter().enumerate() {
             suite.add(if index > 0 { "\n" } else { "" }, json!([test]), 2);
@@ -91,6 +82,22 @@ impl FirstSuite {
         for (index, test) in to_fill_in.into_iter().enumerate() {
             suite.add(if index > 0 { "\n" } else { &heading }, json!([test]), 2);
         }
+        suite
+    }
+
+    /// One with no tests: a test bypasses the write policy, and the baseline holds the calls.
+    pub fn for_baseline(server: Value, keys: Value, options: Value) -> Self {
+        let mut suite = Self::of_server(HEAD_FOR_BASELINE, server);
+        suite.add("\n", keys, 0);
+        suite.add("", options, 0);
+        suite
+    }
+
+    fn of_server(head: &str, server: Value) -> Self {
+        let env = server["env"].as_object().into_iter().flatten();
+        let variables = env.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned()))).collect();
+        let mut suite = Self { text: head.to_owned(), tests: 0, skipped: 0, secrets: IndexSet::new(), variables };
+        suite.add("\n", json!({"servers": {UNNAMED_SERVER: server}}), 0);
         suite
     }
 

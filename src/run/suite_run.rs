@@ -86,7 +86,7 @@ pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<C
     // The baseline covers a server that no test reaches, too.
     let mut only_listed = Vec::new();
     for (index, server_run) in server_runs.iter().enumerate() {
-        let is_compared = plan.baseline.is_some() && server_run.is_ours && server_run.server.is_selected;
+        let is_compared = plan.settings.baseline.is_some() && server_run.is_ours && server_run.server.is_selected;
         if is_compared && !explores && server_run.callers.is_empty() {
             only_listed.push(suite.target(index)?);
         }

@@ -103,6 +103,11 @@ impl Upstream {
         self.files().map(|_| self.seen().traffic.clone())
     }
 
+    /// Whether upstream files are given, and no request has arrived for them so far.
+    pub fn is_idle(&self) -> bool {
+        self.traffic().is_some_and(|traffic| traffic.may_have_escaped())
+    }
+
     /// Whether the files are for this host, so that none of its requests goes on.
     pub(super) fn is_api(&self, url: &Url) -> bool {
         self.files().is_some_and(|files| files.name(url)) || self.seen().answered_sites.contains(&site(url))

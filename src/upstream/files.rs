@@ -27,7 +27,7 @@ pub struct Files {
 
 impl Files {
     /// `server` is given where a recording may hold the requests of several.
-    pub(super) fn read(paths: &[PathBuf], server: Option<&str>, settings: &Settings) -> Result<Self> {
+    pub fn read(paths: &[PathBuf], server: Option<&str>, settings: &Settings) -> Result<Self> {
         let mut read = Self { are_given: !paths.is_empty(), ..Self::default() };
         for path in paths {
             if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip")) {
@@ -92,6 +92,14 @@ impl Files {
         let mut edited = Edited { inner, changes: changes.iter().filter(is_meant).collect() };
         let Answer { response, exchange } = edited.answer(request)?;
         Some(Answer { response, exchange: HttpExchange { request: name, ..exchange } })
+    }
+
+    /// Whether an OpenAPI file among them has this request.
+    pub fn has_operation(&self, exchange: &HttpExchange) -> bool {
+        let (headers, body) = exchange.sent.unmasked();
+        let request =
+            |method| Request { method, url: exchange.url.clone(), headers: headers.clone(), body: body.clone() };
+        exchange.method.parse().is_ok_and(|method| self.descriptions.operation(&request(method)).is_some())
     }
 
     /// The ways in which the reply may be changed.

@@ -13,6 +13,7 @@ mod message;
 mod net;
 mod no_file;
 mod openapi;
+mod playback;
 mod proxy_session;
 mod redirect;
 mod registries;
@@ -32,6 +33,7 @@ pub use files::Files;
 pub use har::{CallContext, CallOutcome, Draft, Trial};
 pub use hindrances::Hindrances;
 pub use net::StandIn;
+pub use playback::Playback;
 
 /// What stands in for the API of each server that has a stand-in, over one run.
 #[derive(Default)]

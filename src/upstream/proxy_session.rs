@@ -12,12 +12,15 @@ use super::download::is_download;
 use super::har::{CallContext, CallNote, CallOutcome, Progress, RecordedRequest};
 use super::hindrances::Hindrances;
 use super::message::{Request, Response, is_loopback, site};
-use super::source::Answer;
+use super::playback::Playback;
+use super::source::{Answer, Source as _};
+use crate::baseline;
 use crate::model::{AnsweredBy, Edit, Hindrance, HttpExchange, HttpMessage, Recorded, ReplyEdit, is_write, service};
 
 /// What the record of one call holds at most. A server that polls without end must not fill the memory.
 const MAX_EXCHANGES: usize = 10_000;
 const MAX_BODY_BYTES: usize = 1 << 20;
+const MAX_OTHER_REQUESTS: usize = 200;
 
 pub struct ProxySession {
     pub(super) upstream: Arc<Upstream>,
@@ -32,6 +35,10 @@ struct State {
     /// While recording: the call under way, or the last one.
     note: Option<Arc<CallNote>>,
     progress: Progress,
+    /// The replies of a baseline, which come before those of any file.
+    playback: Option<Playback>,
+    /// With a playback: the requests that came outside any call.
+    other_requests: Vec<HttpExchange>,
     is_api_failing: bool,
 }
 
@@ -86,6 +93,21 @@ impl ProxySession {
     /// From now on, every request that would be answered gets 400, which clients do not retry.
     pub fn let_api_fail(&self) {
         self.state().is_api_failing = true;
+    }
+
+    pub fn play_back(&self, playback: Playback) {
+        self.state().playback = Some(playback);
+    }
+
+    /// As [`Playback::expect`].
+    pub fn expect(&self, requests: Option<&[baseline::Request]>) {
+        if let Some(playback) = &mut self.state().playback {
+            playback.expect(requests);
+        }
+    }
+
+    pub fn take_other_requests(&self) -> Vec<HttpExchange> {
+        std::mem::take(&mut self.state().other_requests)
     }
 
     pub fn begin_call(&self, context: CallContext<'_>, changes: &[ReplyEdit]) -> Recorded {
@@ -163,7 +185,7 @@ impl ProxySession {
             debug!("{} {} is forwarded: `--connect` names it", request.method, site(&request.url));
             return Routing::Forward(None);
         }
-        let State { call, note, progress, is_api_failing } = &mut *self.state();
+        let State { call, note, progress, playback, other_requests, is_api_failing } = &mut *self.state();
         match &self.upstream.backend {
             Backend::Recorder(recorder) => {
                 // Its path may hold a token that is known for one only once the call is over.
@@ -176,11 +198,13 @@ impl ProxySession {
                 Routing::Forward(Some(recorded))
             }
             Backend::Files(files) => {
-                let mut outside_calls = OpenCall::default();
+                let is_other = call.is_none() && playback.is_some() && other_requests.len() < MAX_OTHER_REQUESTS;
+                let mut outside_calls = OpenCall { room: MAX_BODY_BYTES, ..OpenCall::default() };
                 let call = call.as_mut().unwrap_or(&mut outside_calls);
                 let failure = [ReplyEdit { request: request.name(), edit: Edit::Status(400) }];
                 let changes = if *is_api_failing { &failure[..] } else { &call.changes };
-                let answer = files.answer(request, progress, &call.answered, changes);
+                let kept = playback.as_mut().and_then(|playback| playback.answer(request));
+                let answer = kept.or_else(|| files.answer(request, progress, &call.answered, changes));
                 if answer.is_none() && self.lets_pass(&request.method, &request.url) {
                     // Its reply is not looked at.
                     call.add(request.exchange(AnsweredBy::Api, StatusCode::CONTINUE));
@@ -192,6 +216,9 @@ impl ProxySession {
                 exchange.sent = HttpMessage::new(&request.headers, &request.body, &mut call.room);
                 exchange.received = HttpMessage::new(&response.headers, &response.body, &mut call.room);
                 self.note_hindrance(&exchange);
+                if is_other {
+                    other_requests.push(exchange.clone());
+                }
                 call.add(exchange);
                 Routing::Answer(response)
             }

@@ -189,8 +189,8 @@ fn a_suite_gives_starting_points_and_ignores() {
 
 #[test]
 fn init_writes_a_suite_that_passes_with_captures_in_place_of_seen_values() {
-    let project = shop();
-    project.run("init -- FIXTURE").exits(0).says("3 tests, and 1 to fill in");
+    let mut project = shop();
+    project.init_by_url("").exits(0).says("3 tests, and 1 to fill in");
     let suite = project.read("mcpvouch.yml");
     assert!(
         suite.contains("orderId: ${capture:orderId}")

@@ -86,8 +86,8 @@ fn a_suite_from_init_hides_no_empty_result_from_check() {
         json!({"annotations": {}, "inputSchema": object(json!({"title": {"type": "string"}}))}),
     );
     let list = with(sound("list"), json!({"sequence": [drifting(""), sound("")]}));
-    let project = Project::new(json!({"tools": [create, search, list]}));
-    project.run("init --allow-writes -- FIXTURE").exits(0);
+    let mut project = Project::new(json!({"tools": [create, search, list]}));
+    project.init_by_url("--allow-writes").exits(0);
     project.write("calls.log", "");
     project.run("check --allow-writes").exits(1);
     let calls = project.calls();

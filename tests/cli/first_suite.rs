@@ -1,8 +1,20 @@
-//! What `init` writes reads back, reaches the same server, and covers the paths that find nothing.
+//! The suite that `init --url` writes reads back, reaches the same server, and covers the paths that find nothing.
 
 use serde_json::json;
 
 use crate::support::*;
+
+impl Project {
+    /// `init` on the fixture over HTTP. The suite then starts it over stdio, so that a new script counts.
+    pub fn init_by_url(&mut self, flags: &str) -> Run {
+        self.script(with(serde_json::from_str(&self.read("script.json")).unwrap(), json!({"http": "json"})));
+        let server = self.serve();
+        let run = self.run(&format!("init --url {} {flags}", server.url));
+        let command = r#"command: ["${FIXTURE}", script.json]"#;
+        self.write("mcpvouch.yml", &self.read("mcpvouch.yml").replace(&format!("url: {}", server.url), command));
+        run
+    }
+}
 
 #[test]
 fn every_value_reads_back_as_it_was_sent() {
@@ -22,10 +34,10 @@ fn every_value_reads_back_as_it_was_sent() {
         "'\"\\",
     ];
     let value = json!({"<<": {"<<": 1}, "": [[], {}, [[1.5]], [{"a": null}]], "1": texts, "a\nb": true});
-    let project = Project::new(
+    let mut project = Project::new(
         json!({"tools": [with(sound("t"), json!({"inputSchema": object(json!({"v": {"const": value}}))})), sound("u")]}),
     );
-    project.run("init -- FIXTURE").exits(0);
+    project.init_by_url("").exits(0);
     let sent = project.calls().into_iter().find(|call| call.starts_with("t ")).unwrap();
     project.write("calls.log", "");
     project.run("run").exits(0).finds(&[]);
@@ -38,10 +50,7 @@ fn the_suite_gives_the_server_the_variables_that_init_gave_it() {
     let project = Project::new(json!({"tools": [echo]})).env("ECHOED", "the-real-store");
     project.write("more.env", "REGION=north");
     let run = project.run("init --var ECHOED=scratch --var API_KEY=k-7f3a5c1e --env-file more.env -- FIXTURE");
-    run.exits(0)
-        .says("mcpvouch run --explore --env-file more.env")
-        .says("config: mcpvouch.yml")
-        .says("API_KEY: ${{ secrets.API_KEY }}");
+    run.exits(0).says("mcpvouch run --env-file more.env").says("the value of API_KEY was not written");
     assert!(!project.read("mcpvouch.yml").contains("7f3a5c1e"));
     project.run("run --var API_KEY=other").exits(2).says("`REGION` is not set");
     project.run("run --var API_KEY=other --env-file more.env").says(r#"actual: "scratch""#);
@@ -53,8 +62,8 @@ fn a_test_to_fill_in_has_the_supplied_arguments() {
         sound("deploy"),
         json!({"annotations": {}, "inputSchema": object(json!({"project": {"type": "string"}}))}),
     );
-    let project = Project::new(json!({"tools": [writer, sound("t")]}));
-    project.run("init --arg project=sandbox -- FIXTURE").exits(0);
+    let mut project = Project::new(json!({"tools": [writer, sound("t")]}));
+    project.init_by_url("--arg project=sandbox").exits(0);
     assert!(project.read("mcpvouch.yml").contains("project: sandbox"));
 }
 
@@ -67,10 +76,10 @@ fn the_empty_and_the_not_found_path_get_a_test() {
             json!({"inputSchema": object(json!({key: {"type": "string", "examples": ["known"]}})), "when": [known], "result": otherwise}),
         )
     };
-    let project = Project::new(
+    let mut project = Project::new(
         json!({"tools": [by("search", "query", result(json!({"n": 0}))), by("get", "id", error_result("not found"))]}),
     );
-    project.run("init -- FIXTURE").exits(0).says("4 tests");
+    project.init_by_url("").exits(0).says("4 tests");
     project.run("run").exits(0);
     project.script(
         json!({"tools": [by("search", "query", result(json!({"n": null}))), by("get", "id", json!({"content": []}))]}),

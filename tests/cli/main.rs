@@ -2,6 +2,7 @@
 
 mod advice;
 mod api;
+mod baseline;
 mod causes;
 mod changed_lines;
 mod check;

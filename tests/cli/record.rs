@@ -103,6 +103,7 @@ fn init_records_and_its_suite_runs_on_the_recording() {
     let api = project.api(|_| json!({"n": 1}));
     project.run("init --record api.har --ca-bundle ca.pem -- FIXTURE").exits(0);
     api.take_requests();
+    assert!(project.read("mcpvouch-baseline/replies.json").contains("recording"));
     project.run("run").exits(0).has_statuses("passed");
     assert!(api.take_requests().is_empty());
 }

@@ -60,6 +60,20 @@ fn case(rule: &str, fires: bool) -> Run {
             Project::new(json!({"tools": [tool]})).run("check -- FIXTURE")
         }
         "CALL-004" => run_value(json!({"type": "object"}), json!({"error": pick(json!("down"), Value::Null)})),
+        "BREAK-010" => {
+            let listing = |query: &str| json!([wrapper("t", json!(format!("/n?{query}")))]);
+            let project =
+                Project::new(json!({})).describing("/n", object(json!({"n": {"type": "integer", "example": 1}})));
+            project
+                .accepted(listing("state=open&limit=5"), "    upstream: api.json\n")
+                .after(listing(text("limit=5", "limit=5&state=open")))
+        }
+        "BREAK-011" => {
+            let listing = |text: &str| json!([crate::baseline::saying("t", text)]);
+            Project::new(json!({}))
+                .accepted(listing(r#"{"total":96}"#), "")
+                .after(listing(text(r#"{"sum":96}"#, r#"{"total": 96}"#)))
+        }
         "SHAPE-001" => {
             let listing = |n: Value| json!({"tools": [tool("t", json!({"type": "object"}), json!({"n": n}))]});
             let project = Project::new(listing(json!(1)));

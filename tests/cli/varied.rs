@@ -184,16 +184,15 @@ fn a_test_may_set_remove_or_fail_and_must_change_something() {
 }
 
 #[test]
-fn recording_init_and_snapshot_vary_nothing() {
+fn recording_and_snapshot_vary_nothing() {
     let tests = "tools: [{name: plain, tool: t}, {name: changed, tool: t, upstream: {request: GET /n, status: 404}}]";
     let mut project = of_tool(json!({}), nullable());
-    project.run("init --upstream api.json -- FIXTURE").exits(0);
     project.run("snapshot --upstream api.json -- FIXTURE").exits(0);
     project.api(|_| json!({"n": 1}));
     project.run("check --vary all --record api.har --ca-bundle ca.pem -- FIXTURE").exits(0).finds(&[]);
     let project = project.suite(tests);
     project.run("run --record api.har --ca-bundle ca.pem").has_statuses("passed skipped");
-    assert_eq!(project.fetches(), vec![format!("GET {API}/n 200"); 3]);
+    assert_eq!(project.fetches(), vec![format!("GET {API}/n 200"); 2]);
 }
 
 #[test]

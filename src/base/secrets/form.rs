@@ -48,6 +48,11 @@ impl Masks {
         mask
     }
 
+    /// The mask, if [`Self::of`] has made one.
+    pub fn made_for(&self, secret: &str) -> Option<&str> {
+        self.by_secret.get(secret).map(String::as_str)
+    }
+
     /// Gives `secret` the mask of `like`, whose place it has taken.
     pub fn share(&mut self, secret: &str, like: &str) {
         let mask = self.of(like);

@@ -1,15 +1,28 @@
+use crate::base::json;
 use crate::contract::ChangeKind;
-use crate::model::Level;
+use crate::model::{Finding, Level, Sink};
 use crate::rules::rule::{Check, Rule};
 
 pub const RULE: Rule = Rule {
     id: "BREAK-007",
     name: "snapshot-out-of-date",
     level: Level::Warning,
-    summary: "The server has changed harmlessly since the snapshot.",
+    summary: "The server has changed harmlessly since the baseline.",
     help: "No caller breaks. But a tool or field that was never recorded is not protected, so write the \
-        snapshot anew. There is one such finding for a server, however many changes there are.",
+        baseline anew. There is one such warning for a server, however many declarations have changed.\n\n\
+        A new key or line in the result of a baseline's call, an error's new wording and a new version number give \
+        one note (kind `calls`).",
     causes: &[],
     properties: &[],
-    checks: &[Check::Changes(&[ChangeKind::Harmless])],
+    checks: &[Check::Changes(&[ChangeKind::Harmless]), Check::Outdated(calls)],
 };
+
+fn calls(tools: &[&str], accept: &str, sink: &mut dyn Sink) {
+    let message = format!(
+        "the baseline is out of date: harmless changes in the results of {}",
+        json::cut(&tools.join(", "), 200)
+    );
+    let finding =
+        RULE.finding(message).kind("calls").fix(format!("Write it anew, so that they are guarded too: `{accept}`"));
+    sink.push(Finding { level: Level::Note, ..finding });
+}

@@ -3,9 +3,11 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use crate::base::json::byte_regex;
+use crate::baseline::Kind;
 use crate::contract::ChangeKind;
 use crate::model::{Cause, Command, Level, Obstacle, Outcome, Returned, Sink, Status, ToolRecord};
 use crate::rules::call::Call;
+use crate::rules::departure::Departure;
 use crate::rules::property::Property;
 use crate::rules::refusal;
 use crate::rules::rule::{Check, Rule};
@@ -14,8 +16,10 @@ pub const RULE: Rule = Rule {
     id: "BREAK-008",
     name: "stopped-working",
     level: Level::Error,
-    summary: "A tool that gave a result when it was observed or recorded gives none now.",
-    help: "With a baseline from `snapshot --observe`, the tool gave a result then, and every call of it now gives an \
+    summary: "A tool that gave a result when the baseline was made, or when it was recorded, gives none now.",
+    help: "A call of the baseline folder succeeded, and with the same replies from the API it now fails (kind \
+        `baseline`).\n\n\
+        With a snapshot from `snapshot --observe`, the tool gave a result then, and every call of it now gives an \
         error (kind `observed`). A test that expects an error does not count. If the errors say that the network or \
         the credentials are missing, no change is blamed, and COVER-002 fails the run once.\n\n\
         With `--upstream`, a call that succeeded when it was recorded was made again. The recording answered \
@@ -30,8 +34,14 @@ pub const RULE: Rule = Rule {
         Property::AboutFailedCall,
         Property::LeavesCallUnchecked,
         Property::NeedsObservation,
+        Property::SpansToolsByProblem,
     ],
-    checks: &[Check::Call(recorded), Check::Tool(observed), Check::Changes(&[ChangeKind::StoppedWorking])],
+    checks: &[
+        Check::Departure(kept),
+        Check::Call(recorded),
+        Check::Tool(observed),
+        Check::Changes(&[ChangeKind::StoppedWorking]),
+    ],
 };
 
 const THREW: Cause = Cause {
@@ -86,6 +96,15 @@ pub fn obstacle(tool: &ToolRecord, outcome: &Outcome) -> Option<Obstacle> {
             .find_map(|other| other.obstacle)
     };
     tool.has_stopped().then(|| tool.obstacle.or_else(|| is_unexplained().then(of_another)?))?
+}
+
+fn kept(departure: &Departure<'_>, sink: &mut dyn Sink) {
+    if departure.difference.kind == Kind::NowFails {
+        let [_, error] = departure.difference.sides();
+        let mut finding = departure.describe(RULE.finding("a call of the baseline succeeded, and now fails"));
+        finding.advice.cause = error.as_deref().and_then(cause).map(|cause| cause.name.into());
+        sink.push(finding);
+    }
 }
 
 fn observed(tool: &ToolRecord, outcome: &Outcome, sink: &mut dyn Sink) {

@@ -1,7 +1,8 @@
 use crate::base::json;
 use crate::contract::ChangeKind;
-use crate::model::{Command, Finding, Floors, HeldTo, Level, Outcome, Sink, ToolRecord, Unchecked};
+use crate::model::{Command, Finding, Floors, Guard, HeldTo, Level, Outcome, Sink, ToolRecord, Unchecked};
 use crate::rules::breaking::stopped_working;
+use crate::rules::departure::Unplayed;
 use crate::rules::environment;
 use crate::rules::property::Property;
 use crate::rules::rule::{Check, Rule};
@@ -15,7 +16,8 @@ pub const RULE: Rule = Rule {
         `coverage.schema` (kind `schema`), or the share of listed tools that were called is below \
         `coverage.tools` (kind `tools`). A `check` that could check no tool at all fails too (kind \
         `nothing`): it has shown nothing about the server. So does a test that is skipped for want of a capture, \
-        where the failure of the test that was to make it is ignored (kind `skipped`).\n\n\
+        where the failure of the test that was to make it is ignored (kind `skipped`). In GitHub Actions, so do calls of \
+        the baseline that are skipped for want of a closed sandbox, unless `sandbox: off` is set.\n\n\
         With a baseline from `snapshot --observe`, a result that was compared with an observed shape counts as \
         checked. If tools that worked then now lack the network or their credentials, the run fails once, with that \
         cause (kind `obstructed`).",
@@ -24,19 +26,28 @@ pub const RULE: Rule = Rule {
     checks: &[
         Check::Run(check),
         Check::Unrun(unrun),
+        Check::Unplayed(unplayed),
         Check::Changes(&[ChangeKind::NoNetwork, ChangeKind::NoCredentials]),
     ],
 };
 
 const ALLOW: &str =
     "Set `readOnlyHint: true` on the tools that change nothing, or pass `--allow TOOL` or `--allow-writes`.";
-const WITHOUT_SCHEMA: &str = "For the tools that return JSON, `mcpvouch infer` writes a schema. Or save what they return \
-    today with `mcpvouch snapshot --observe --output FILE`, and pass `--baseline FILE`. If the server wraps an API, \
-    `--upstream FILE` finds the replies that break a tool.";
+const WITHOUT_SCHEMA: &str = "`mcpvouch init` saves what the tools do today as a baseline, which needs no schema. For \
+    the tools that return JSON, `mcpvouch infer` writes one. If the server wraps an API, `--upstream FILE` finds the \
+    replies that break a tool.";
 
 fn unrun(reason: &str, sink: &mut dyn Sink) {
     let fix = "Mend the test that captures, or give the tests that need it a `skip`.";
     sink.push(RULE.finding(reason).kind("skipped").fix(fix));
+}
+
+fn unplayed(unplayed: &Unplayed<'_>, sink: &mut dyn Sink) {
+    if unplayed.is_required {
+        let fix = "Run the job where a sandbox can be made, such as on `ubuntu-latest` outside a container, and with no \
+            `connect`. Or set `sandbox: off`, to guard the other calls alone.";
+        sink.push(RULE.finding(unplayed.message()).kind("skipped").fix(fix));
+    }
 }
 
 fn check(outcome: &Outcome, sink: &mut dyn Sink) {
@@ -58,6 +69,8 @@ fn check(outcome: &Outcome, sink: &mut dyn Sink) {
     }
     let tally = outcome.coverage();
     let was_varied = outcome.tools.iter().any(|tool| tool.changes > 0);
+    // A call that succeeds is guarded against failing, whatever it returns.
+    let is_guarded = |tool: &ToolRecord| tool.guard.is_some_and(|guard| guard > Guard::Nothing || tool.successes > 0);
     let is_explained = outcome
         .findings
         .iter()
@@ -66,6 +79,7 @@ fn check(outcome: &Outcome, sink: &mut dyn Sink) {
         && outcome.complete
         && tally.checked_tools + tally.compared_tools == 0
         && !was_varied
+        && !outcome.tools.iter().any(is_guarded)
         && !is_explained
     {
         sink.push(nothing(outcome).kind("nothing"));

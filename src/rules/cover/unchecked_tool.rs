@@ -1,4 +1,5 @@
 use crate::model::{Command, FailureKind, HeldTo, Level, Outcome, Sink, ToolRecord, Unchecked};
+use crate::rules::departure::Unplayed;
 use crate::rules::environment;
 use crate::rules::property::Property;
 use crate::rules::rule::{Check, Rule};
@@ -14,11 +15,19 @@ pub const RULE: Rule = Rule {
         led to, for a tool with no schema too. \
         With `--fail-on note`, or with this rule set to `error`, a new tool cannot be merged without a \
         test.\n\n\
-        A server that no test names is not started, so its tools are unknown (kind `server`).",
+        A server that no test names is not started, so its tools are unknown (kind `server`). Calls of \
+        the baseline that may write are skipped outside a closed sandbox (kind `skipped`).",
     causes: &[&environment::NO_NETWORK, &environment::NO_CREDENTIALS],
     properties: &[Property::ShownInToolTable],
-    checks: &[Check::Run(tools), Check::Run(servers)],
+    checks: &[Check::Run(tools), Check::Run(servers), Check::Unplayed(unplayed)],
 };
+
+fn unplayed(unplayed: &Unplayed<'_>, sink: &mut dyn Sink) {
+    if !unplayed.is_required {
+        let fix = "A run on Linux with no `connect` makes them, as the action does on `ubuntu-latest`.";
+        sink.push(RULE.finding(unplayed.message()).kind("skipped").fix(fix));
+    }
+}
 
 fn servers(outcome: &Outcome, sink: &mut dyn Sink) {
     for server in outcome.servers.iter().filter(|server| server.protocol.is_none() && outcome.is_exhaustive()) {

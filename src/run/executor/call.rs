@@ -14,6 +14,7 @@ use crate::upstream::{Files, Upstream};
 
 /// A larger reply is not kept once it is judged.
 const MAX_KEPT_REPLY: usize = 64 << 10;
+const MAX_REPLY_OF_A_BASELINE: usize = 8 << 20;
 
 /// The parts of a run, in the order in which they begin.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +31,8 @@ pub enum Phase {
     Boundaries,
     /// Calls that succeeded, again, with changes to the API's replies.
     Variation,
+    /// The calls that a baseline holds, or may come to hold.
+    Baseline,
 }
 
 impl Phase {
@@ -108,6 +111,7 @@ impl PlannedCall<'_> {
             Phase::Discovery => "to find arguments that it accepts".into(),
             Phase::StartingPoints => "because a test of the suite does".into(),
             Phase::Boundaries => "to try a boundary of its input schema".into(),
+            Phase::Baseline => "for the baseline".into(),
             Phase::Variation if self.changes.is_empty() => "again, to see what it does with no change".into(),
             Phase::Variation => {
                 let edits: Vec<String> = self.changes.iter().map(|change| change.edit.words()).collect();
@@ -119,11 +123,10 @@ impl PlannedCall<'_> {
 
 impl CallRecord {
     /// A copy, so that the buffer that it was read into can go.
-    pub(super) fn kept_reply(body: &Body) -> Option<Bytes> {
+    pub(super) fn kept_reply(body: &Body, phase: Phase) -> Option<Bytes> {
+        let limit = if phase == Phase::Baseline { MAX_REPLY_OF_A_BASELINE } else { MAX_KEPT_REPLY };
         match body {
-            Body::Result(json) | Body::Error(json) if json.len() <= MAX_KEPT_REPLY => {
-                Some(Bytes::copy_from_slice(json))
-            }
+            Body::Result(json) | Body::Error(json) if json.len() <= limit => Some(Bytes::copy_from_slice(json)),
             _ => None,
         }
     }

@@ -7,11 +7,12 @@ use serde_json::Value;
 
 use super::call::{Phase, PlannedCall, Repeat};
 use super::crashes::MAX_DEATHS;
+use crate::baseline;
 use crate::client::Session;
 use crate::judge::{Judged, ServerInfo};
 use crate::model::{Catalog, Endpoint, Exchange, Failure, FailureKind, HttpExchange, Level, Recorded, ReplyEdit};
 use crate::run::stop::Stop;
-use crate::upstream::{CallContext, CallOutcome, Hindrances, StandIn, Upstream};
+use crate::upstream::{CallContext, CallOutcome, Hindrances, Playback, StandIn, Upstream};
 
 /// How long a server that has let a call time out gets to show that it still answers.
 const LIFE_SIGN: Duration = Duration::from_secs(2);
@@ -118,6 +119,27 @@ impl<'a> Connection<'a> {
         if let Some(stand_in) = &self.stand_in {
             stand_in.session().set_shaken_hands(has);
         }
+    }
+
+    /// To be told before the server starts.
+    pub async fn play_back(&mut self, playback: Playback) -> Result<(), Failure> {
+        self.start_stand_in().await?;
+        if let Some(stand_in) = &self.stand_in {
+            stand_in.session().play_back(playback);
+        }
+        Ok(())
+    }
+
+    /// As [`Playback::expect`].
+    pub fn expect(&self, requests: Option<&[baseline::Request]>) {
+        if let Some(stand_in) = &self.stand_in {
+            stand_in.session().expect(requests);
+        }
+    }
+
+    /// With a playback: the requests that have come outside any call.
+    pub fn take_other_requests(&self) -> Vec<HttpExchange> {
+        self.stand_in.as_ref().map(|stand_in| stand_in.session().take_other_requests()).unwrap_or_default()
     }
 
     pub fn is_open(&self) -> bool {

@@ -117,7 +117,7 @@ impl<'a> Lane<'a> {
             Box::pin(control.review(&mut judged, &exchange, repeat, connection)).await;
         }
         connection.note_outcome(&judged);
-        let reply = exchange.reply.ok().and_then(|reply| CallRecord::kept_reply(&reply.body));
+        let reply = exchange.reply.ok().and_then(|reply| CallRecord::kept_reply(&reply.body, call.phase));
         CallRecord { arguments: call.arguments.clone(), http, reply, judged }
     }
 

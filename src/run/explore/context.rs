@@ -48,7 +48,7 @@ impl<'a> ExploreContext<'a> {
 
     /// Whether upstream files are given, no sandbox holds the server, and no request has arrived so far.
     pub fn is_stand_in_idle(&self) -> bool {
-        self.upstream().and_then(Upstream::traffic).is_some_and(|traffic| traffic.may_have_escaped())
+        self.upstream().is_some_and(Upstream::is_idle)
     }
 
     pub fn timeout(&self) -> Duration {

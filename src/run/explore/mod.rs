@@ -53,6 +53,28 @@ pub fn generator(settings: &ExploreSettings) -> ArgumentGenerator {
     )
 }
 
+/// One for a server with these tools.
+pub fn generator_for(
+    plan: &Plan<'_>,
+    settings: &ExploreSettings,
+    target: Target<'_>,
+    tools: &[&Tool],
+) -> Result<ArgumentGenerator> {
+    let mut generator = generator(settings);
+    if plan.upstreams.is_in_closed_sandbox(target.server) {
+        generator.policy.lift();
+    }
+    generator.for_server(target.endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into())), tools)
+}
+
+/// The calls that a baseline chooses among. What they find is for the run's own exploration to report.
+pub fn for_baseline(plan: &Plan<'_>, target: Target<'_>) -> std::result::Result<Vec<GeneratedCall>, Failure> {
+    let mut exploration = Exploration { plan, settings: &plan.settings.baseline_calls, after: None, deadline: None };
+    let (explored, _) =
+        Executor::run(plan.upstreams, async |executor| exploration.of_server(executor, target, 0).await);
+    Ok(explored.map_err(|error| Failure::new(FailureKind::Start, error.message))??.log)
+}
+
 /// A run of generated calls alone. Also returns those made to the last server.
 pub fn explore(plan: &Plan<'_>) -> Result<(Collector, Vec<GeneratedCall>)> {
     let suite = plan.suite;
@@ -125,18 +147,12 @@ impl<'a> Exploration<'a> {
             check_args(plan, settings, &tools)?;
         }
         self.deadline = self.deadline.or_else(|| Instant::now().checked_add(settings.max_time?));
-        let folder = target.endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into()));
-        let mut generator = generator(settings);
-        generator.policy.obey(&target.server.tools);
-        if plan.upstreams.is_in_closed_sandbox(target.server) {
-            generator.policy.lift();
-        }
         let context = ExploreContext {
             plan,
             settings,
             target,
             deadline: self.deadline,
-            generator: generator.for_server(folder, &tools)?,
+            generator: generator_for(plan, settings, target, &tools)?,
             epoch: 0,
             is_learning: true,
             progress: Progress::default(),

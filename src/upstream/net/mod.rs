@@ -59,6 +59,8 @@ impl StandIn {
             let home = homes.for_start(upstream.is_sandboxed()).map_err(failed)?;
             let is_inherited = |name: &&str| launch.env.iter().all(|(own, _)| own != name);
             launch.unset.extend(Homes::rival_variables().into_iter().filter(is_inherited).map(str::to_owned));
+            // The machine's zone would be in every time that the server writes out.
+            launch.env.insert(0, ("TZ".to_owned(), "UTC".to_owned()));
             launch.env.push(("HOME".to_owned(), home.to_string_lossy().into_owned()));
         }
         match &self.entrance {

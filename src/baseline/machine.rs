@@ -1,0 +1,158 @@
+//! What is another on each machine: the checkout's folder, the home folder, and other paths.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde_json::Value;
+
+use super::call::{Call, Request};
+use super::marks::{PATH, VARIES};
+use crate::base::secrets::MASK;
+
+const FOLDER: &str = "<folder>";
+const HOME: &str = "<home>";
+
+#[derive(Clone, Default)]
+pub struct Machine {
+    /// Each path with its mark, the longest first.
+    paths: Vec<(String, &'static str)>,
+    folder: String,
+}
+
+impl Machine {
+    /// `folder` is the checkout. The empty home that a server gets is a temporary folder, and is masked as one.
+    pub fn new(folder: &Path) -> Self {
+        let (mut paths, home) = (Vec::new(), std::env::home_dir().unwrap_or_default());
+        for (path, mark) in [(folder, FOLDER), (&home, HOME)] {
+            for spelling in [Some(path.to_owned()), dunce::canonicalize(path).ok()].into_iter().flatten() {
+                if spelling.parent().is_some() {
+                    paths.push((spelling.to_string_lossy().into_owned(), mark));
+                }
+            }
+        }
+        paths.sort_by_key(|(path, _)| std::cmp::Reverse(path.len()));
+        Self { paths, folder: folder.to_string_lossy().into_owned() }
+    }
+
+    /// The text with a mark for the checkout and the home folder.
+    pub fn general(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for (path, mark) in &self.paths {
+            text = replace_path(&text, path, mark);
+        }
+        text
+    }
+
+    pub fn generalise(&self, call: &mut Call) {
+        rewrite(&mut call.arguments, &|text| self.general(text));
+        rewrite(&mut call.result, &|text| self.general(text));
+        for request in &mut call.requests {
+            self.generalise_request(request);
+        }
+    }
+
+    pub fn generalise_request(&self, request: &mut Request) {
+        for value in request.query.values_mut().chain(&mut request.body) {
+            rewrite(value, &|text| self.general(text));
+        }
+    }
+
+    /// The arguments of a kept call, for this machine.
+    pub fn localise(&self, arguments: &mut Value) {
+        rewrite(arguments, &|text| {
+            let mut text = text.replace(FOLDER, &self.folder);
+            for (path, mark) in &self.paths {
+                text = text.replace(mark, path);
+            }
+            text
+        });
+    }
+
+    /// A snapshot has one mask for all that it does not compare.
+    pub fn mask_snapshot(&self, snapshot: &mut Value) {
+        rewrite(snapshot, &|text| self.general(text).replace(FOLDER, MASK).replace(HOME, MASK));
+    }
+
+    /// Masks the machine's other paths in arguments, which `--arg` or an earlier result must then give.
+    pub fn mask_arguments(&self, arguments: &mut Value) {
+        rewrite_strings(arguments, &|text| without_paths(text, ""));
+    }
+
+    /// Masks the machine's other paths, and the name of the checkout, unless a reply has them.
+    pub fn mask(&self, call: &mut Call) {
+        self.mask_arguments(&mut call.arguments);
+        let inputs = call.inputs();
+        let folder_name = Path::new(&self.folder).file_name().unwrap_or_default();
+        let mask = |text: &str| {
+            if folder_name == text && !inputs.contains(text) { VARIES.to_owned() } else { without_paths(text, &inputs) }
+        };
+        rewrite_strings(&mut call.result, &mask);
+        for request in &mut call.requests {
+            for value in request.query.values_mut().chain(&mut request.body) {
+                rewrite_strings(value, &mask);
+            }
+        }
+    }
+}
+
+/// Masks each absolute path that leads into a folder of this machine, and is not in `inputs`.
+fn without_paths(text: &str, inputs: &str) -> String {
+    static ANY_PATH: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(^|[\s\x22'(=:,]|file://)((/|[A-Z]:\\)[\w.@+-]+([/\\][\w.@+-]+)+)";
+        Regex::new(pattern).expect("a pattern in the source compiles")
+    });
+    let is_here = |path: &Path| PathBuf::from_iter(path.iter().take(3)).exists();
+    let is_temporary = |path: &Path| path.starts_with(std::env::temp_dir()) && !inputs.is_empty();
+    let masked = ANY_PATH.replace_all(text, |found: &Captures<'_>| {
+        let path = Path::new(&found[2]);
+        let is_masked = !inputs.contains(&found[2]) && (is_here(path) || is_temporary(path));
+        format!("{}{}", &found[1], if is_masked { PATH } else { &found[2] })
+    });
+    masked.into_owned()
+}
+
+/// `/app` is no part of `/apple`, nor of `example.com/app`.
+fn replace_path(text: &str, path: &str, mark: &str) -> String {
+    let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '-';
+    let (mut result, mut done) = (String::new(), 0);
+    for (start, _) in text.match_indices(path) {
+        if !text[..start].ends_with(is_in_name) && !text[start + path.len()..].starts_with(is_in_name) {
+            result += &text[done..start];
+            result += mark;
+            done = start + path.len();
+        }
+    }
+    result + &text[done..]
+}
+
+/// Passes every string and key through `change`.
+fn rewrite(value: &mut Value, change: &dyn Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = change(text),
+        Value::Array(items) => {
+            for item in items {
+                rewrite(item, change);
+            }
+        }
+        Value::Object(members) => {
+            for (key, mut member) in std::mem::take(members) {
+                rewrite(&mut member, change);
+                members.insert(change(&key), member);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn rewrite_strings(value: &mut Value, change: &dyn Fn(&str) -> String) {
+    let inner: Vec<&mut Value> = match value {
+        Value::String(text) => return *text = change(text),
+        Value::Array(items) => items.iter_mut().collect(),
+        Value::Object(members) => members.values_mut().collect(),
+        _ => Vec::new(),
+    };
+    for value in inner {
+        rewrite_strings(value, change);
+    }
+}

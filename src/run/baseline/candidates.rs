@@ -1,0 +1,218 @@
+//! Chooses, from all the calls of an exploration, those that a baseline may keep, and adds those that it never makes.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::pass::{Player, Step};
+use crate::base::json::pointer;
+use crate::baseline::{Call, Features, Link, view};
+use crate::generate::{Role, Source};
+use crate::model::{Edit, HttpExchange, ReplyEdit};
+use crate::run::explore::GeneratedCall;
+
+/// A slower call is kept only if its tool has no other.
+const SLOW: Duration = Duration::from_secs(2);
+/// How many readers are called again after a write, and how often in all.
+const READERS_AFTER_A_WRITE: usize = 8;
+const MAX_READS_AFTER_WRITES: usize = 500;
+
+pub struct Candidate {
+    pub step: Step,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// It shows something of its tool.
+    Feature,
+    /// A later call rests on it.
+    Source,
+    /// It may show what a write before it has done.
+    ReadAgain,
+}
+
+struct Log<'a> {
+    made: &'a [GeneratedCall],
+    calls: Vec<Call>,
+}
+
+/// `kept` are the calls that the baseline has already, as they go now. Only `open` tools get calls for their own sake.
+/// The numbers start at `first`.
+pub fn of(
+    player: &Player<'_>,
+    made: &[GeneratedCall],
+    kept: &[&Call],
+    open: &BTreeSet<String>,
+    first: usize,
+) -> Vec<Candidate> {
+    let log = Log { made, calls: made.iter().map(|call| player.sample(&call.tool.name, &call.record)).collect() };
+    let chosen = log.most_telling(kept, open);
+    let mut purposes: BTreeMap<usize, Purpose> = chosen.iter().map(|index| (*index, Purpose::Feature)).collect();
+    for index in (0..made.len()).rev() {
+        if purposes.contains_key(&index) {
+            purposes.extend(log.sources(index).0.into_iter().map(|source| (source, Purpose::Source)));
+        }
+    }
+    // By the index in the log, each with what is changed in the API's reply.
+    let mut planned: Vec<(usize, Purpose, Option<(&str, ReplyEdit)>)> = Vec::new();
+    let mut reads = 0;
+    for (index, purpose) in &purposes {
+        planned.push((*index, *purpose, None));
+        if log.is_local_write(*index) && reads < MAX_READS_AFTER_WRITES {
+            let readers = log.readers_after(*index, &purposes);
+            reads += readers.len();
+            planned.extend(readers.into_iter().map(|reader| (reader, Purpose::ReadAgain, None)));
+        }
+    }
+    // They come last, since a server may keep a changed reply.
+    let mut of_tools = BTreeSet::new();
+    for index in chosen.iter().copied().filter(|index| !log.calls[*index].fails) {
+        let changes = changes(&made[index].record.http);
+        if !changes.is_empty() && of_tools.insert(&log.calls[index].tool) {
+            planned.extend(changes.into_iter().map(|change| (index, Purpose::Feature, Some(change))));
+        }
+    }
+
+    let (mut numbers, mut candidates) = (BTreeMap::new(), Vec::new());
+    for ((index, purpose, change), number) in planned.into_iter().zip(first..) {
+        let mut takes = log.sources(index).1;
+        takes.retain(|_, link| numbers.contains_key(&link.call));
+        for link in takes.values_mut() {
+            link.call = numbers[&link.call];
+        }
+        if purpose != Purpose::ReadAgain && change.is_none() {
+            numbers.insert(index, number);
+        }
+        let api = change.as_ref().map(|(words, _)| (*words).to_owned());
+        let mut call = Call { number, api, takes, requests: Vec::new(), ..log.calls[index].clone() };
+        player.machine.mask_arguments(&mut call.arguments);
+        let changes = change.into_iter().map(|(_, edit)| edit).collect();
+        candidates.push(Candidate { step: Step { call, is_new: true, changes }, purpose });
+    }
+    candidates
+}
+
+impl Log<'_> {
+    fn is_usable(&self, index: usize) -> bool {
+        let call = &self.made[index];
+        call.was_sent && call.record.judged.failure.is_none() && call.record.arguments.is_object()
+    }
+
+    fn is_local_write(&self, index: usize) -> bool {
+        let call = &self.calls[index];
+        Role::of(&self.made[index].tool) != Role::Reader && !call.fails && call.requests.is_empty()
+    }
+
+    fn most_telling(&self, kept: &[&Call], open: &BTreeSet<String>) -> BTreeSet<usize> {
+        let mut by_tool: IndexMap<&str, Vec<usize>> = IndexMap::new();
+        for index in
+            (0..self.calls.len()).filter(|index| self.is_usable(*index) && open.contains(&self.calls[*index].tool))
+        {
+            by_tool.entry(&self.calls[index].tool).or_default().push(index);
+        }
+        let mut chosen = BTreeSet::new();
+        for (tool, mut indices) in by_tool {
+            let is_quick = |index: &usize| self.made[*index].record.judged.duration < SLOW;
+            if indices.iter().any(|index| is_quick(index) && !self.calls[*index].fails) {
+                indices.retain(is_quick);
+            } else if !indices.iter().any(is_quick) {
+                indices.truncate(1);
+            }
+            let own: Vec<&Call> = kept.iter().copied().filter(|call| call.tool == tool).collect();
+            let calls: Vec<&Call> = indices.iter().map(|index| &self.calls[*index]).collect();
+            let features = Features::of_tool(&self.made[indices[0]].tool);
+            chosen.extend(features.choose(&own, &calls).into_iter().map(|place| indices[place]));
+        }
+        chosen
+    }
+
+    /// The earlier calls that made what this one names, and the arguments that it takes from their results.
+    fn sources(&self, index: usize) -> (Vec<usize>, BTreeMap<String, Link>) {
+        let (mut sources, mut takes) = (Vec::new(), BTreeMap::new());
+        for borrowed in &self.made[index].borrowed {
+            let Some(value) = self.calls[index].arguments.pointer(&borrowed.pointer) else { continue };
+            let link = |source: usize| Link::find(source, &self.calls[source].result, value);
+            let was_given = |source: usize| holds(&self.calls[source].arguments, value);
+            // What the API gave is kept with its reply, and is the same in every run.
+            let is_local = |source: &usize| {
+                let call = &self.calls[*source];
+                !call.fails && (call.requests.is_empty() || !call.inputs().contains(&view::text_of(value)))
+            };
+            let maker = (0..index)
+                .find(|source| self.is_local_write(*source) && (was_given(*source) || link(*source).is_some()));
+            let teller = match borrowed.source {
+                Source::Result(source, _) => Some(source).filter(is_local),
+                Source::Text => (0..index).filter(is_local).find(|source| link(*source).is_some()),
+                Source::Arguments => None,
+            };
+            sources.extend(maker.into_iter().chain(teller));
+            if let Some(link) = teller.filter(|source| !was_given(*source)).and_then(link) {
+                takes.insert(borrowed.pointer.clone(), link);
+            }
+        }
+        (sources, takes)
+    }
+
+    /// For each reader, the call that is likeliest to show the write: one about the same thing, or else its first.
+    fn readers_after(&self, write: usize, planned: &BTreeMap<usize, Purpose>) -> Vec<usize> {
+        let mut best: IndexMap<&str, (usize, usize)> = IndexMap::new();
+        for (index, call) in self.calls.iter().enumerate() {
+            let is_reader = Role::of(&self.made[index].tool) == Role::Reader;
+            if !is_reader || call.fails || !call.requests.is_empty() || self.made[index].record.judged.duration >= SLOW
+            {
+                continue;
+            }
+            let mut shared = 0;
+            view::leaves(&call.arguments, "", &mut |_, leaf| {
+                let written = &self.calls[write];
+                shared += usize::from(holds(&written.arguments, leaf) || holds(&written.result, leaf));
+            });
+            let is_lister = call.arguments == json!({});
+            let rank = if is_lister { usize::MAX } else { shared.min(2) };
+            let is_better = best.get(call.tool.as_str()).is_none_or(|(known, _)| rank > *known);
+            if is_better
+                && self.sources(index).1.values().all(|link| link.call <= write && planned.contains_key(&link.call))
+            {
+                best.insert(&call.tool, (rank, index));
+            }
+        }
+        best.sort_by(|_, (one, _), _, (other, _)| other.cmp(one));
+        best.into_values().take(READERS_AFTER_A_WRITE).map(|(_, index)| index).collect()
+    }
+}
+
+fn holds(within: &Value, value: &Value) -> bool {
+    let mut is_found = false;
+    view::leaves(within, "", &mut |_, leaf| is_found |= view::text_of(leaf) == view::text_of(value));
+    is_found
+}
+
+/// A 404 for the first request of a call, and an empty list in the last reply that has a list.
+fn changes(http: &[HttpExchange]) -> Vec<(&'static str, ReplyEdit)> {
+    let answered = || http.iter().filter(|exchange| (200..300).contains(&exchange.status));
+    let edit = |exchange: &HttpExchange, edit| ReplyEdit { request: exchange.request.clone(), edit };
+    let emptied = answered().rev().find_map(|exchange| {
+        let pointer = first_list(exchange.body.as_deref()?)?;
+        Some(("an empty list", edit(exchange, Edit::Set { pointer, value: json!([]) })))
+    });
+    let missing = answered().next().map(|exchange| ("the status 404", edit(exchange, Edit::Status(404))));
+    emptied.into_iter().chain(missing).collect()
+}
+
+/// The pointer of the shallowest list that has items.
+fn first_list(body: &Value) -> Option<String> {
+    let mut open = VecDeque::from([(String::new(), body)]);
+    while let Some((at, value)) = open.pop_front() {
+        match value {
+            Value::Array(items) if !items.is_empty() => return Some(at),
+            Value::Object(members) => {
+                open.extend(members.iter().map(|(key, member)| (pointer::join(&at, key), member)))
+            }
+            _ => {}
+        }
+    }
+    None
+}

@@ -1,0 +1,223 @@
+//! Makes the calls of a baseline again, and hands on how they differ.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde_json::Value;
+
+use super::conditions;
+use super::make::without_background;
+use super::pass::{Made, Pass, Player, Step, Twist};
+use crate::base::json::pointer;
+use crate::base::{Result, Text};
+use crate::baseline::{Call, Calls, Difference, Folder, Kind, ReplySource, Weight, differences, marks, view};
+use crate::config::{SandboxMode, Server};
+use crate::judge::{Collector, KnownOfServer, Origin};
+use crate::model::{Failure, FailureKind, Guard, Level};
+use crate::rules::{Departure, Subject, Unplayed};
+use crate::run::plan::Plan;
+use crate::run::shards::ShardChoice;
+
+/// A difference counts only if it shows in so many further starts. Noise may have been equal in the baseline's own.
+const CONFIRMATIONS: usize = 2;
+/// A set of two has one order in every other start.
+const CONFIRMATIONS_OF_ORDER: usize = 8;
+
+/// With the index of its call.
+type Found = Vec<(usize, Difference)>;
+
+/// Tells the collector which warnings the baseline knows, and what its calls guard.
+pub fn enter_known(plan: &Plan<'_>, folder: &Folder, collector: &mut Collector) -> Result<()> {
+    for target in plan.suite.targets()? {
+        let Some(kept) = folder.of_server(&target.server.name, plan.suite.servers.len()) else { continue };
+        let known = KnownOfServer {
+            known: kept.known.clone(),
+            now: conditions::of(&Player::new(plan, target)),
+            tools: kept.calls.calls.iter().map(|call| call.tool.clone()).collect(),
+        };
+        collector.known.insert(target.server.name.clone(), known);
+    }
+    collector.outcome.baseline = Some(folder.path.to_string_lossy().into_owned());
+    Ok(())
+}
+
+pub fn replay(plan: &Plan<'_>, folder: &Folder, collector: &mut Collector) -> Result<()> {
+    for target in plan.suite.targets()? {
+        let server = target.server;
+        let kept = folder.of_server(&server.name, plan.suite.servers.len());
+        let has_started = collector
+            .outcome
+            .servers
+            .iter()
+            .any(|record| record.name.raw() == server.name && record.protocol.is_some());
+        let Some(kept) = kept.filter(|_| server.is_offline && has_started && ShardChoice::owns(plan.shard, 0)) else {
+            continue;
+        };
+        let (player, kept) = (Player::new(plan, target), &kept.calls);
+        let steps: Vec<Step> = kept.calls.iter().map(Step::kept).collect();
+        match player.play(kept, &steps, &Twist { stops_at_lost_write: true, ..Twist::default() }) {
+            Ok(mut pass) => {
+                let found = confirmed(&player, kept, &steps, &pass);
+                enter_differences(&player, kept, &found, collector);
+                enter_skipped(&player, kept, &pass, collector);
+                enter_guards(&player, kept, &pass.made, collector);
+                enter_faults(&mut pass, collector);
+            }
+            Err(failure) => enter_failure(server, &failure, collector),
+        }
+    }
+    Ok(())
+}
+
+/// Unless an earlier part of the run has met the same.
+pub(super) fn enter_failure(server: &Server, failure: &Failure, collector: &mut Collector) {
+    if collector.findings().all(|finding| finding.kind != Some(failure.kind.name())) {
+        collector.judge(Origin::of_server(server), Subject::Failure(failure));
+    }
+}
+
+fn found_in(kept: &Calls, pass: &Pass) -> Found {
+    let mut found = Vec::new();
+    for (index, (call, made)) in kept.calls.iter().zip(&pass.made).enumerate() {
+        let Some((live, record)) = made.sample() else { continue };
+        if record.judged.failure != Some(FailureKind::GivenUp) {
+            found.extend(
+                differences(call, &without_background(live, kept)).into_iter().map(|difference| (index, difference)),
+            );
+        }
+    }
+    found
+}
+
+fn confirmed(player: &Player<'_>, kept: &Calls, steps: &[Step], first: &Pass) -> Found {
+    let mut found = found_in(kept, first);
+    let timed_out = first
+        .made
+        .iter()
+        .filter_map(Made::sample)
+        .filter(|(_, record)| record.judged.failure == Some(FailureKind::Timeout));
+    let twist = Twist { left_out: timed_out.map(|(call, _)| call.number).collect(), ..Twist::default() };
+    for round in 0..CONFIRMATIONS_OF_ORDER {
+        let is_in_doubt = |(index, difference): &&(usize, Difference)| {
+            let is_due = round < CONFIRMATIONS || difference.kind == Kind::Reordered;
+            is_due && difference.weight() > Weight::Outdates && !twist.left_out.contains(&kept.calls[*index].number)
+        };
+        let Some((last, _)) = found.iter().rfind(is_in_doubt) else { break };
+        let Ok(pass) = player.play(kept, &steps[..=*last], &twist) else { break };
+        let again = found_in(kept, &pass);
+        found.retain(|(index, difference)| {
+            let is_alike = |(other_index, other): &(usize, Difference)| {
+                (other_index, &other.kind, &other.part, &other.at, &other.old)
+                    == (index, &difference.kind, &difference.part, &difference.at, &difference.old)
+                    && (other.new == difference.new || !may_be_noise(difference))
+            };
+            pass.made.get(*index).is_none_or(|made| made.sample().is_none()) || again.iter().any(is_alike)
+        });
+    }
+    found
+}
+
+/// If it is another in each start too. A new random id would have no such likeness to the old value.
+fn may_be_noise(difference: &Difference) -> bool {
+    let without_digits = |side: &Option<Value>| {
+        side.as_ref()
+            .map(|value| value.to_string().replace(|letter: char| letter.is_ascii_digit() || letter == '.', ""))
+    };
+    match difference.kind {
+        Kind::Reordered => true,
+        Kind::Value | Kind::Line => without_digits(&difference.old) == without_digits(&difference.new),
+        _ => false,
+    }
+}
+
+/// Each once for a tool, with the first call that shows it.
+fn enter_differences(player: &Player<'_>, kept: &Calls, found: &Found, collector: &mut Collector) {
+    let (plan, server) = (player.plan, player.target.server);
+    let accept = plan.settings.accept_command();
+    let is_live = !plan.upstreams.is_in_closed_sandbox(server);
+    let (mut seen, mut outdated) = (HashSet::new(), BTreeSet::new());
+    let mut found = Vec::from_iter(found);
+    // The usual reply and few arguments make the plainest example.
+    found.sort_by_key(|(index, _)| (kept.calls[*index].api.is_some(), kept.calls[*index].arguments.to_string().len()));
+    for (index, difference) in found {
+        let call = &kept.calls[*index];
+        let departure = Departure { call, difference, is_live, accept: &accept };
+        if difference.weight() == Weight::Outdates {
+            outdated.insert(call.tool.as_str());
+        } else if seen.insert((
+            &call.tool,
+            departure.problem(),
+            pointer::generalised(&difference.at),
+            difference.weight(),
+        )) {
+            let test = collector.generated_test(&server.name, &call.tool).cloned();
+            let (tool, test, location) = (Some(call.tool.as_str()), test.as_ref().map(Text::raw), call.line.as_ref());
+            collector
+                .judge(Origin { tool, test, location, ..Origin::of_server(server) }, Subject::Departure(&departure));
+        }
+    }
+    if !outdated.is_empty() {
+        collector.judge(Origin::of_server(server), Subject::Outdated(&Vec::from_iter(outdated), &accept));
+    }
+}
+
+fn enter_skipped(player: &Player<'_>, kept: &Calls, pass: &Pass, collector: &mut Collector) {
+    let withheld = kept.calls.iter().zip(&pass.made).filter(|(_, made)| matches!(made, Made::Withheld));
+    let tools: Vec<&str> = withheld.map(|(call, _)| call.tool.as_str()).collect();
+    if !tools.is_empty() {
+        let (plan, server) = (player.plan, player.target.server);
+        let is_in_action = std::env::var("GITHUB_ACTIONS").is_ok_and(|value| value == "true");
+        let is_required = is_in_action && plan.suite.isolation.sandbox != SandboxMode::Off;
+        collector.outcome.scope.is_partial = true;
+        collector.judge(Origin::of_server(server), Subject::Unplayed(&Unplayed { tools, is_required }));
+    }
+}
+
+/// A breach that only a kept call shows. Where a reply was not the API's own, exploration tells what it rests on.
+fn enter_faults(pass: &mut Pass, collector: &mut Collector) {
+    for made in &mut pass.made {
+        let Made::Sample(sample) = made else { continue };
+        let (call, record) = &mut **sample;
+        let is_real =
+            call.api.is_none() && call.requests.iter().all(|request| request.is_answered_by(ReplySource::Recording));
+        if is_real && record.judged.failure.is_none() {
+            let mut batch = std::mem::take(&mut record.judged.batch);
+            batch.findings.retain(|finding| finding.level == Level::Error && !finding.is_since_baseline());
+            (batch.ignored, batch.went_unchecked) = (0, false);
+            collector.add_distinct(batch, usize::MAX, None);
+        }
+    }
+}
+
+/// `made` is empty if the calls have just been kept, and none was skipped.
+pub(super) fn enter_guards(player: &Player<'_>, kept: &Calls, made: &[Made], collector: &mut Collector) {
+    let server = player.target.server;
+    let is_live = !player.plan.upstreams.is_in_closed_sandbox(server);
+    for tool in collector.outcome.tools.iter_mut().filter(|tool| tool.server.raw() == server.name) {
+        let mut guard = Guard::Nothing;
+        for (index, call) in kept.calls.iter().enumerate().filter(|(_, call)| call.tool == tool.name.raw()) {
+            let live = made.get(index).map_or(Some(call), |made| made.sample().map(|(live, _)| live));
+            let Some(live) = live else { continue };
+            tool.called = true;
+            tool.successes += usize::from(!live.fails);
+            guard = guard.max(guard_of(call, is_live));
+        }
+        tool.guard = Some(guard);
+    }
+}
+
+/// With live data only keys and types can fail a run, and prose has neither.
+fn guard_of(call: &Call, is_live: bool) -> Guard {
+    let mut is_compared = false;
+    view::leaves(&call.result, "", &mut |at, leaf| {
+        let has_keys = at.starts_with("/structuredContent") || at.contains(view::JSON) || at.contains(view::PYTHON);
+        let is_prose = leaf.is_string() && (!has_keys || at.starts_with("/structuredContent/result"));
+        is_compared |= if is_prose { !is_live && leaf != marks::VARIES } else { true };
+    });
+    if is_compared && !call.fails && call.api.is_none() {
+        Guard::Results
+    } else if call.requests.is_empty() {
+        Guard::Nothing
+    } else {
+        Guard::Requests
+    }
+}

@@ -1,0 +1,12 @@
+//! Makes a baseline's calls: to compare them with what it has kept, or to write it anew.
+
+mod accept;
+mod background;
+mod candidates;
+mod conditions;
+mod gate;
+mod make;
+mod pass;
+
+pub use accept::accept;
+pub use gate::{enter_known, replay};
