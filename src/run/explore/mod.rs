@@ -61,6 +61,7 @@ pub fn generator_for(
     tools: &[&Tool],
 ) -> Result<ArgumentGenerator> {
     let mut generator = generator(settings);
+    generator.policy.obey(&target.server.tools);
     if plan.upstreams.is_in_closed_sandbox(target.server) {
         generator.policy.lift();
     }
