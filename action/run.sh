@@ -67,6 +67,8 @@ option --command "$INPUT_COMMAND"
 option --url "$INPUT_URL"
 option --baseline "$INPUT_BASELINE"
 while read -r file; do option --upstream "${file%$'\r'}"; done <<<"$INPUT_UPSTREAM"
+# Shards may run with `never` to leave the verdict to this step, which would otherwise take that over.
+if [[ $mode == merge && $INPUT_ARGS != *--fail-on* ]]; then INPUT_FAIL_ON=${INPUT_FAIL_ON:-error}; fi
 option --fail-on "$INPUT_FAIL_ON"
 option --changed-since "$CHANGED_SINCE"
 if [[ $INPUT_EXPLORE == true ]]; then argv+=(--explore); fi
