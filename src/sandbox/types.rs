@@ -20,6 +20,12 @@ pub struct Program {
 impl Program {
     pub fn command(self, stdin: Stdio) -> Command {
         let mut command = Command::new(self.path);
+        // Run by git, as a hook is. With these, the server's own `git` would work on the commit being made.
+        if std::env::var_os("GIT_EXEC_PATH").is_some() {
+            for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+                command.env_remove(name);
+            }
+        }
         command.args(self.arguments).current_dir(self.cwd).stdin(stdin).envs(self.added_variables);
         for name in self.removed_variables {
             command.env_remove(name);

@@ -214,3 +214,15 @@ fn the_name_of_a_tool_in_a_description_is_no_value() {
         check(json!([with(sound("t"), json!({"inputSchema": object(json!({"slug": slug}))})), sound("find_teams")]));
     assert!(calls_of(&project, "t").iter().all(|call| !call.to_string().contains("find_")));
 }
+
+#[cfg(unix)]
+#[test]
+fn under_a_git_hook_the_server_is_not_led_to_the_commit_being_made() {
+    let project = Project::new(json!({})).env("GIT_INDEX_FILE", "index").env("GIT_DIR", "history");
+    project.write("server.sh", "echo \"[$GIT_DIR $GIT_INDEX_FILE]\" >&2\n");
+    project.run("check -- sh server.sh").says("[history index]");
+    let project = project.env("GIT_EXEC_PATH", "git-core");
+    project.run("check -- sh server.sh").says("[ ]");
+    project.write("own.yml", "servers: {s: {command: [sh, server.sh], env: {GIT_DIR: own}}}\n");
+    project.run("check --config own.yml").says("[own ]");
+}
