@@ -51,6 +51,8 @@ pub struct ExploreSettings {
     pub vary: Vary,
     /// What the tools return is to be kept as samples.
     pub is_observing: bool,
+    /// The calls are for a verdict, and not for a file to write.
+    pub is_gate: bool,
 }
 
 impl Settings {
@@ -134,6 +136,7 @@ impl ExploreSettings {
             max_time: options.max_time,
             // A changed reply would put made-up keys and types into what the other commands write.
             vary: if is_gate { options.vary.unwrap_or_default() } else { Vary::None },
+            is_gate,
             is_observing: matches!(purpose, Purpose::Infer | Purpose::Snapshot { .. }),
         }
     }

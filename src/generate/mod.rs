@@ -20,7 +20,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::base::{Result, json};
+use crate::base::{Error, Result, json};
 use crate::model::Tool;
 use crate::schema::Schema;
 use crate::schema::graph::ROOT;
@@ -55,15 +55,26 @@ impl ArgumentGenerator {
 
     /// `folder` is where the server is started, if we start it.
     pub fn for_server(&self, folder: Option<PathBuf>, tools: &[&Tool]) -> Result<Self> {
+        let (generator, misfit) = self.placed(folder, tools);
+        misfit.map_or(Ok(generator), Err)
+    }
+
+    /// The same, where a supplied value may have been meant for other tools only.
+    pub fn for_server_where_args_fit(&self, folder: Option<PathBuf>, tools: &[&Tool]) -> Self {
+        self.placed(folder, tools).0
+    }
+
+    /// Also gives the first supplied value that does not fit a tool.
+    fn placed(&self, folder: Option<PathBuf>, tools: &[&Tool]) -> (Self, Option<Error>) {
         let folder = folder.and_then(|folder| dunce::canonicalize(folder).ok()?.into_os_string().into_string().ok());
-        let mut generator = Self { folder, ..self.clone() };
+        let (mut generator, mut misfit) = (Self { folder, ..self.clone() }, None);
         for tool in tools {
             generator.tool_names.push(tool.name.clone());
             if self.policy.may_call(tool) {
-                generator.supplied.place_in(tool)?;
+                misfit = misfit.or(generator.supplied.place_in(tool).err());
             }
         }
-        Ok(generator)
+        (generator, misfit)
     }
 
     /// Arguments that the tool may well accept, the likeliest first.

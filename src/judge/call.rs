@@ -61,6 +61,7 @@ pub struct Usage {
     pub is_described: bool,
     /// Why its result, or the lack of one, says nothing about the tool.
     pub hindrance: Option<Hindrance>,
+    pub is_sandboxed: bool,
 }
 
 impl Judged {
@@ -100,6 +101,11 @@ impl Judged {
 }
 
 impl Usage {
+    /// A snapshot has observed the tool outside the sandbox, so what it does inside says nothing of a change.
+    pub fn apart_from_snapshot(self) -> Self {
+        Self { sign: None, ..self }
+    }
+
     /// What came of a changed reply says nothing of whether the tool works.
     pub fn for_coverage_only(self) -> Self {
         Self { is_success: false, sign: None, ..self }
@@ -186,6 +192,7 @@ impl CallJudge<'_> {
             is_success: false,
             unanswered,
             is_described,
+            is_sandboxed: false,
             hindrance: exchange.excuse.clone().or_else(|| hindrance(&call)),
         });
         let mut judged = Judged { usage, duration: exchange.duration, ..Judged::default() };

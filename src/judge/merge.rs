@@ -61,11 +61,15 @@ fn add_findings(all: &mut Vec<Finding>, of_shard: Vec<Finding>) {
 
 fn absorb(tool: &mut ToolRecord, theirs: &ToolRecord) {
     let either = |ours: &Data, theirs: &Data| Data::new(ours.shown().or(theirs.shown()));
+    let has_real_result = |tool: &ToolRecord| tool.successes > 0 && !tool.is_sandboxed;
+    tool.is_sandboxed =
+        (tool.is_sandboxed || theirs.is_sandboxed) && !has_real_result(tool) && !has_real_result(theirs);
     tool.called |= theirs.called;
     tool.guard = tool.guard.max(theirs.guard);
     tool.results += theirs.results;
     tool.successes += theirs.successes;
-    tool.unanswered = if tool.successes == 0 { either(&tool.unanswered, &theirs.unanswered) } else { Data::default() };
+    let is_open = tool.successes == 0 || tool.is_hindered() || theirs.is_hindered();
+    tool.unanswered = if is_open { either(&tool.unanswered, &theirs.unanswered) } else { Data::default() };
     tool.changes += theirs.changes;
     tool.untried_changes += theirs.untried_changes;
     tool.unchecked = tool.unchecked.or(theirs.unchecked);

@@ -11,8 +11,8 @@ use crate::base::{Data, Line};
 use crate::config::Server;
 use crate::contract::Baseline;
 use crate::model::{
-    Catalog, Declaration, HeldTo, ListRemainder, Noise, Obstacle, ServerRecord, Stray, Tool, ToolRecord, Unchecked,
-    Unreachable,
+    Catalog, Declaration, HeldTo, Hindrance, ListRemainder, Noise, Obstacle, ServerRecord, Stray, Tool, ToolRecord,
+    Unchecked, Unreachable,
 };
 use crate::rules::Subject;
 
@@ -142,13 +142,7 @@ impl Collector {
 fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: Option<Unchecked>) -> ToolRecord {
     let results = usages.iter().filter(|usage| usage.reached.is_some()).count();
     let successes = usages.iter().filter(|usage| usage.is_success).count();
-    let unanswered = if successes == 0 {
-        usages
-            .iter()
-            .find_map(|usage| usage.unanswered.clone().or_else(|| Some(usage.hindrance.clone()?.into_target())))
-    } else {
-        None
-    };
+    let mut unanswered = if successes == 0 { usages.iter().find_map(|usage| usage.unanswered.clone()) } else { None };
     let mut reached = Reached::default();
     for usage in usages {
         let is_of_this_schema = Arc::ptr_eq(&usage.tool, tool) || usage.tool.declaration == tool.declaration;
@@ -161,8 +155,13 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
     let is_invalid = tool.held_to == HeldTo::Declared && tool.output().is_none() && tool.past_limit().is_none();
     let errors = || usages.iter().filter(|usage| usage.error.is_some());
     let refusal = errors().find(|usage| usage.is_described && successes + results == 0);
+    let has_own_result = results > 0 || usages.iter().any(|usage| usage.is_success && usage.hindrance.is_none());
+    let hindrance = if has_own_result { None } else { usages.iter().find_map(|usage| usage.hindrance.as_ref()) };
     let unchecked = if is_invalid {
         Some(Unchecked::InvalidSchema)
+    } else if let Some(hindrance) = hindrance {
+        unanswered = Some(hindrance.target().to_owned());
+        Some(if matches!(hindrance, Hindrance::NoFile(_)) { Unchecked::NoFile } else { Unchecked::RefusedConnection })
     } else if refusal.is_some() {
         Some(Unchecked::RefusedReply)
     } else {
@@ -170,9 +169,12 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
     };
     let lacks_results = tool.held_to != HeldTo::Nothing && results == 0;
     let failed = if lacks_results { refusal.or(errors().next()) } else { refusal };
-    let always_fails = usages.iter().all(|usage| usage.error.is_some());
+    let (sandboxed, outside): (Vec<&Usage>, Vec<&Usage>) = usages.iter().partition(|usage| usage.is_sandboxed);
+    // What the server lacks shows where it has all that the user gave it.
+    let telling = if outside.is_empty() && hindrance.is_none() { &sandboxed } else { &outside };
+    let always_fails = telling.iter().all(|usage| usage.error.is_some());
     let obstacle =
-        if always_fails { usages.iter().find_map(|usage| Obstacle::of(usage.error.as_ref()?)) } else { None };
+        if always_fails { telling.iter().find_map(|usage| Obstacle::of(usage.error.as_ref()?)) } else { None };
     let open_maps = match tool.output() {
         Some(schema) if !tool.says_little() => schema.open_maps().into_iter().map(Into::into).collect(),
         _ => Vec::new(),
@@ -184,6 +186,7 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
         called: !usages.is_empty(),
         results,
         successes,
+        is_sandboxed: !sandboxed.is_empty() && !outside.iter().any(|usage| usage.is_success),
         unanswered: Data::new(unanswered),
         unchecked,
         first_error: Data::new(failed.and_then(|usage| usage.error.clone())),

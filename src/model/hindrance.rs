@@ -21,7 +21,7 @@ impl Hindrance {
         }
     }
 
-    pub fn into_target(self) -> String {
+    pub fn target(&self) -> &str {
         let (Self::NoFile(target) | Self::Refused(target)) = self;
         target
     }

@@ -52,7 +52,9 @@ pub struct ToolRecord {
     pub results: usize,
     /// How many of its replies were no error, whether or not it has a schema.
     pub successes: usize,
-    /// A request of its that no upstream file answered, if no call succeeded.
+    /// It was called in a sandbox, and no call outside one succeeded.
+    pub is_sandboxed: bool,
+    /// The request that no upstream file answered, or the refused `HOST:PORT`, that left it without a result.
     pub unanswered: Data,
     /// Why no result could be judged.
     pub unchecked: Option<Unchecked>,
@@ -115,6 +117,10 @@ pub enum Unchecked {
     Bypassed,
     /// It answered the replies of a description with an error.
     RefusedReply,
+    /// What it gave rests on a reply that was made with no file.
+    NoFile,
+    /// The sandbox refused a connection that it needs.
+    RefusedConnection,
     InvalidSchema,
 }
 
@@ -166,6 +172,10 @@ impl ToolRecord {
     /// It gave a result when it was observed, and now only errors.
     pub fn has_stopped(&self) -> bool {
         self.observed.as_ref().is_some_and(|since| since.results == 0 && since.errors > 0)
+    }
+
+    pub fn is_hindered(&self) -> bool {
+        matches!(self.unchecked, Some(Unchecked::NoFile | Unchecked::RefusedConnection))
     }
 
     pub fn parts_reached(&self) -> usize {

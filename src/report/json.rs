@@ -106,6 +106,7 @@ stored! {
     Server = model::ServerRecord => { name: Text, protocol: Option<Text>, location: Option<Line> }
     Tool => {
         server: Text, name: Text, typed: bool, called: bool, results: usize, #[serde(default)] successes: usize,
+        #[serde(default)] sandboxed: bool,
         unanswered: Option<String>, changes: Option<usize>, untried_changes: Option<usize>, unchecked: Option<Unchecked>,
         first_error: Option<String>, first_arguments: Option<String>, obstacle: Option<Obstacle>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")] coverage: Vec<Part>,
@@ -247,6 +248,7 @@ impl From<model::ToolRecord> for Tool {
             called: record.called,
             results: record.results,
             successes: record.successes,
+            sandboxed: record.is_sandboxed,
             unanswered: record.unanswered.shown(),
             changes: (record.changes > 0).then_some(record.changes),
             untried_changes: (record.untried_changes > 0).then_some(record.untried_changes),
@@ -272,6 +274,7 @@ impl From<Tool> for model::ToolRecord {
             called: stored.called,
             results: stored.results,
             successes: stored.successes,
+            is_sandboxed: stored.sandboxed,
             unanswered: Data::new(stored.unanswered),
             changes: stored.changes.unwrap_or(0),
             untried_changes: stored.untried_changes.unwrap_or(0),

@@ -30,7 +30,7 @@ pub fn render(outcome: &Outcome) -> String {
         let first = problem[0];
         if first.level > Level::Note || outcome.policy.fail_on.fails_test(first.level) {
             shown.push(problem);
-        } else if !first.has(Property::ShownInToolTable) {
+        } else if !first.has(Property::ShownInToolTable) || first.about.tool.is_none() {
             notes.push(problem);
         }
     }

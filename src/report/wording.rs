@@ -255,7 +255,7 @@ pub fn coverage(outcome: &Outcome) -> Vec<String> {
         0 => "no tool has an output schema".to_owned(),
         tools => format!("{checked_tools} of {} with an output schema checked{reached}", count(tools, "tool")),
     };
-    [checked].into_iter().chain(varied(outcome)).chain(strength(outcome)).collect()
+    [checked].into_iter().chain(sandboxed(outcome)).chain(varied(outcome)).chain(strength(outcome)).collect()
 }
 
 /// What the run was meant to do and did not. No report folds it away.
@@ -284,4 +284,19 @@ fn varied(outcome: &Outcome) -> Option<String> {
     let tools = count(sum(|tool| usize::from(tool.changes > 0)), "tool");
     let rest = if untried > 0 { format!(", and {untried} left untried") } else { String::new() };
     (tried + untried > 0).then(|| format!("{} of the API's replies tried on {tools}{rest}", count(tried, "change")))
+}
+
+fn sandboxed(outcome: &Outcome) -> Option<String> {
+    let worked = || outcome.tools.iter().filter(|tool| tool.successes > 0);
+    let inside = worked().filter(|tool| tool.is_sandboxed).count();
+    let made_up = worked().filter(|tool| tool.is_hindered()).count();
+    let mut parts = Vec::new();
+    if inside > 0 {
+        parts.push(format!("{} gave results only in the sandbox", count(inside, "tool")));
+    }
+    if made_up > 0 {
+        let tools = count(made_up, "tool");
+        parts.push(format!("the results of {tools} rest on replies made with no file, and were not checked"));
+    }
+    (!parts.is_empty()).then(|| parts.join("; "))
 }

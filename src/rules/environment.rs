@@ -22,6 +22,16 @@ pub const NO_CREDENTIALS: Cause = Cause {
     worded: &[],
 };
 
+pub const GIVE_A_FILE: &str =
+    "Pass `--upstream` with the API's OpenAPI file, or with a HAR file that `--record` wrote.";
+
+/// `services` are each `HOST:PORT`.
+pub fn connect_to<'a>(services: impl IntoIterator<Item = &'a str>) -> String {
+    let flag = |service| format!("--connect {}", shlex::try_quote(service).unwrap_or_default());
+    let flags = Vec::from_iter(services.into_iter().map(flag)).join(" ");
+    format!("If the server needs that, pass `{flags}` with `--offline`. Tools that may write then need `--allow`.")
+}
+
 /// As the HTTP clients and database drivers of Node, Python, Go, Java, Rust and .NET word it.
 const NETWORK: &str = concat!(
     r"fetch failed|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ECONNREFUSED|getaddrinfo|no such host",

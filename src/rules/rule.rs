@@ -8,8 +8,8 @@ use super::environment;
 use super::property::Property;
 use crate::contract::{ChangeKind, ContractChange};
 use crate::model::{
-    Catalog, Cause, Failure, Finding, HttpExchange, Ignore, Level, ListRemainder, Noise, Outcome, Side, Sink, Stray,
-    Tool, ToolRecord, Traffic, Unreachable,
+    Catalog, Cause, Failure, Finding, Hindrance, HttpExchange, Ignore, Level, ListRemainder, Noise, Outcome, Side,
+    Sink, Stray, Tool, ToolRecord, Traffic, Unreachable,
 };
 
 pub struct Rule {
@@ -39,6 +39,8 @@ pub enum Check {
     /// A call with a request that no upstream file answers. No other check sees such a call.
     Unanswered(fn(&Call<'_>, &HttpExchange, &mut dyn Sink)),
     Failure(fn(&Failure, &mut dyn Sink)),
+    /// A failed start that is not the server's fault: it got this offline, or with `None` it lacks its real API.
+    ExcusedStart(fn(&Failure, Option<&Hindrance>, &mut dyn Sink)),
     /// What the tool list holds beside its tools.
     List(fn(&ListRemainder, &mut dyn Sink)),
     Stray(fn(&Stray, &mut dyn Sink)),

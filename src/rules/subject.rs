@@ -8,7 +8,8 @@ use super::registry::{self, ALL};
 use super::rule::Check;
 use crate::contract::ContractChange;
 use crate::model::{
-    Catalog, Failure, HeldTo, ListRemainder, Noise, Outcome, Sink, Stray, Tool, ToolRecord, Traffic, Unreachable,
+    Catalog, Failure, HeldTo, Hindrance, ListRemainder, Noise, Outcome, Sink, Stray, Tool, ToolRecord, Traffic,
+    Unreachable,
 };
 
 #[derive(Clone, Copy)]
@@ -17,6 +18,7 @@ pub enum Subject<'a> {
     Unlisted(&'a str, &'a Catalog, Option<&'a str>),
     Call(&'a Call<'a>),
     Failure(&'a Failure),
+    ExcusedStart(&'a Failure, Option<&'a Hindrance>),
     /// A tool that is listed, but cannot be called.
     LeftOut(&'a Tool),
     List(&'a ListRemainder),
@@ -54,6 +56,7 @@ pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
                 }
             }
             (Check::Failure(check), Subject::Failure(failure)) => check(failure, sink),
+            (Check::ExcusedStart(check), Subject::ExcusedStart(failure, hindrance)) => check(failure, hindrance, sink),
             (Check::List(check), Subject::List(list)) => check(list, sink),
             (Check::Stray(check), Subject::Stray(stray)) => check(stray, sink),
             (Check::Noise(check), Subject::Noise(noise)) => check(noise, sink),

@@ -40,8 +40,12 @@ impl<'a> Plan<'a> {
     /// Hands on what the run has learned of a server apart from its calls.
     pub(super) fn enter(&self, server_run: &ServerRun<'_>, collector: &mut Collector) {
         collector.enter(server_run, self.baseline, self.suite.servers.len());
-        if let Some(traffic) = self.upstreams.of(server_run.server).and_then(|upstream| upstream.traffic()) {
-            collector.judge(Origin::of_server(server_run.server), Subject::Traffic(&traffic));
+        self.enter_traffic(server_run.server, collector);
+    }
+
+    pub(super) fn enter_traffic(&self, server: &Server, collector: &mut Collector) {
+        if let Some(traffic) = self.upstreams.of(server).and_then(|upstream| upstream.traffic()) {
+            collector.judge(Origin::of_server(server), Subject::Traffic(&traffic));
         }
     }
 

@@ -57,7 +57,7 @@ impl Upstream {
     ) -> Result<Self> {
         let redirect = Redirect::new(launch, settings.ca_bundle.as_deref())?;
         let sandbox = is_sandboxed.then(|| Sandbox::new(redirect.system_bundles(), target.endpoint.own_ports()));
-        let is_offline = matches!(backend, Backend::Files(_));
+        let is_offline = target.server.is_offline;
         let needs_home = settings.empties_home && is_offline && launch.env.iter().all(|(name, _)| name != "HOME");
         let homes = needs_home.then(Homes::new).transpose();
         let services = if is_offline { &target.server.connect[..] } else { &[] };

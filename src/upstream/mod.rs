@@ -78,6 +78,16 @@ impl Upstreams {
         Ok(())
     }
 
+    /// For a server that is not offline: the same in a closed sandbox, with no file. It needs [`sandbox::availability`].
+    pub fn closed(settings: &Settings, target: Target<'_>) -> Result<Self> {
+        let mut upstreams = Self::default();
+        if let Some(launch) = &target.endpoint.launch {
+            let upstream = Upstream::new(settings, (target, launch), Backend::Files(Box::default()), true)?;
+            upstreams.by_server.insert(target.server.name.clone(), Arc::new(upstream));
+        }
+        Ok(upstreams)
+    }
+
     fn can_have_sandbox(&mut self, mode: SandboxMode) -> Result<bool> {
         if mode == SandboxMode::Off {
             return Ok(false);

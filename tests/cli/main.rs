@@ -29,6 +29,7 @@ mod masks;
 mod matchers;
 mod observed;
 mod offline;
+mod offline_part;
 mod one_step;
 mod portability;
 mod protocol;

@@ -7,20 +7,20 @@ use crate::support::*;
 
 const OFFLINE: &str = "check --offline -- FIXTURE";
 
-fn project(tools: Value) -> Project {
+pub fn project(tools: Value) -> Project {
     Project::new(json!({"tools": tools})).sandboxed()
 }
 
-fn unmarked(tool: Value) -> Value {
+pub fn unmarked(tool: Value) -> Value {
     with(tool, json!({"annotations": {}}))
 }
 
-fn database() -> Value {
+pub fn database() -> Value {
     json!({"attempts": {"a": ["tcp", "db.test:5432", "\0"]}})
 }
 
 /// It fails its schema once `add` has been called.
-fn store() -> [Value; 2] {
+pub fn store() -> [Value; 2] {
     let schema = object(json!({"store": {"const": "failed"}}));
     let list = with(attempting("list", json!({"store": ["read", "store.txt"]})), json!({"outputSchema": schema}));
     [attempting("add", json!({"a": ["append", "store.txt", "x"]})), list]

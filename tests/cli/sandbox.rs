@@ -291,3 +291,27 @@ fn the_sandbox_ends_when_mcpvouch_is_killed() {
     }
     panic!("a process is left");
 }
+
+#[test]
+fn where_no_sandbox_can_be_made_one_line_says_why_and_no_writer_is_called() {
+    if lacks_sandbox() {
+        return;
+    }
+    let project = Project::new(json!({"tools": [sound("reader"), with(sound("writer"), json!({"annotations": {}}))]}));
+    // The limit is that of the test's own user namespace.
+    let inner = |flags: &str| {
+        let line = format!(
+            "echo 0 >/proc/sys/user/max_user_namespaces && exec \"$0\" check {flags} -- \"$FIXTURE\" script.json"
+        );
+        let mut command = Command::new("unshare");
+        command.args(["--map-root-user", "sh", "-c", &line, env!("CARGO_BIN_EXE_mcpvouch")]);
+        command.env("FIXTURE", fixture()).env_remove("MCPVOUCH_SANDBOX").current_dir(project.path(""));
+        project.finished(command.output().unwrap())
+    };
+    for flags in ["", "--offline"] {
+        let run = inner(flags);
+        assert_eq!(run.exits(0).text.matches("cannot make a user namespace").count(), 1, "{}", run.text);
+    }
+    inner("--sandbox on").exits(2).says("no sandbox can be made here: cannot make a user namespace");
+    assert_eq!(project.calls(), ["reader {}", "reader {}"]);
+}

@@ -1,3 +1,4 @@
+use super::unchecked_tool;
 use crate::base::json;
 use crate::contract::ChangeKind;
 use crate::model::{Command, Finding, Floors, Guard, HeldTo, Level, Outcome, Sink, ToolRecord, Unchecked};
@@ -100,7 +101,13 @@ fn nothing(outcome: &Outcome) -> Finding {
     let has_shape = |tool: &&ToolRecord| tool.observed.as_ref().is_some_and(|since| since.has_shape);
     let checkable = || outcome.tools.iter().filter(|tool| tool.held_to != HeldTo::Nothing || has_shape(tool));
     let is_left_out = |tool: &ToolRecord| tool.unchecked == Some(Unchecked::NotReadOnly);
+    let is_of_start = |finding: &Finding| {
+        finding.rule == unchecked_tool::RULE.id && finding.kind.as_deref() == Some(unchecked_tool::START)
+    };
     let (message, fix) = match checkable().find_map(|tool| tool.obstacle) {
+        _ if outcome.tools.is_empty() && outcome.findings.iter().any(is_of_start) => {
+            ("no tool was checked, since the server cannot start offline", "Give it what it lacks, as COVER-001 says.")
+        }
         _ if checkable().next().is_none() => {
             let called_none = !outcome.tools.is_empty() && outcome.tools.iter().all(is_left_out);
             let first = if called_none { format!("No tool was called. {ALLOW} ") } else { String::new() };
@@ -116,6 +123,9 @@ fn nothing(outcome: &Outcome) -> Finding {
             return RULE
                 .finding(format!("no tool was checked, since {}", obstacle.words()))
                 .caused_by(obstacle.cause());
+        }
+        None if checkable().any(|tool| tool.unchecked == Some(Unchecked::NoFile)) => {
+            ("no tool was checked, since no file gives the replies of the server's API", environment::GIVE_A_FILE)
         }
         None => (
             "no result of any tool could be checked",

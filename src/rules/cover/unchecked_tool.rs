@@ -1,4 +1,6 @@
-use crate::model::{Command, FailureKind, HeldTo, Level, Outcome, Sink, ToolRecord, Unchecked};
+use crate::model::{
+    Command, Failure, FailureKind, HeldTo, Hindrance, Level, Outcome, Sink, ToolRecord, Unchecked, UpstreamEvidence,
+};
 use crate::rules::departure::Unplayed;
 use crate::rules::environment;
 use crate::rules::property::Property;
@@ -16,10 +18,12 @@ pub const RULE: Rule = Rule {
         With `--fail-on note`, or with this rule set to `error`, a new tool cannot be merged without a \
         test.\n\n\
         A server that no test names is not started, so its tools are unknown (kind `server`). Calls of \
-        the baseline that may write are skipped outside a closed sandbox (kind `skipped`).",
+        the baseline that may write are skipped outside a closed sandbox (kind `skipped`).\n\n\
+        A server may fail to start offline, after a refused connection or a reply that was made with no file. One that \
+        cannot start for want of its real API is checked in the sandbox alone. Both are of the kind `start`.",
     causes: &[&environment::NO_NETWORK, &environment::NO_CREDENTIALS],
     properties: &[Property::ShownInToolTable],
-    checks: &[Check::Run(tools), Check::Run(servers), Check::Unplayed(unplayed)],
+    checks: &[Check::Run(tools), Check::Run(servers), Check::Unplayed(unplayed), Check::ExcusedStart(start)],
 };
 
 fn unplayed(unplayed: &Unplayed<'_>, sink: &mut dyn Sink) {
@@ -27,6 +31,27 @@ fn unplayed(unplayed: &Unplayed<'_>, sink: &mut dyn Sink) {
         let fix = "A run on Linux with no `connect` makes them, as the action does on `ubuntu-latest`.";
         sink.push(RULE.finding(unplayed.message()).kind("skipped").fix(fix));
     }
+}
+
+const NO_FILE: &str = "the reply was made with no file";
+pub const START: &str = "start";
+
+fn start(failure: &Failure, hindrance: Option<&Hindrance>, sink: &mut dyn Sink) {
+    let finding = match hindrance {
+        None => RULE
+            .finding(format!("the server was checked only in the sandbox, since it lacks its API outside: {failure}"))
+            .fix(environment::GIVE_A_FILE),
+        Some(Hindrance::Refused(service)) => RULE
+            .finding(format!("the server did not start after the sandbox had kept it from {service}: {failure}"))
+            .fix(environment::connect_to([service.as_str()])),
+        Some(Hindrance::NoFile(request)) => {
+            let mut finding =
+                RULE.finding(format!("the server did not start after a reply made with no file: {failure}"));
+            finding.evidence.upstream = Some(UpstreamEvidence::new(request, NO_FILE));
+            finding.fix(environment::GIVE_A_FILE)
+        }
+    };
+    sink.push(finding.kind(START).detail(failure.detail.clone()));
 }
 
 fn servers(outcome: &Outcome, sink: &mut dyn Sink) {
@@ -45,7 +70,7 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
         tool.results + tool.compared() == 0
             && (tool.held_to != HeldTo::Nothing
                 || has_shape(tool)
-                || tool.unanswered.shown().is_some()
+                || (tool.unanswered.shown().is_some() && !tool.is_hindered())
                 || tool.unchecked == Some(Unchecked::RefusedReply))
     };
     // What has become of an observed tool is said once.
@@ -57,7 +82,17 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
     };
     for tool in outcome.tools.iter().filter(is_unchecked).filter(|tool| !is_said(tool)) {
         let unanswered = tool.unanswered.shown().map(|request| format!("no upstream file answers {request}"));
+        let connect = environment::connect_to([tool.unanswered.shown().as_deref().unwrap_or("HOST:PORT")]);
         let (reason, fix) = match tool.unchecked {
+            Some(Unchecked::NoFile | Unchecked::RefusedConnection) if let Some(obstacle) = tool.obstacle => {
+                (obstacle.words(), "")
+            }
+            Some(Unchecked::NoFile) => {
+                ("the tool needs its API, and no upstream file was given", environment::GIVE_A_FILE)
+            }
+            Some(Unchecked::RefusedConnection) => {
+                ("the sandbox refused a connection that the tool needs", connect.as_str())
+            }
             None | Some(Unchecked::Withheld) if let Some(reason) = &unanswered => (
                 reason.as_str(),
                 "Record a call of this tool, or add a description that has this operation with one more `--upstream`.",
@@ -104,7 +139,10 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
             .filter(|_| fix.is_empty())
             .iter()
             .fold(finding, |finding, obstacle| finding.caused_by(obstacle.cause()));
-        let finding = finding.sent(tool.first_arguments.shown().filter(|_| outcome.command == Command::Check));
+        let mut finding = finding.sent(tool.first_arguments.shown().filter(|_| outcome.command == Command::Check));
+        if let (Some(Unchecked::NoFile), Some(request)) = (tool.unchecked, tool.unanswered.shown()) {
+            finding.evidence.upstream = Some(UpstreamEvidence::new(&request, NO_FILE));
+        }
         sink.push(finding.of(Some(tool.server.clone()), Some(tool.name.clone())).detail(tool.first_error.shown()));
     }
 }

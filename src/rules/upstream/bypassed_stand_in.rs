@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 
 use crate::base::json;
 use crate::model::{Finding, Level, Sink, Traffic};
+use crate::rules::environment;
 use crate::rules::property::Property;
 use crate::rules::rule::{Check, Rule};
 
@@ -59,13 +60,7 @@ fn passed(requests: &BTreeSet<String>, which: &str) -> Finding {
 fn refused(services: &BTreeSet<String>) -> Finding {
     let named = Vec::from_iter(services.iter().map(String::as_str).take(MAX_NAMED));
     let more = if services.len() > named.len() { " and others" } else { "" };
-    let flags = Vec::from_iter(
-        named.iter().filter_map(|service| Some(format!("--connect {}", shlex::try_quote(service).ok()?))),
-    );
-    let fix = format!(
-        "If the server needs that, pass `{}` with `--offline`. Tools that may write then need `--allow`.",
-        flags.join(" ")
-    );
+    let fix = environment::connect_to(named.iter().copied());
     RULE.finding(format!("the sandbox kept the server from {}{more}", named.join(", "))).kind("refused").fix(fix)
 }
 

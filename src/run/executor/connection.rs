@@ -16,8 +16,9 @@ use crate::upstream::{CallContext, CallOutcome, Hindrances, Playback, StandIn, U
 
 /// How long a server that has let a call time out gets to show that it still answers.
 const LIFE_SIGN: Duration = Duration::from_secs(2);
-/// How long a generated call is awaited once the server lacks something.
+/// How long a generated call, and the start before it, are awaited once the server lacks something.
 const HINDERED_CALL: Duration = Duration::from_secs(5);
+const HINDERED_START: Duration = Duration::from_secs(15);
 
 pub struct Connection<'a> {
     endpoint: &'a Endpoint,
@@ -65,6 +66,17 @@ impl<'a> Connection<'a> {
         listed
     }
 
+    /// As [`Self::ready`] for a first start, but a server that lacks something is not awaited for long.
+    pub async fn ready_unless_hindered(&mut self) -> Result<(), Failure> {
+        self.start_stand_in().await?;
+        let out_of_patience = self.out_of_patience(HINDERED_START);
+        tokio::select! {
+            biased;
+            ready = self.ready(None) => ready,
+            () = out_of_patience => Err(Failure::timeout(HINDERED_START)),
+        }
+    }
+
     async fn list(&mut self, wanted: Option<&str>) -> Result<(), Failure> {
         let session = match (&mut self.session, &self.failed_start) {
             // Not every transport can say that the tools have changed.
@@ -110,7 +122,14 @@ impl<'a> Connection<'a> {
         let redirected = self.stand_in.as_ref().map(|stand_in| stand_in.redirected(self.endpoint)).transpose()?;
         let opening = Session::open(redirected.as_ref().unwrap_or(self.endpoint), self.info.version.as_ref());
         self.set_shaken_hands(false);
-        let session = self.stop.unless_signalled(Box::pin(opening)).await?;
+        let mut opened = self.stop.unless_signalled(Box::pin(opening)).await;
+        if let Err(failure @ Failure { kind: FailureKind::Crash | FailureKind::Timeout, .. }) = &mut opened
+            && self.upstream.is_some_and(|upstream| upstream.is_sandboxed())
+            && self.hindrances().at_start.is_none()
+        {
+            failure.message += "; it ran in the sandbox, which `--sandbox off` leaves out";
+        }
+        let session = opened?;
         self.set_shaken_hands(true);
         Ok(session)
     }

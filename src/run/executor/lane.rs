@@ -116,6 +116,9 @@ impl<'a> Lane<'a> {
             let control = self.controls.entry(target.index).or_default();
             Box::pin(control.review(&mut judged, &exchange, repeat, connection)).await;
         }
+        if let Some(usage) = &mut judged.usage {
+            usage.is_sandboxed = upstream.is_some_and(|upstream| upstream.is_sandboxed());
+        }
         connection.note_outcome(&judged);
         let reply = exchange.reply.ok().and_then(|reply| CallRecord::kept_reply(&reply.body, call.phase));
         CallRecord { arguments: call.arguments.clone(), http, reply, judged }

@@ -105,7 +105,7 @@ impl ToolCaller<'_, '_> {
         }
         let record = if !is_late {
             self.send(call, learn).await
-        } else if state.record.status != Status::Passed && state.is_checkable() {
+        } else if state.record.status != Status::Passed && state.is_checkable() && !context.is_offline_part {
             Some(call.unsent(out_of_time("before the tool gave a result")))
         } else {
             context.progress.ran_out_of_time.set(true);
@@ -117,6 +117,10 @@ impl ToolCaller<'_, '_> {
         let was_sent = !matches!(record.judged.failure, Some(FailureKind::GivenUp | FailureKind::Interrupted));
         // It may hang, or merely be slow. Either way it is no pass.
         if record.judged.failure == Some(FailureKind::Timeout) && limit < timeout {
+            if context.is_offline_part {
+                context.progress.ran_out_of_time.set(true);
+                return false;
+            }
             context.plan.upstreams.note_cut_short(OUT_OF_TIME);
             record.judged = out_of_time("while a call had no reply");
         }

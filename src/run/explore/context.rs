@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
+use crate::base::flags;
 use crate::config::{ExploreSettings, Target};
 use crate::generate::ArgumentGenerator;
 use crate::model::Obstacle;
@@ -10,6 +11,8 @@ use crate::run::plan::Plan;
 use crate::upstream::{Files, Upstream};
 
 const SLOW: Duration = Duration::from_secs(2);
+/// Each is a process of the server, with its memory.
+const MAX_UNASKED_LANES: usize = 8;
 const SEVERAL: usize = 3;
 
 /// What all lanes go by. What chooses calls stays as it is while they work, so that their number changes no call.
@@ -23,6 +26,8 @@ pub struct ExploreContext<'a> {
     pub epoch: usize,
     /// Results still add to the values that later calls may use.
     pub is_learning: bool,
+    /// It follows calls outside the sandbox, so it only adds to what is checked.
+    pub is_offline_part: bool,
     pub progress: Progress,
 }
 
@@ -49,6 +54,20 @@ impl<'a> ExploreContext<'a> {
     /// Whether upstream files are given, no sandbox holds the server, and no request has arrived so far.
     pub fn is_stand_in_idle(&self) -> bool {
         self.upstream().is_some_and(Upstream::is_idle)
+    }
+
+    pub fn is_in_closed_sandbox(&self) -> bool {
+        self.plan.upstreams.is_in_closed_sandbox(self.target.server)
+    }
+
+    /// Copies of a server cannot get in each other's way in a closed sandbox.
+    pub fn lanes(&self) -> usize {
+        match self.plan.settings.lanes {
+            _ if self.plan.upstreams.runs_alone(self.target) => 1,
+            Some(lanes) => lanes,
+            None if self.is_in_closed_sandbox() => flags::lanes(0).min(MAX_UNASKED_LANES),
+            None => 1,
+        }
     }
 
     pub fn timeout(&self) -> Duration {

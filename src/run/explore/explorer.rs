@@ -205,8 +205,11 @@ impl<'r, 'a> Explorer<'r, 'a> {
     /// Takes each of the tools a step further. Once something is written, only the first lane has that state.
     async fn wave(&mut self, tools: &[usize], step: Step) {
         let context = &self.context;
-        let can_share = self.writers.is_empty() && !context.plan.upstreams.runs_alone(context.target);
-        let lanes = if can_share { context.plan.settings.lanes.unwrap_or(1) } else { 1 };
+        // In a sandbox the state is the lane's own, and a call that failed may have changed it too.
+        let may_have_written = |state: &ToolState| state.role != Role::Reader && state.calls > 0;
+        let has_state =
+            !self.writers.is_empty() || (context.is_in_closed_sandbox() && self.tools.iter().any(may_have_written));
+        let lanes = if has_state { 1 } else { context.lanes() };
         let mut states: Vec<Option<&mut ToolState>> = self.tools.iter_mut().map(Some).collect();
         let turns = self.executor.reserve_turns(tools.len())..;
         let jobs = tools.iter().filter_map(|index| states[*index].take()).zip(turns).collect();
@@ -269,6 +272,9 @@ impl<'r, 'a> Explorer<'r, 'a> {
         } else if !self.writers.is_empty() {
             let writers = Vec::from_iter(self.writers.iter().map(String::as_str)).join(", ");
             history = format!("# after calls of {}\n", json::cut(&writers.replace(char::is_control, " "), 200));
+        }
+        if self.context.is_offline_part {
+            history += "# made in the sandbox; a run without `--offline` makes it for real\n";
         }
         history + &write::yaml(&vec![Value::Object(test)].into(), 0)
     }

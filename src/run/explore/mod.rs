@@ -3,13 +3,18 @@
 mod caller;
 mod context;
 mod explorer;
+mod offline_part;
+mod part;
 mod replay;
 mod tool_state;
 mod vary;
 
 use std::collections::hash_map::Entry;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
+
+use tracing::info;
 
 use super::executor::Executor;
 use super::listing;
@@ -22,8 +27,10 @@ use crate::generate::{ArgumentGenerator, WritePolicy};
 use crate::judge::{Caller, Collector, Origin, ServerRun};
 use crate::model::{Catalog, Command, Failure, FailureKind, Scope, Status, Tool};
 use crate::rules::Subject;
+use crate::upstream::Upstreams;
 use context::{ExploreContext, Progress};
 use explorer::Explorer;
+use part::{Explored, NoStart, Part};
 use tool_state::{Fault, ToolState};
 
 pub use tool_state::GeneratedCall;
@@ -36,13 +43,8 @@ struct Exploration<'a> {
     after: Option<&'a Selection>,
     /// It counts from the first call.
     deadline: Option<Instant>,
-}
-
-/// What came of the calls to one server.
-struct Explored<'a> {
-    context: ExploreContext<'a>,
-    tools: Vec<ToolState>,
-    log: Vec<GeneratedCall>,
+    /// In the offline part: the tools that have had no reply in the first, and would have none again.
+    silent_tools: Option<Vec<String>>,
 }
 
 pub fn generator(settings: &ExploreSettings) -> ArgumentGenerator {
@@ -60,20 +62,28 @@ pub fn generator_for(
     target: Target<'_>,
     tools: &[&Tool],
 ) -> Result<ArgumentGenerator> {
+    with_policy(plan, settings, target).for_server(folder(target), tools)
+}
+
+fn with_policy(plan: &Plan<'_>, settings: &ExploreSettings, target: Target<'_>) -> ArgumentGenerator {
     let mut generator = generator(settings);
     generator.policy.obey(&target.server.tools);
     if plan.upstreams.is_in_closed_sandbox(target.server) {
         generator.policy.lift();
     }
-    generator.for_server(target.endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into())), tools)
+    generator
+}
+
+fn folder(target: Target<'_>) -> Option<PathBuf> {
+    target.endpoint.launch.as_ref().map(|launch| launch.cwd.clone().unwrap_or(".".into()))
 }
 
 /// The calls that a baseline chooses among. What they find is for the run's own exploration to report.
 pub fn for_baseline(plan: &Plan<'_>, target: Target<'_>) -> std::result::Result<Vec<GeneratedCall>, Failure> {
-    let mut exploration = Exploration { plan, settings: &plan.settings.baseline_calls, after: None, deadline: None };
-    let (explored, _) =
-        Executor::run(plan.upstreams, async |executor| exploration.of_server(executor, target, 0).await);
-    Ok(explored.map_err(|error| Failure::new(FailureKind::Start, error.message))??.log)
+    let settings = &plan.settings.baseline_calls;
+    let part = Exploration { plan, settings, after: None, deadline: None, silent_tools: None }.part(target, 0);
+    let part = part.map_err(|error| Failure::new(FailureKind::Start, error.message))?;
+    Ok(part.explored.map_err(|no_start| no_start.failure)?.log)
 }
 
 /// A run of generated calls alone. Also returns those made to the last server.
@@ -98,24 +108,38 @@ pub fn go_on(
     collector: &mut Collector,
 ) -> Result<Vec<GeneratedCall>> {
     let Some(settings) = &plan.settings.explore else { return Ok(Vec::new()) };
-    let (mut exploration, mut log) = (Exploration { plan, settings, after, deadline: None }, Vec::new());
+    let (mut deadline, mut log) = (None, Vec::new());
     let selected = server_runs.into_iter().filter(|server_run| server_run.server.is_selected);
     for (target, mut server_run) in plan.suite.targets()?.into_iter().zip(selected) {
-        let (explored, mut infos) =
-            Executor::run(plan.upstreams, async |executor| exploration.of_server(executor, target, names.len()).await);
+        let mut exploration = Exploration { plan, settings, after, deadline, silent_tools: None };
+        let (upstreams, offline_plan);
+        let mut part = exploration.part(target, names.len())?;
+        if offline_part::is_due(plan, settings, target, &part) {
+            info!("the offline part begins: every tool is called in a sandbox");
+            upstreams = Upstreams::closed(plan.settings, target)?;
+            offline_plan = Plan { upstreams: &upstreams, baseline: None, ..*plan };
+            let tools = part.explored.iter().flat_map(|explored| &explored.tools);
+            let silent = tools.filter(|state| state.record.status == Status::Errored);
+            exploration.silent_tools = Some(silent.map(|state| state.tool.name.clone()).collect());
+            exploration.plan = &offline_plan;
+            part = offline_part::join(part, exploration.part(target, names.len())?, collector);
+        }
+        deadline = exploration.deadline;
         // The suite's tests have said so, if they could not start it either.
         let is_news = server_run.callers.is_empty() || server_run.info.first_listed.is_some();
-        server_run.info.absorb(infos.remove(&target.index).unwrap_or_default());
-        match explored? {
+        server_run.info.absorb(part.info);
+        match part.explored {
             Ok(explored) => {
                 names.extend(explored.tools.iter().map(|state| state.record.name.clone()));
                 log = explored.log;
                 enter(&explored.context, explored.tools, server_run, collector);
             }
-            Err(failure) => {
+            Err(NoStart { failure, hindrance }) => {
                 if is_news {
-                    collector.judge(Origin::of_server(target.server), Subject::Failure(&failure));
+                    let excused = hindrance.as_ref().map(|hindrance| Subject::ExcusedStart(&failure, Some(hindrance)));
+                    collector.judge(Origin::of_server(target.server), excused.unwrap_or(Subject::Failure(&failure)));
                 }
+                collector.outcome.scope.is_partial |= hindrance.is_some();
                 plan.enter(&server_run, collector);
             }
         }
@@ -130,21 +154,33 @@ pub fn go_on(
 }
 
 impl<'a> Exploration<'a> {
-    /// `first` is the place of its first tool among the run's tests. The failure is that of a server with no list.
+    /// `first` is the place of its first tool among the run's tests.
+    fn part(&mut self, target: Target<'a>, first: usize) -> Result<Part<'a>> {
+        let (explored, mut infos) =
+            Executor::run(self.plan.upstreams, async |executor| self.of_server(executor, target, first).await);
+        Ok(Part { explored: explored?, info: infos.remove(&target.index).unwrap_or_default() })
+    }
+
     async fn of_server(
         &mut self,
         executor: &mut Executor<'a>,
         target: Target<'a>,
         first: usize,
-    ) -> Result<std::result::Result<Explored<'a>, Failure>> {
+    ) -> Result<std::result::Result<Explored<'a>, NoStart>> {
         let Self { plan, settings, after, .. } = *self;
         let connection = executor.first_lane().connection(target);
-        if let Err(failure) = connection.ready(None).await {
-            return Ok(Err(failure));
+        // What is to be written or compared needs the list, so there nothing excuses its lack.
+        let is_excusable = settings.is_gate && plan.baseline.is_none();
+        let ready = if is_excusable { connection.ready_unless_hindered().await } else { connection.ready(None).await };
+        let at_start = connection.hindrances().at_start;
+        if let Err(failure) = ready {
+            let is_excused = is_excusable && failure.kind != FailureKind::Interrupted;
+            return Ok(Err(NoStart { failure, hindrance: if is_excused { at_start } else { None } }));
         }
         let catalog = connection.catalog.clone();
         let tools: Vec<&Tool> = catalog.values().map(Arc::as_ref).collect();
-        if after.is_none() && plan.suite.targets()?.len() == 1 {
+        let is_offline_part = self.silent_tools.is_some();
+        if after.is_none() && !is_offline_part && plan.suite.targets()?.len() == 1 {
             check_args(plan, settings, &tools)?;
         }
         self.deadline = self.deadline.or_else(|| Instant::now().checked_add(settings.max_time?));
@@ -153,19 +189,28 @@ impl<'a> Exploration<'a> {
             settings,
             target,
             deadline: self.deadline,
-            generator: generator_for(plan, settings, target, &tools)?,
+            generator: if is_offline_part {
+                with_policy(plan, settings, target).for_server_where_args_fit(folder(target), &tools)
+            } else {
+                generator_for(plan, settings, target, &tools)?
+            },
             epoch: 0,
             is_learning: true,
+            is_offline_part,
             progress: Progress::default(),
         };
         let state =
             |(tool, index): (&Arc<Tool>, usize)| ToolState::new(&context, tool, self.test_name(target, tool), index);
-        let states = catalog.values().zip(first..).map(state).collect();
+        let mut states: Vec<ToolState> = catalog.values().zip(first..).map(state).collect();
+        for state in &mut states {
+            state.is_obstructed = self.silent_tools.iter().flatten().any(|name| *name == state.tool.name);
+        }
         let wanted: Vec<usize> =
             (0..tools.len()).filter(|place| ShardChoice::owns(plan.shard, first + place)).collect();
         let mut explorer = Explorer::new(executor, context, states);
         explorer.run(after, &wanted).await;
-        Ok(Ok(Explored { context: explorer.context, tools: explorer.tools, log: explorer.log }))
+        let Explorer { context, tools, log, .. } = explorer;
+        Ok(Ok(Explored { context, tools, log, asked_at_start: at_start.is_some() }))
     }
 
     fn test_name(&self, target: Target<'_>, tool: &Tool) -> String {

@@ -40,6 +40,8 @@ pub struct ToolState {
     pub variation: VariationState,
     pub usages: Vec<Usage>,
     pub faults: Vec<Fault>,
+    /// What [`Self::unchecked`] gave at the end of the offline part, if the tool was in one.
+    unchecked_offline: Option<Option<Unchecked>>,
 }
 
 /// A call's record, with what the exploration knows beside it.
@@ -123,6 +125,7 @@ impl ToolState {
             variation: VariationState::default(),
             usages: Vec::new(),
             faults: Vec::new(),
+            unchecked_offline: None,
         }
     }
 
@@ -144,6 +147,22 @@ impl ToolState {
         self.is_obstructed = obstacle.is_some() && !generate::takes_an_address(&self.tool);
         context.watch(obstacle, judged.duration);
         self.unsettled.push((call, lesson));
+    }
+
+    /// Adds what the offline part, whose context is given, has done with the same tool.
+    pub fn absorb(&mut self, offline: Self, context: &ExploreContext<'_>) {
+        let lacks_result = self.record.status == Status::Skipped;
+        self.unchecked_offline = Some(if lacks_result { offline.unchecked(context) } else { None });
+        if lacks_result || offline.record.status == Status::Errored {
+            self.record.status = offline.record.status;
+        }
+        self.calls += offline.calls;
+        self.record.duration_ms += offline.record.duration_ms;
+        self.has_findings |= offline.has_findings;
+        self.usages.extend(offline.usages.into_iter().map(Usage::apart_from_snapshot));
+        // Of two calls that show one fault, that outside the sandbox is the better example.
+        let lesser = |fault: Fault| Fault { size: fault.size.saturating_add(usize::MAX / 2), ..fault };
+        self.faults.extend(offline.faults.into_iter().map(lesser));
     }
 
     pub fn count(&mut self, call: &CallRecord) {
@@ -174,7 +193,9 @@ impl ToolState {
 
     /// Why it gave no result, where that is the exploration's doing.
     pub fn unchecked(&self, context: &ExploreContext<'_>) -> Option<Unchecked> {
-        if context.target.server.tools.disables(&self.tool.name) {
+        if let Some(unchecked) = self.unchecked_offline {
+            unchecked
+        } else if context.target.server.tools.disables(&self.tool.name) {
             Some(Unchecked::Disabled)
         } else if !context.generator.policy.may_call(&self.tool) {
             Some(Unchecked::NotReadOnly)
@@ -191,8 +212,13 @@ impl ToolState {
 
     /// Follows the entry of its server, which has made the tool's record.
     pub fn enter(self, unchecked: Option<Unchecked>, Collector { outcome, samples, .. }: &mut Collector) {
-        let reason = match unchecked {
+        let is_it = |tool: &&mut ToolRecord| (&tool.server, &tool.name) == (&self.record.server, &self.record.tool);
+        let tool = outcome.tools.iter_mut().find(is_it);
+        let hindered = tool.as_ref().filter(|tool| tool.is_hindered()).and_then(|tool| tool.unchecked);
+        let reason = match hindered.or(unchecked) {
             _ if self.record.status != Status::Skipped => None,
+            Some(Unchecked::NoFile) => Some("it needs its API; `--upstream FILE` can answer in its place"),
+            Some(Unchecked::RefusedConnection) => Some("the sandbox refused a connection; `--connect` allows one"),
             Some(Unchecked::NotReadOnly) => {
                 Some("not marked read-only; `--allow TOOL` or `--allow-writes` includes such a tool")
             }
@@ -204,9 +230,8 @@ impl ToolState {
             None => Some("no call succeeded"),
         };
         let was_due = !matches!(unchecked, Some(Unchecked::NotReadOnly | Unchecked::Disabled)) && self.is_checkable();
-        outcome.scope.is_partial |= reason.is_some() && was_due && !self.has_findings;
-        let is_it = |tool: &&mut ToolRecord| (&tool.server, &tool.name) == (&self.record.server, &self.record.tool);
-        if let Some(tool) = outcome.tools.iter_mut().find(is_it) {
+        outcome.scope.is_partial |= (reason.is_some() || hindered.is_some()) && was_due && !self.has_findings;
+        if let Some(tool) = tool {
             (tool.changes, tool.untried_changes) = (self.variation.tried, self.variation.untried);
         }
         samples.insert((self.record.server.clone(), self.record.tool.clone()), self.samples);
