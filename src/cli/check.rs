@@ -42,7 +42,9 @@ impl Args {
             let times = || collector.outcome.tests.iter().map(|test| test.duration_ms);
             let (whole, longest) = (times().sum::<u64>() / 1000, times().max().unwrap_or(0) / 1000);
             let only_read = calls.iter().all(|call| call.tool.declaration.is_read_only());
-            if plan.settings.lanes.is_none() && only_read && whole >= LONG_WAIT_SECONDS.max(2 * longest) {
+            let had_sandbox = collector.outcome.tools.iter().any(|tool| tool.is_sandboxed);
+            if plan.settings.lanes.is_none() && only_read && !had_sandbox && whole >= LONG_WAIT_SECONDS.max(2 * longest)
+            {
                 (plan.notice)(&format!(
                     "the calls took {whole} s, one after another. If several copies of the server can run at once, \
                      `--parallel 8` is faster."

@@ -36,6 +36,8 @@ pub struct CallJudge<'a> {
 pub struct Judged {
     pub batch: Batch,
     pub failure: Option<FailureKind>,
+    /// Also where that is excused, so that there is no `failure`.
+    pub lacks_reply: bool,
     pub is_success: bool,
     /// It failed on a mask in a recording, so nothing of it was judged.
     pub lacks_secret: bool,
@@ -127,7 +129,7 @@ impl CallJudge<'_> {
     }
 
     pub fn unanswered(&self, failure: &Failure) -> Judged {
-        Judged { failure: Some(failure.kind), ..self.without_reply(Subject::Failure(failure)) }
+        Judged { failure: Some(failure.kind), lacks_reply: true, ..self.without_reply(Subject::Failure(failure)) }
     }
 
     /// Applies the policy to findings that were made without it.
@@ -203,6 +205,7 @@ impl CallJudge<'_> {
         if let Err(failure) =
             reply.and_then(|reply| self.judge_reply(call, reply, provenance, &mut judged, &mut sink, inspect))
         {
+            judged.lacks_reply = true;
             if call.lacks_secret() && failure.kind != FailureKind::Interrupted {
                 judged.note_lack_of_secret();
                 return Judged { batch: sink.batch, ..judged };

@@ -28,6 +28,7 @@ mod subject;
 
 pub use breaking::stopped_working;
 pub use call::{Answer, Call};
+pub use cover::unchecked_tool;
 pub use departure::{Departure, Unplayed};
 pub use port::big_integer;
 pub use property::Property;

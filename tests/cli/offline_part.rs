@@ -140,3 +140,18 @@ fn lanes_and_shards_give_the_findings_of_one_lane() {
     let merged = project.run("merge 1.json 2.json");
     assert_eq!((merged.findings(), column(&merged, "sandboxed")), (whole.findings(), column(&whole, "sandboxed")));
 }
+
+#[test]
+fn an_unasked_call_that_waits_is_a_warning_and_an_asked_one_an_error() {
+    if lacks_sandbox() {
+        return;
+    }
+    let project = project(json!([sound("reader"), with(unmarked(sound("wait_for_build")), json!({"fault": "hang"}))]));
+    for flags in ["", "--offline"] {
+        project.run(&format!("check --timeout 3 {flags} -- FIXTURE")).exits(0).finds(&["COVER-001 waiting"]);
+        project
+            .run(&format!("check --timeout 3 --allow-writes {flags} -- FIXTURE"))
+            .exits(3)
+            .finds(&["CALL-002 timeout"]);
+    }
+}

@@ -48,12 +48,16 @@ impl WritePolicy {
 
     /// For a server in a closed sandbox: every tool is called, with any arguments.
     pub fn lift(&mut self) {
-        (self.allow_writes, self.is_lifted) = (true, true);
+        self.is_lifted = true;
     }
 
     pub fn may_call(&self, tool: &Tool) -> bool {
-        let is_allowed = self.allow_writes || self.allow.iter().any(|glob| glob.is_match(&tool.name));
-        (tool.declaration.is_read_only() || is_allowed) && !self.filter.disables(&tool.name)
+        (self.is_lifted || self.is_asked_for(tool)) && !self.filter.disables(&tool.name)
+    }
+
+    /// Whether it would be called outside a closed sandbox too.
+    pub fn is_asked_for(&self, tool: &Tool) -> bool {
+        tool.declaration.is_read_only() || self.allow_writes || self.allow.iter().any(|glob| glob.is_match(&tool.name))
     }
 
     /// Whether it gets no call for now: readers give results and no request arrives, so its write would be real.

@@ -1,5 +1,8 @@
+use std::time::Duration;
+
 use crate::model::{
-    Command, Failure, FailureKind, HeldTo, Hindrance, Level, Outcome, Sink, ToolRecord, Unchecked, UpstreamEvidence,
+    Command, Failure, FailureKind, Finding, HeldTo, Hindrance, Level, Outcome, Sink, ToolRecord, Unchecked,
+    UpstreamEvidence,
 };
 use crate::rules::departure::Unplayed;
 use crate::rules::environment;
@@ -20,7 +23,9 @@ pub const RULE: Rule = Rule {
         A server that no test names is not started, so its tools are unknown (kind `server`). Calls of \
         the baseline that may write are skipped outside a closed sandbox (kind `skipped`).\n\n\
         A server may fail to start offline, after a refused connection or a reply that was made with no file. One that \
-        cannot start for want of its real API is checked in the sandbox alone. Both are of the kind `start`.",
+        cannot start for want of its real API is checked in the sandbox alone. Both are of the kind `start`.\n\n\
+        A call that only the sandbox has allowed may get no reply from a server that still answers other requests. The \
+        tool may be waiting by design, so that is a warning (kind `waiting`), and not CALL-002.",
     causes: &[&environment::NO_NETWORK, &environment::NO_CREDENTIALS],
     properties: &[Property::ShownInToolTable],
     checks: &[Check::Run(tools), Check::Run(servers), Check::Unplayed(unplayed), Check::ExcusedStart(start)],
@@ -35,6 +40,13 @@ fn unplayed(unplayed: &Unplayed<'_>, sink: &mut dyn Sink) {
 
 const NO_FILE: &str = "the reply was made with no file";
 pub const START: &str = "start";
+
+pub fn waiting(limit: Duration) -> Finding {
+    let message = format!("{}, though the server still answers other requests", Failure::timeout(limit));
+    let fix =
+        "If the tool is not meant to wait for something, it hangs. If it is, bound the wait with `--arg NAME=VALUE`.";
+    Finding { level: Level::Warning, ..RULE.finding(message).kind("waiting").fix(fix) }
+}
 
 fn start(failure: &Failure, hindrance: Option<&Hindrance>, sink: &mut dyn Sink) {
     let finding = match hindrance {

@@ -11,7 +11,7 @@ use crate::expect::template::Captured;
 use crate::generate::{self, Lesson};
 use crate::judge::{CallJudge, Origin};
 use crate::model::{Failure, FailureKind, Hindrance, Status};
-use crate::rules::Call;
+use crate::rules::{Call, unchecked_tool};
 use crate::run::executor::{CallRecord, Lane, Phase, PlannedCall, Repeats};
 use crate::run::stop::Stop;
 
@@ -124,6 +124,14 @@ impl ToolCaller<'_, '_> {
             context.plan.upstreams.note_cut_short(OUT_OF_TIME);
             record.judged = out_of_time("while a call had no reply");
         }
+        // A call that the user has not asked for may start something for which a tool then waits, such as a build.
+        let is_unasked = context.is_offline_part || !context.generator.policy.is_asked_for(&tool);
+        let may_be_waiting = record.judged.failure == Some(FailureKind::Timeout)
+            && is_unasked
+            && self.lane.connection(context.target).is_open();
+        if may_be_waiting {
+            (record.judged.batch, record.judged.failure) = (judge.admit(vec![unchecked_tool::waiting(limit)]), None);
+        }
         slowest.set(slowest.get().max(record.judged.duration));
         let is_success = record.judged.is_success;
         // Another call would cost the same wait, or be refused again.
@@ -143,7 +151,7 @@ impl ToolCaller<'_, '_> {
             record,
         };
         self.state.note(context, call, lesson);
-        self.state.is_obstructed |= is_hindered;
+        self.state.is_obstructed |= is_hindered || may_be_waiting;
         is_success
     }
 

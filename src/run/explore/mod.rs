@@ -83,7 +83,12 @@ pub fn for_baseline(plan: &Plan<'_>, target: Target<'_>) -> std::result::Result<
     let settings = &plan.settings.baseline_calls;
     let part = Exploration { plan, settings, after: None, deadline: None, silent_tools: None }.part(target, 0);
     let part = part.map_err(|error| Failure::new(FailureKind::Start, error.message))?;
-    Ok(part.explored.map_err(|no_start| no_start.failure)?.log)
+    let mut log = part.explored.map_err(|no_start| no_start.failure)?.log;
+    // Nothing excuses the lack of a reply when a baseline's call is made again.
+    for call in log.iter_mut().filter(|call| call.record.judged.lacks_reply) {
+        call.record.judged.failure.get_or_insert(FailureKind::Closed);
+    }
+    Ok(log)
 }
 
 /// A run of generated calls alone. Also returns those made to the last server.
