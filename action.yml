@@ -19,6 +19,8 @@ inputs:
     description: A baseline folder of calls, or a snapshot file, to compare the server with. The default is the suite's `baseline`.
   upstream:
     description: HAR files or OpenAPI descriptions that answer the server's HTTP requests, one on each line.
+  sandbox:
+    description: "`auto` uses a sandbox where one can be made, `on` runs offline in one or fails, `off` uses none. The default is the suite's `sandbox`, or `auto`."
   working-directory:
     description: Where mcpvouch and the server run. The paths in the other inputs, except `binary`, start here.
     default: .
@@ -149,6 +151,13 @@ runs:
         TOKEN: ${{ github.token }}
       run: bash "$GITHUB_ACTION_PATH/action/base.sh"
 
+    - name: Allow the sandbox
+      if: inputs.mode != 'merge'
+      shell: bash
+      env:
+        INPUT_SANDBOX: ${{ inputs.sandbox }}
+      run: bash "$GITHUB_ACTION_PATH/action/sandbox.sh"
+
     - name: Run mcpvouch
       id: run
       shell: bash
@@ -163,6 +172,7 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_JUNIT_FILE: ${{ inputs.junit-file }}
         INPUT_MODE: ${{ inputs.mode }}
+        INPUT_SANDBOX: ${{ inputs.sandbox }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_UPLOAD_SARIF: ${{ inputs.upload-sarif }}
         INPUT_UPSTREAM: ${{ inputs.upstream }}

@@ -40,6 +40,10 @@ case $INPUT_EXPLORE in
   true) [[ $mode == run ]] || refuse "The input 'explore' belongs to the mode run, not $mode." ;;
   *) refuse "The input 'explore' is '$INPUT_EXPLORE'. Use true or false." ;;
 esac
+case $INPUT_SANDBOX in
+  auto | on | off | '') ;;
+  *) refuse "The input 'sandbox' is '$INPUT_SANDBOX'. Use auto, on or off." ;;
+esac
 case $INPUT_UPLOAD_SARIF in
   auto | true | false) ;;
   *) refuse "The input 'upload-sarif' is '$INPUT_UPLOAD_SARIF'. Use auto, true or false." ;;
@@ -69,6 +73,7 @@ option --baseline "$INPUT_BASELINE"
 while read -r file; do option --upstream "${file%$'\r'}"; done <<<"$INPUT_UPSTREAM"
 # Shards may run with `never` to leave the verdict to this step, which would otherwise take that over.
 if [[ $mode == merge && $INPUT_ARGS != *--fail-on* ]]; then INPUT_FAIL_ON=${INPUT_FAIL_ON:-error}; fi
+if [[ $mode != merge ]]; then option --sandbox "$INPUT_SANDBOX"; fi
 option --fail-on "$INPUT_FAIL_ON"
 option --changed-since "$CHANGED_SINCE"
 if [[ $INPUT_EXPLORE == true ]]; then argv+=(--explore); fi

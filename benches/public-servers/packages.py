@@ -15,6 +15,16 @@ NODE = ("nodejs=24.16.0",)
 PYTHON = ("python=3.13.16", "uv=0.12.21")
 # Dependencies are resolved as of this moment.
 PUBLISHED_BEFORE = "2026-12-01T00:00:00Z"
+# Makes the repository that a server is started in.
+SEED = """
+git init --quiet --initial-branch main
+git config user.name Ada
+git config user.email ada@example.com
+printf '# Shop\\n\\nSells tea and cake.\\n' >README.md
+git add . && git commit --quiet --message 'Describe the shop'
+echo 'print("hello")' >hello.py
+git add . && git commit --quiet --message 'Greet the customer'
+"""
 
 
 @dataclass(frozen=True)
