@@ -28,7 +28,9 @@ struct Trial {
 
 /// Root builds the sandbox in another way than an ordinary user, so it tries both.
 fn as_each_user(test: impl Fn(Trial)) {
-    let others = if rustix::process::geteuid().is_root() { vec![Some(NOBODY)] } else { Vec::new() };
+    // Only root can give a file away, and not even root in a user namespace that has no other user.
+    let can_switch = chown(tempfile::tempdir().unwrap().path(), Some(NOBODY), Some(NOBODY)).is_ok();
+    let others = if can_switch { vec![Some(NOBODY)] } else { Vec::new() };
     for user in [None].into_iter().chain(others) {
         let trial = Trial { project: Project::new(json!({"tools": []})), user };
         // Another user may be barred from the build folder.
