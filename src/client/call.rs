@@ -19,6 +19,7 @@ const CANCELLATION: Duration = Duration::from_secs(1);
 const DEFAULT_POLL: Duration = Duration::from_millis(200);
 
 impl Session {
+    /// With null for `arguments`, the request has no such member.
     pub async fn call<'a>(
         &mut self,
         tool: &str,
@@ -27,26 +28,36 @@ impl Session {
         limit: Duration,
     ) -> Exchange<'a> {
         let started = Instant::now();
-        let reply = self.final_reply(tool, arguments.as_object().unwrap_or(&Map::new()), needs_task, limit).await;
+        let reply = self.final_reply(tool, arguments.as_object(), needs_task, limit).await;
+        let duration = started.elapsed();
+        let leaked = match (&reply, self.own_secrets()) {
+            (Ok(Reply { body: Body::Result(text) | Body::Error(text), .. }), Some(secrets)) => {
+                secrets.revealed_by(text, arguments)
+            }
+            _ => Vec::new(),
+        };
         Exchange {
             revision: self.revision(),
             wrong_id: self.tap().take_wrong_id(),
-            ..Exchange::new(arguments, reply, started.elapsed())
+            envelope: self.wire.take_envelope(),
+            leaked,
+            ..Exchange::new(arguments, reply, duration)
         }
     }
 
     async fn final_reply(
         &mut self,
         tool: &str,
-        arguments: &Map<String, Value>,
+        arguments: Option<&Map<String, Value>>,
         needs_task: bool,
         limit: Duration,
     ) -> Result<Reply, Failure> {
         let deadline = Deadline::after(limit);
-        let mut params = CallToolRequestParams::new(tool.to_owned()).with_arguments(arguments.clone());
+        let mut params = CallToolRequestParams::new(tool.to_owned());
+        params.arguments = arguments.cloned();
         if self.version.has_initialize() {
             // A server that does not declare tasks must not be asked for one, whatever the tool says.
-            return match needs_task && self.capabilities["tasks"]["requests"]["tools"]["call"].is_object() {
+            return match needs_task && self.handshake.capabilities()["tasks"]["requests"]["tools"]["call"].is_object() {
                 true => self.call_as_task(tool, arguments, deadline).await,
                 false => Ok(self.request(call_request(params), deadline).await?.0),
             };
@@ -78,11 +89,14 @@ impl Session {
     async fn call_as_task(
         &mut self,
         tool: &str,
-        arguments: &Map<String, Value>,
+        arguments: Option<&Map<String, Value>>,
         deadline: Deadline,
     ) -> Result<Reply, Failure> {
-        let created =
-            self.custom("tools/call", json!({"name": tool, "arguments": arguments, "task": {}}), deadline).await?;
+        let mut params = json!({"name": tool, "task": {}});
+        if let Some(arguments) = arguments {
+            params["arguments"] = arguments.clone().into();
+        }
+        let created = self.custom("tools/call", params, deadline).await?;
         let task = match &created.body {
             Body::Result(text) => json::members(text).ok().and_then(|result| json::member::<Value>(&result, "task")),
             _ => None,

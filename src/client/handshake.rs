@@ -16,7 +16,7 @@ use super::tap::{PROBE_ID, Tap};
 use super::wire::Wire;
 use crate::base::json;
 use crate::base::json::start_of;
-use crate::model::{Body, Endpoint, Failure, FailureKind, Launch, Readiness, Remote};
+use crate::model::{Body, Endpoint, Failure, FailureKind, Handshake, Launch, Readiness, Remote, Revision};
 
 const NEWEST: ProtocolVersion = ProtocolVersion::V_2026_07_28;
 const NEWEST_OLD: ProtocolVersion = ProtocolVersion::LATEST_WITH_INITIALIZE;
@@ -31,7 +31,7 @@ pub type Service = RunningService<RoleClient, ClientConfig>;
 pub struct Connected {
     pub service: Service,
     pub version: ProtocolVersion,
-    pub capabilities: Value,
+    pub handshake: Handshake,
 }
 
 /// A handshake that did not succeed.
@@ -271,8 +271,12 @@ async fn shake(
     let failure = match (served, &body) {
         (Some(Ok(service)), Body::Result(result)) => {
             let version = service.peer_info().map_or(version.clone(), |info| info.protocol_version.clone());
-            let capabilities = json::members(result).ok().and_then(|result| json::member(&result, "capabilities"));
-            return Ok(Connected { service, version, capabilities: capabilities.unwrap_or_default() });
+            let handshake = Handshake {
+                revision: Revision::of(version.as_str()),
+                result: json::outline(&json::members(result).unwrap_or_default(), &[]),
+                envelope: wire.take_envelope(),
+            };
+            return Ok(Connected { service, version, handshake });
         }
         (Some(Err(ClientInitializeError::NoCompatibleProtocolVersion { server_supported, .. })), _) => {
             refused(format!("the server does not speak {version}; it offers {}", json::brief(&json!(server_supported))))

@@ -5,6 +5,7 @@ mod handshake;
 mod http;
 mod lines;
 mod listing;
+mod own_secrets;
 mod pipe;
 mod process;
 mod reply_ids;

@@ -1,5 +1,6 @@
 //! One connection to a server, with one request open at a time.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::RoleClient;
@@ -8,13 +9,13 @@ use rmcp::model::{
     SubscriptionsListenRequestParams,
 };
 use rmcp::service::{PeerRequestOptions, RequestHandle, ServiceError};
-use serde_json::Value;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::handshake::{self, Connected, Service};
+use super::own_secrets::OwnSecrets;
 use super::tap::{Subscription, Tap};
 use super::wire::{Deadline, Wire};
-use crate::model::{Endpoint, Failure, FailureKind, Noise, Reply, Revision, Stray};
+use crate::model::{Endpoint, Failure, FailureKind, Handshake, Noise, Reply, Revision, Stray};
 
 /// Time for the HTTP request that ends a session.
 const GOODBYE: Duration = Duration::from_secs(1);
@@ -24,9 +25,9 @@ const ACKNOWLEDGEMENT: Duration = Duration::from_secs(2);
 
 pub struct Session {
     service: Service,
-    wire: Wire,
+    pub(super) wire: Wire,
     pub version: ProtocolVersion,
-    pub(super) capabilities: Value,
+    pub handshake: Handshake,
     subscription: Option<RequestHandle<RoleClient>>,
     pub(super) max_reply_bytes: usize,
 }
@@ -45,9 +46,9 @@ impl Session {
         let mut wire = Wire::default();
         let deadline = Deadline::after(endpoint.startup_timeout);
         let failure = match timeout_at(deadline.at, handshake::connect(endpoint, known, &mut wire)).await {
-            Ok(Ok(Connected { service, version, capabilities })) => {
+            Ok(Ok(Connected { service, version, handshake })) => {
                 let max_reply_bytes = endpoint.max_reply_bytes;
-                return Ok(Self { service, wire, version, capabilities, subscription: None, max_reply_bytes });
+                return Ok(Self { service, wire, version, handshake, subscription: None, max_reply_bytes });
             }
             Ok(Err(failure)) => failure,
             Err(_) => {
@@ -86,7 +87,8 @@ impl Session {
 
     /// From 2026-07-28 on, only a client that listens is told when the tools change.
     pub(super) async fn listen(&mut self) {
-        let tells_listeners = !self.version.has_initialize() && self.capabilities["tools"]["listChanged"] == true;
+        let tells_listeners =
+            !self.version.has_initialize() && self.handshake.capabilities()["tools"]["listChanged"] == true;
         if !tells_listeners || self.tap().subscription() != Subscription::Absent {
             return;
         }
@@ -107,6 +109,11 @@ impl Session {
     /// The first text on stdout that was not protocol.
     pub fn noise(&self) -> Option<Noise> {
         self.wire.tap.noise().filter(|_| self.wire.is_stdio)
+    }
+
+    /// `None` unless we have started the server. What it logs is noted until the session is closed.
+    pub fn own_secrets(&self) -> Option<Arc<OwnSecrets>> {
+        Some(self.wire.process.as_ref()?.secrets.clone())
     }
 
     /// The replies that belonged to no request, or to one that was no call.

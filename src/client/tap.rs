@@ -17,7 +17,7 @@ use tokio::sync::Notify;
 
 use super::reply_ids::{self, Method, Open, Reading, ReplyIds};
 use crate::base::json::{self, Members, start_of};
-use crate::model::{Body, Broken, Failure, FailureKind, Noise, Reply, Stray, StrayKind};
+use crate::model::{Body, Broken, Envelope, Failure, FailureKind, Noise, Reply, Stray, StrayKind};
 
 /// The id of our own `server/discover`, far from those that rmcp counts up from zero.
 pub const PROBE_ID: i64 = 1_000_000_000;
@@ -36,6 +36,7 @@ struct State {
     open: Option<Open>,
     outcome: Option<Result<Body, Failure>>,
     headers: HeaderMap,
+    envelope: Envelope,
     /// Of the HTTP response to the last request.
     status: Option<StatusCode>,
     /// The rate limit that the open request has met.
@@ -215,6 +216,11 @@ impl Tap {
         self.state().reply_ids.strays.clone()
     }
 
+    /// That of the last reply, with its length whatever the transport.
+    pub fn take_envelope(&self) -> Envelope {
+        std::mem::take(&mut self.state().envelope)
+    }
+
     pub fn take_wrong_id(&self) -> Option<Stray> {
         self.state().reply_ids.wrong_id.take()
     }
@@ -245,7 +251,14 @@ impl Tap {
             return self.received(&renamed.into_owned().into(), source);
         }
         self.change(|state| match parsed {
-            Ok(message) => state.message(text, &message, source).into_iter().collect(),
+            Ok(message) => {
+                let was_waiting = state.outcome.is_none();
+                let stand_in = state.message(text, &message, source);
+                if was_waiting && matches!(state.outcome, Some(Ok(Body::Result(_) | Body::Error(_)))) {
+                    state.envelope = envelope(text, &message);
+                }
+                stand_in.into_iter().collect()
+            }
             Err(_) if text.trim_ascii().is_empty() => Vec::new(),
             Err(error) => match serde_json::from_slice::<Vec<Members<'_>>>(text) {
                 Ok(batch) if !batch.is_empty() => {
@@ -426,6 +439,11 @@ fn body(text: &Bytes, message: &Members<'_>, is_protocol: bool) -> Body {
         (None, Some(_)) => malformed(text, "its `error` is not an object"),
         _ => malformed(text, "it must have either `result` or `error`"),
     }
+}
+
+fn envelope(text: &Bytes, message: &Members<'_>) -> Envelope {
+    let unknown = message.keys().find(|key| !matches!(key.as_str(), "jsonrpc" | "id" | "result" | "error"));
+    Envelope { stdio_bytes: Some(text.len() + 1), unknown_member: unknown.map(|key| json::cut(key, 80)) }
 }
 
 pub fn malformed(text: &Bytes, reason: &str) -> Body {

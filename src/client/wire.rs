@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep};
 
 use super::process::{DRAIN, Process};
 use super::tap::Tap;
-use crate::model::{Failure, FailureKind, Noise, Reply};
+use crate::model::{Envelope, Failure, FailureKind, Noise, Reply};
 
 /// What lies beneath rmcp.
 #[derive(Default)]
@@ -63,6 +63,11 @@ impl Wire {
                 .explain(otherwise.unwrap_or_else(|| Failure::new(FailureKind::Closed, "the connection closed")))
                 .await),
         }
+    }
+
+    pub fn take_envelope(&self) -> Envelope {
+        let envelope = self.tap.take_envelope();
+        if self.is_stdio { envelope } else { Envelope { stdio_bytes: None, ..envelope } }
     }
 
     /// Adds what the process shows: that it has ended, or what it last wrote.

@@ -3,7 +3,7 @@
 pub mod control;
 mod corners;
 pub mod fit;
-mod names;
+pub mod names;
 pub mod other_values;
 mod pattern;
 mod pool;

@@ -170,6 +170,8 @@ impl CallJudge<'_> {
             expectation: self.expectation,
             revision: exchange.revision,
             is_inside_task: exchange.reply.as_ref().is_ok_and(|reply| reply.is_inside_task),
+            envelope: &exchange.envelope,
+            leaked: &exchange.leaked,
             answer: Answer::Nothing,
             text: &[],
             violations: &[],

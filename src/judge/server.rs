@@ -11,8 +11,8 @@ use crate::base::{Data, Line};
 use crate::config::Server;
 use crate::contract::Baseline;
 use crate::model::{
-    Catalog, Declaration, HeldTo, Hindrance, ListRemainder, Noise, Obstacle, ServerRecord, Stray, Tool, ToolRecord,
-    Unchecked, Unreachable,
+    Catalog, Declaration, Handshake, HeldTo, Hindrance, ListRemainder, LoggedSecrets, Noise, Obstacle, ServerRecord,
+    Stray, Tool, ToolRecord, Unchecked, Unreachable,
 };
 use crate::rules::Subject;
 
@@ -22,6 +22,7 @@ use crate::schema::coverage::Reached;
 #[derive(Default)]
 pub struct ServerInfo {
     pub version: Option<ProtocolVersion>,
+    pub handshake: Option<Handshake>,
     /// Its first list, if it ever gave one.
     pub first_listed: Option<Catalog>,
     /// Every declaration that it made, in order. A tool that changed is here twice.
@@ -31,6 +32,7 @@ pub struct ServerInfo {
     pub noise: Option<Noise>,
     /// One of each kind, in the order of the kinds.
     strays: Vec<Stray>,
+    logged_secrets: LoggedSecrets,
 }
 
 impl ServerInfo {
@@ -50,7 +52,15 @@ impl ServerInfo {
         self.version = self.version.take().or(other.version);
         self.first_listed = self.first_listed.take().or(other.first_listed);
         self.noise = self.noise.take().or(other.noise);
+        self.handshake = self.handshake.take().or(other.handshake);
         self.add_strays(other.strays);
+        self.add_logged_secrets(other.logged_secrets);
+    }
+
+    pub fn add_logged_secrets(&mut self, secrets: LoggedSecrets) {
+        for (variable, line) in secrets {
+            self.logged_secrets.entry(variable).or_insert(line);
+        }
     }
 
     pub fn add_strays(&mut self, strays: Vec<Stray>) {
@@ -102,6 +112,9 @@ impl Collector {
             if let (Some(baseline), Some(listed)) = (baseline, &info.first_listed) {
                 self.judge_changes(&baseline.against_live(&server.name, servers, listed));
             }
+            if let Some(handshake) = &info.handshake {
+                self.judge(of_server, Subject::Handshake(handshake, !info.declared.is_empty()));
+            }
             for entry in &info.unreachable {
                 self.judge(of_server, Subject::Unreachable(entry));
             }
@@ -113,6 +126,7 @@ impl Collector {
         for stray in &info.strays {
             self.judge(of_server, Subject::Stray(stray));
         }
+        self.judge(of_server, Subject::LoggedSecrets(&info.logged_secrets));
         if let Some(noise) = &info.noise {
             self.judge(of_server, Subject::Noise(noise));
         }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::policy_sink::{Origin, PolicySink};
 use super::{Collector, known};
 use crate::base::Text;
-use crate::model::{Declarations, Finding, Identity, Outcome, Status};
+use crate::model::{Declarations, Finding, Identity, Level, Outcome, Status};
 use crate::rules::{self, Property, Subject};
 
 impl Collector {
@@ -42,6 +42,7 @@ impl Collector {
         outcome.ignored_findings.sort_by_cached_key(order);
         if outcome.shard.is_none() {
             self.judge_tools();
+            drop_restatements(&mut self.outcome.findings);
             let batch = PolicySink::new(&self.outcome.policy, Origin::default()).judge(Subject::Run(&self.outcome));
             self.add(batch);
         }
@@ -74,6 +75,18 @@ impl Collector {
         }
         self.add(sink.batch);
     }
+}
+
+/// One failure of a tool is one problem.
+fn drop_restatements(findings: &mut Vec<Finding>) {
+    let tool = |finding: &Finding| (finding.about.server.clone(), finding.about.tool.clone());
+    let is_failure = |finding: &&Finding| {
+        finding.level == Level::Error
+            && finding.has(Property::AboutFailedCall)
+            && !finding.has(Property::YieldsToFailedCall)
+    };
+    let failed: HashSet<_> = findings.iter().filter(is_failure).map(tool).collect();
+    findings.retain(|finding| !finding.has(Property::YieldsToFailedCall) || !failed.contains(&tool(finding)));
 }
 
 fn settle_statuses(Outcome { findings, tests, policy, .. }: &mut Outcome, repeats: &[Finding]) {

@@ -1,5 +1,6 @@
 //! A call and what came back, as it was on the wire.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -20,6 +21,9 @@ pub struct Exchange<'a> {
     pub revision: Revision,
     /// The reply was taken for this call's, though its id says otherwise.
     pub wrong_id: Option<Stray>,
+    pub envelope: Envelope,
+    /// The variables of the server's environment whose secret the reply holds.
+    pub leaked: Vec<String>,
     /// The requests that the server made of the stand-in meanwhile.
     pub http: Vec<HttpExchange>,
     pub recorded: Recorded,
@@ -39,6 +43,8 @@ impl<'a> Exchange<'a> {
             duration,
             revision: Revision::default(),
             wrong_id: None,
+            envelope: Envelope::default(),
+            leaked: Vec::new(),
             http: Vec::new(),
             recorded: Recorded::default(),
             has_stand_in: false,
@@ -95,6 +101,18 @@ pub enum Body {
     Error(Bytes),
     Broken(Broken),
 }
+
+/// The JSON-RPC message around a result or an error.
+#[derive(Clone, Debug, Default)]
+pub struct Envelope {
+    /// The length of its line, if it came over stdio.
+    pub stdio_bytes: Option<usize>,
+    /// The first member that JSON-RPC does not give a reply.
+    pub unknown_member: Option<String>,
+}
+
+/// The first line of a server's log that holds each secret of its environment, by the variable. The secret is masked.
+pub type LoggedSecrets = BTreeMap<String, String>;
 
 /// The first line on stdout that was not protocol.
 #[derive(Clone, Debug)]

@@ -41,6 +41,20 @@ pub enum VariationKind {
     Described,
     Likely,
     Possible,
+    /// A possible null, for a key whose absence the tool is seen to cope with.
+    NullForAbsent,
+}
+
+impl Variation {
+    /// If it makes a key null, the change that leaves this key out.
+    pub fn absence(&self) -> Option<Self> {
+        let Edit::Set { pointer: at, value: Value::Null } = &self.change.edit else { return None };
+        if at.is_empty() || pointer::last(at) == EACH {
+            return None;
+        }
+        let change = ReplyEdit { request: self.change.request.clone(), edit: Edit::Remove { pointer: at.clone() } };
+        Some(Self { change, words: format!("`{at}` is absent"), ..self.clone() })
+    }
 }
 
 impl Edit {

@@ -11,7 +11,9 @@ use super::rejection;
 use crate::base::json::{self, Node};
 use crate::expect::{Expectation, Unmet};
 use crate::infer::{Inferred, payload};
-use crate::model::{AnsweredBy, Broken, Finding, HeldTo, HttpExchange, Recorded, ReplyEdit, Returned, Revision, Tool};
+use crate::model::{
+    AnsweredBy, Broken, Envelope, Finding, HeldTo, HttpExchange, Recorded, ReplyEdit, Returned, Revision, Tool,
+};
 use crate::schema::{Schema, Violation};
 
 const ERROR_EXCERPT: usize = 600;
@@ -27,6 +29,9 @@ pub struct Call<'a> {
     pub revision: Revision,
     /// The answer came as a part of a task's state.
     pub is_inside_task: bool,
+    pub envelope: &'a Envelope,
+    /// The variables of the server's environment whose secret the answer holds.
+    pub leaked: &'a [String],
     pub answer: Answer<'a>,
     /// The bytes of the result.
     pub text: &'a [u8],
@@ -193,7 +198,7 @@ impl<'a> Call<'a> {
         matches!(self.returned(), Some(Returned::Nothing | Returned::EmptyList))
     }
 
-    fn words(&self) -> Option<Vec<Cow<'a, str>>> {
+    pub(super) fn words(&self) -> Option<Vec<Cow<'a, str>>> {
         if self.is_success() { payload::words(self.result()?, self.payloads) } else { None }
     }
 

@@ -18,6 +18,10 @@ pub enum Property {
     ExcusedByApiFailure,
     /// It only interprets the tool's error, which a trial of a changed reply reports by itself.
     RestatesToolError,
+    /// It is dropped if an error about a failed call of its tool is reported.
+    YieldsToFailedCall,
+    /// It is dropped if a reader gives the same reply as without the change, which it has thus not needed.
+    NeedsChangedReply,
     /// A test with `retries` is tried again.
     MayPassOnRetry,
     /// The call gave nothing to check, so the run is partial even if the finding is ignored.

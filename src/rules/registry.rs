@@ -2,7 +2,7 @@
 
 use super::property::Property;
 use super::rule::{Check, Rule};
-use super::{breaking, calls, cover, expect, host, ignore, input, port, schema, shape, upstream, wire};
+use super::{breaking, calls, cover, expect, host, ignore, input, leak, port, request, schema, shape, upstream, wire};
 use crate::base::{Error, Result};
 use crate::model::{Finding, Level, Novelty};
 
@@ -15,6 +15,11 @@ pub const ALL: &[&Rule] = &[
     &calls::no_reply::RULE,
     &calls::failed_validation::RULE,
     &calls::error_as_success::RULE,
+    &calls::programming_error::RULE,
+    &calls::hidden_failure::RULE,
+    &calls::absent_arguments::RULE,
+    &request::unescaped_segment::RULE,
+    &leak::own_secret::RULE,
     &input::input_schema::RULE,
     &input::invalid_input_schema::RULE,
     &wire::unreadable_reply::RULE,
@@ -24,6 +29,7 @@ pub const ALL: &[&Rule] = &[
     &wire::malformed_result::RULE,
     &wire::wrong_id::RULE,
     &wire::reply_to_notification::RULE,
+    &wire::malformed_handshake::RULE,
     &host::tool_name_too_long::RULE,
     &host::tool_name_characters::RULE,
     &host::duplicate_tool_name::RULE,
@@ -47,6 +53,7 @@ pub const ALL: &[&Rule] = &[
     &port::empty_content::RULE,
     &port::leftover_tag::RULE,
     &port::refused_keyword::RULE,
+    &port::lost_reply::RULE,
     &breaking::tool_removed::RULE,
     &breaking::output_field_lost::RULE,
     &breaking::output_widened::RULE,

@@ -8,8 +8,8 @@ use super::environment;
 use super::property::Property;
 use crate::contract::{ChangeKind, ContractChange};
 use crate::model::{
-    Catalog, Cause, Failure, Finding, Hindrance, HttpExchange, Ignore, Level, ListRemainder, Noise, Outcome, Side,
-    Sink, Stray, Tool, ToolRecord, Traffic, Unreachable,
+    Catalog, Cause, Failure, Finding, Handshake, Hindrance, HttpExchange, Ignore, Level, ListRemainder, LoggedSecrets,
+    Noise, Outcome, Side, Sink, Stray, Tool, ToolRecord, Traffic, Unreachable,
 };
 
 pub struct Rule {
@@ -41,6 +41,9 @@ pub enum Check {
     Failure(fn(&Failure, &mut dyn Sink)),
     /// A failed start that is not the server's fault: it got this offline, or with `None` it lacks its real API.
     ExcusedStart(fn(&Failure, Option<&Hindrance>, &mut dyn Sink)),
+    /// The handshake, and whether the server lists any tool.
+    Handshake(fn(&Handshake, bool, &mut dyn Sink)),
+    LoggedSecrets(fn(&LoggedSecrets, &mut dyn Sink)),
     /// What the tool list holds beside its tools.
     List(fn(&ListRemainder, &mut dyn Sink)),
     Stray(fn(&Stray, &mut dyn Sink)),

@@ -8,8 +8,8 @@ use super::registry::{self, ALL};
 use super::rule::Check;
 use crate::contract::ContractChange;
 use crate::model::{
-    Catalog, Failure, HeldTo, Hindrance, ListRemainder, Noise, Outcome, Sink, Stray, Tool, ToolRecord, Traffic,
-    Unreachable,
+    Catalog, Failure, Handshake, HeldTo, Hindrance, ListRemainder, LoggedSecrets, Noise, Outcome, Sink, Stray, Tool,
+    ToolRecord, Traffic, Unreachable,
 };
 
 #[derive(Clone, Copy)]
@@ -21,6 +21,9 @@ pub enum Subject<'a> {
     ExcusedStart(&'a Failure, Option<&'a Hindrance>),
     /// A tool that is listed, but cannot be called.
     LeftOut(&'a Tool),
+    /// The handshake, and whether the server lists any tool.
+    Handshake(&'a Handshake, bool),
+    LoggedSecrets(&'a LoggedSecrets),
     List(&'a ListRemainder),
     Stray(&'a Stray),
     Noise(&'a Noise),
@@ -57,6 +60,8 @@ pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
             }
             (Check::Failure(check), Subject::Failure(failure)) => check(failure, sink),
             (Check::ExcusedStart(check), Subject::ExcusedStart(failure, hindrance)) => check(failure, hindrance, sink),
+            (Check::Handshake(check), Subject::Handshake(handshake, has_tools)) => check(handshake, has_tools, sink),
+            (Check::LoggedSecrets(check), Subject::LoggedSecrets(secrets)) => check(secrets, sink),
             (Check::List(check), Subject::List(list)) => check(list, sink),
             (Check::Stray(check), Subject::Stray(stray)) => check(stray, sink),
             (Check::Noise(check), Subject::Noise(noise)) => check(noise, sink),

@@ -73,8 +73,9 @@ fn a_subscription_is_asked_for_once_and_only_where_it_is_offered() {
 
 #[test]
 fn a_slow_answer_over_http_does_not_decide_the_revision() {
-    let discovered = json!({"result": {"supportedVersions": [NEW], "capabilities": {}}});
-    let old = json!({"result": {"protocolVersion": "2025-11-25", "capabilities": {}}});
+    let discovered = json!({"result": {"supportedVersions": [NEW], "capabilities": {"tools": {}}}});
+    let info = json!({"name": "fixture", "version": "1"});
+    let old = json!({"result": {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": info}});
     let cases = [
         (NEW, with(discovered.clone(), json!({"delay_ms": 5500})), "run", 0),
         (NEW, json!({"sequence": [{"fault": "hang"}, discovered]}), "run --startup-timeout 8", 1),
@@ -244,7 +245,7 @@ fn a_task_that_is_given_up_is_cancelled() {
     for (protocol, created) in [("2025-11-25", json!({"task": working})), (NEW, working.clone())] {
         let script = json!({
             "protocol": protocol,
-            "capabilities": {"tasks": {"requests": {"tools": {"call": {}}}}},
+            "capabilities": {"tools": {}, "tasks": {"requests": {"tools": {"call": {}}}}},
             "methods": {"tasks/result": {"fault": "hang"}, "tasks/get": {"result": working}},
             "tools": [with(sound("t"), json!({"execution": {"taskSupport": "required"}, "result": created}))],
         });

@@ -60,10 +60,10 @@ fn every_failed_assertion_is_shown_on_its_line_with_its_message() {
 #[test]
 fn thresholds_weigh_assertions_and_sets() {
     let (holds, fails) = (
-        "{target: result.structuredContent, matcher: {exact: 1}, weight: 3}",
-        "{target: result.structuredContent, matcher: {exact: 2}}",
+        "{target: result.structuredContent.n, matcher: {exact: 1}, weight: 3}",
+        "{target: result.structuredContent.n, matcher: {exact: 2}}",
     );
-    let run = |expect: String| expecting(json!({"result": result(json!(1))}), &expect).code;
+    let run = |expect: String| expecting(json!({"result": result(json!({"n": 1}))}), &expect).code;
     assert_eq!(run(format!("threshold: 0.75\n    expect: [{holds}, {fails}]")), 0);
     assert_eq!(run(format!("threshold: 0.8\n    expect: [{holds}, {fails}]")), 1);
     assert_eq!(run(format!("expect: [{{assert-set: {{threshold: 0.7, assertions: [{holds}, {fails}]}}}}]")), 0);
@@ -72,9 +72,9 @@ fn thresholds_weigh_assertions_and_sets() {
 
 #[test]
 fn a_slow_call_breaks_its_max_duration() {
-    expecting(json!({"result": result(json!(1)), "delay_ms": 50}), "expect: {max_duration_ms: 10}")
+    expecting(json!({"result": result(json!({"n": 1})), "delay_ms": 50}), "expect: {max_duration_ms: 10}")
         .finds(&["EXPECT-001 duration"]);
-    expecting(json!({"result": result(json!(1))}), "expect: {max_duration_ms: 60000}").exits(0);
+    expecting(json!({"result": result(json!({"n": 1}))}), "expect: {max_duration_ms: 60000}").exits(0);
 }
 
 #[test]
@@ -107,9 +107,9 @@ fn an_unknown_tool_is_named_with_a_suggestion() {
 #[test]
 fn arguments_that_break_the_input_schema_warn_unless_an_error_is_expected() {
     let reply = |result| json!({"inputSchema": object(json!({"city": {"type": "string"}})), "result": result});
-    expecting(reply(result(json!(1))), "args: {city: 7}").exits(0).finds(&["INPUT-001 /city"]);
-    expecting(reply(result(json!(1))), "args: {city: Oslo}").finds(&[]);
-    expecting(reply(result(json!(1))), "expect: [{target: result.isError, matcher: {not: {exact: true}}}]")
+    expecting(reply(result(json!({"n": 1}))), "args: {city: 7}").exits(0).finds(&["INPUT-001 /city"]);
+    expecting(reply(result(json!({"n": 1}))), "args: {city: Oslo}").finds(&[]);
+    expecting(reply(result(json!({"n": 1}))), "expect: [{target: result.isError, matcher: {not: {exact: true}}}]")
         .finds(&["INPUT-001 /city"]);
     expecting(reply(error_result("no")), "expect: [{target: result.isError, matcher: {exact: true}}]").finds(&[]);
 }

@@ -240,7 +240,7 @@ fn only_observe_calls_and_only_what_check_would() {
     assert_eq!(project.read("seen.json"), saved);
     project.write("calls.log", "");
     project.run("check -- FIXTURE");
-    assert_eq!(project.calls(), calls);
+    assert_eq!(Vec::from_iter(project.calls().into_iter().filter(|call| call != "declared null")), calls);
 
     after(&project, json!([sound("declared")])).says("mcpvouch snapshot --observe --output seen.json");
     project.run("snapshot --output seen.json -- FIXTURE").says("no longer holds a result of declared");

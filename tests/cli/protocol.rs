@@ -100,7 +100,7 @@ fn a_tool_that_requires_a_task_is_called_as_one() {
         sound("t"),
         json!({"execution": {"taskSupport": "required"}, "result": {"task": {"taskId": "1", "status": "working"}}}),
     );
-    Project::calling(json!({"capabilities": {"tasks": {"requests": {"tools": {"call": {}}}}}, "methods": {"tasks/result": drifting("t")}, "tools": [tool]}))
+    Project::calling(json!({"capabilities": {"tools": {}, "tasks": {"requests": {"tools": {"call": {}}}}}, "methods": {"tasks/result": drifting("t")}, "tools": [tool]}))
         .run("run")
         .finds(&["SCHEMA-006 mismatch /n wrong-type"]);
 }

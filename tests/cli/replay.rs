@@ -127,7 +127,7 @@ fn loopback_passes_through_unless_a_file_names_it() {
     let api = project.api(|_| json!({"n": 1}));
     let local = project.env.last().unwrap().1.clone();
     let project = project.har(json!([entry("GET /other", json!({}))]));
-    project.run(REPLAY).exits(0);
+    project.run("check --max-calls 1 --upstream api.har -- FIXTURE").exits(0);
     assert_eq!(api.take_requests(), ["GET /n"]);
     project.har(json!([entry(&format!("GET {local}/n"), json!({"n": "one"}))])).run(REPLAY).exits(1);
     assert!(api.take_requests().is_empty());

@@ -74,6 +74,40 @@ fn case(rule: &str, fires: bool) -> Run {
                 .accepted(listing(r#"{"total":96}"#), "")
                 .after(listing(text(r#"{"sum":96}"#, r#"{"total": 96}"#)))
         }
+        "CALL-005" => {
+            let error = text("TypeError: Cannot read properties of undefined (reading 'id')", "TypeError: give an id");
+            listed(json!([with(sound("t"), json!({"result": error_result(error)})), sound("u")]))
+        }
+        "CALL-006" => {
+            let on_failure = pick(result(json!({"n": 0})), error_result("the API is down"));
+            Project::new(json!({"tools": [with(wrapper("t", json!("/n")), json!({"on_failure": on_failure}))]}))
+                .describing("/n", object(json!({"n": integer})))
+                .run(DESCRIBED)
+        }
+        "CALL-007" => {
+            let reply = pick(error_result("expected object, received undefined"), result(json!({"n": 1})));
+            listed(json!([with(sound("t"), json!({"without_arguments": {"result": reply}}))]))
+        }
+        "REQUEST-001" => {
+            let remove = json!({"url": format!("{API}/teams/{{team}}/guests"), "method": "DELETE"});
+            let tool = taking(undeclared(wrapper("remove_guests", remove)), json!({"team": {"type": "string"}}));
+            let tools = json!([with(tool, json!({"annotations": {}, "escapes": text("", "#?/")})), sound("t")]);
+            Project::new(json!({"tools": tools})).sandboxed().run("check --offline -- FIXTURE")
+        }
+        "LEAK-001" => {
+            Project::calling(json!({"tools": [with(sound("t"), json!({"logs": text("key: @ENV@", "key: set")}))]}))
+                .env("API_KEY", "sk-test-1234567890")
+                .env("ECHOED", "sk-test-1234567890 ")
+                .run("run")
+        }
+        "WIRE-008" => {
+            Project::calling(json!({"capabilities": {"tools": pick(json!([]), json!({}))}, "tools": [sound("t")]}))
+                .run("run")
+        }
+        "PORT-013" => {
+            let time = text("2026-04-02T09:15:30", "2026-04-02T09:15:30Z");
+            block(json!({"type": "text", "text": "1", "annotations": {"lastModified": time}}))
+        }
         "SHAPE-001" => {
             let listing = |n: Value| json!({"tools": [tool("t", json!({"type": "object"}), json!({"n": n}))]});
             let project = Project::new(listing(json!(1)));
@@ -195,6 +229,10 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
     paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
+fn can_be_tried(rule: &str) -> bool {
+    rule != "REQUEST-001" || !lacks_sandbox()
+}
+
 fn has_fired(rule: &str, run: &Run) -> bool {
     run.findings().iter().any(|finding| finding["rule"] == rule)
 }
@@ -202,7 +240,7 @@ fn has_fired(rule: &str, run: &Run) -> bool {
 #[test]
 fn every_listed_rule_fires_on_its_case_with_the_output_of_its_snapshot() {
     let rules = listed_rules();
-    for rule in &rules {
+    for rule in rules.iter().filter(|rule| can_be_tried(rule)) {
         let run = case(rule, true);
         assert!(has_fired(rule, &run), "{rule}:\n{}", run.text);
         let output = run.text.replace(fixture().to_str().unwrap(), "FIXTURE");
@@ -217,7 +255,7 @@ fn every_listed_rule_fires_on_its_case_with_the_output_of_its_snapshot() {
 
 #[test]
 fn no_listed_rule_fires_on_its_near_miss() {
-    for rule in listed_rules() {
+    for rule in listed_rules().into_iter().filter(|rule| can_be_tried(rule)) {
         let run = case(&rule, false);
         assert!(!has_fired(&rule, &run), "{rule}:\n{}", run.text);
     }

@@ -16,6 +16,7 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::lines::{Line, Lines};
+use super::own_secrets::OwnSecrets;
 use crate::base::json::start_of;
 use crate::model::{Failure, FailureKind, Launch};
 use crate::sandbox::{Program, Running};
@@ -34,6 +35,7 @@ pub struct Process {
     child: Box<dyn ChildWrapper>,
     sandboxed: Option<Running>,
     pub command_line: String,
+    pub secrets: Arc<OwnSecrets>,
     tail: Arc<Mutex<VecDeque<String>>>,
     log_readers: JoinSet<()>,
     killed: bool,
@@ -69,8 +71,16 @@ impl Process {
             Some(lane) => lane.start(program, spawn).map(|(child, running)| (child, Some(running))).map_err(failed)?,
             None => (spawn(program.command(Stdio::piped())).map_err(|error| failed(error.to_string()))?, None),
         };
-        let mut process =
-            Self { child, sandboxed, command_line, tail: Arc::default(), log_readers: JoinSet::new(), killed: false };
+        let secrets = Arc::new(OwnSecrets::of(launch));
+        let mut process = Self {
+            child,
+            sandboxed,
+            command_line,
+            secrets,
+            tail: Arc::default(),
+            log_readers: JoinSet::new(),
+            killed: false,
+        };
         let stderr = process.child.stderr().take();
         stderr.into_iter().for_each(|stderr| process.keep_tail_of(stderr));
         Ok(process)
@@ -95,13 +105,14 @@ impl Process {
     }
 
     fn keep_tail_of(&mut self, stream: impl AsyncRead + Unpin + Send + 'static) {
-        let tail = self.tail.clone();
+        let (tail, secrets) = (self.tail.clone(), self.secrets.clone());
         self.log_readers.spawn(async move {
             // Only the start of a long line is kept: a piece from its middle might begin inside a secret.
             let (mut lines, mut inside_long_line) = (Lines::new(stream, 1 << 16), false);
             loop {
                 let line = lines.next().await;
                 let (Line::Whole(text) | Line::TooLong(text) | Line::End(text)) = &line;
+                secrets.note_logged(text);
                 if !inside_long_line && !text.trim_ascii().is_empty() {
                     let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
                     tail.push_back(start_of(text, TAIL_WIDTH));
@@ -134,9 +145,13 @@ impl Process {
     /// The failure to report if the process has exited, or does so in a moment.
     pub async fn crash(&mut self) -> Option<Failure> {
         let status = timeout(DRAIN, self.exited()).await.ok()??;
-        let _ = timeout(DRAIN, async { while self.log_readers.join_next().await.is_some() {} }).await;
+        self.read_last_lines().await;
         let message = format!("`{}` ended ({status})", self.command_line);
         Some(Failure::new(FailureKind::Crash, message).detail(&self.tail()))
+    }
+
+    async fn read_last_lines(&mut self) {
+        let _ = timeout(DRAIN, async { while self.log_readers.join_next().await.is_some() {} }).await;
     }
 
     /// Ends the whole group. With `stdin_closed`, the server first has time to leave by itself.
@@ -148,6 +163,9 @@ impl Process {
         }
         self.kill();
         let _ = timeout(EXIT_GRACE, self.exited()).await;
+        if !self.secrets.is_empty() {
+            self.read_last_lines().await;
+        }
     }
 
     fn kill(&mut self) {

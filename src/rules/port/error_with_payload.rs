@@ -1,4 +1,6 @@
-use crate::model::{Cause, Level, Sink};
+use jsonschema::JsonType;
+
+use crate::model::{Cause, Level, Revision, Sink};
 use crate::rules::call::Call;
 use crate::rules::property::Property;
 use crate::rules::rule::{Check, Rule};
@@ -23,7 +25,10 @@ const CAUSE: Cause = Cause {
 
 fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     let Some((schema, payload)) = call.schema().zip(call.structured()).filter(|_| call.is_error()) else { return };
-    if schema.conforms(payload) == Some(false) {
+    // That is WIRE-005.
+    let is_malformed =
+        payload.kind() != JsonType::Object && (Revision::V2025_06_18..=Revision::V2025_11_25).contains(&call.revision);
+    if !is_malformed && schema.conforms(payload) == Some(false) {
         let message = "the error's `structuredContent` breaks the schema; the TypeScript client 1.32.3 hides the error behind its own (reproduced)";
         sink.push(RULE.finding(message).actual(payload.brief()));
     }

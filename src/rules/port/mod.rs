@@ -7,6 +7,7 @@ pub mod empty_content;
 pub mod error_with_payload;
 pub mod format_violation;
 pub mod leftover_tag;
+pub mod lost_reply;
 pub mod nullable_without_type;
 pub mod refused_keyword;
 pub mod regex_dialect;

@@ -13,6 +13,7 @@ pub const RULE: Rule = Rule {
         | Kind | The finding depends on |\n| --- | --- |\n\
         | `described` | a change that the API's description allows: null, another enum member or union branch, an optional key left out |\n\
         | `likely` | a new key in an object, or an empty list |\n\
+        | `null-for-absent` | null for a key whose absence the tool copes with. APIs send such nulls, though their OpenAPI file has none |\n\
         | `possible` | with `--vary all`: any value null, any key absent, an unknown string for an enum |\n\
         | `placeholder` | a value for which the description has no example: it is the faulty value, or the fault goes away with another |\n\
         | `other-request` | a reply that was recorded for another request |\n\n\
@@ -29,6 +30,7 @@ pub const RULE: Rule = Rule {
 pub enum Kind {
     Described,
     Likely,
+    NullForAbsent,
     Possible,
     Placeholder,
     OtherRequest,
@@ -39,6 +41,7 @@ impl Kind {
         match self {
             Self::Described => "described",
             Self::Likely => "likely",
+            Self::NullForAbsent => "null-for-absent",
             Self::Possible => "possible",
             Self::Placeholder => "placeholder",
             Self::OtherRequest => "other-request",
@@ -53,6 +56,10 @@ pub fn recast(mut finding: Finding, kind: Kind, upstream: UpstreamEvidence) -> F
     match kind {
         Kind::Placeholder => finding.fix(
             "If the API can send such a value, convert it or declare it. If not, give the description an `example` there.",
+        ),
+        Kind::NullForAbsent => finding.fix(
+            "The tool copes when this key is absent, and APIs often send null for that. Treat both alike: `.nullish()` for \
+            `.optional()` in zod, `X | None` in pydantic, `??` or `or` for a default.",
         ),
         _ => finding,
     }

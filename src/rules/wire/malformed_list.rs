@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
     checks: &[Check::Listing(tool), Check::List(list)],
 };
 
-const NULL_MEMBER: Cause = Cause {
+pub(super) const NULL_MEMBER: Cause = Cause {
     name: "null-member",
     fix: "Leave out a member that has no value, and send `[]` for an empty list.",
     worded: &[

@@ -1,6 +1,6 @@
 use super::shapes::{self, Breach, Kind};
 use crate::model::Language::{Go, Python, TypeScript};
-use crate::model::{Cause, Level, Sink};
+use crate::model::{Cause, HeldTo, Level, Sink};
 use crate::rules::call::{Answer, Call};
 use crate::rules::property::Property;
 use crate::rules::rule::{Check, Rule};
@@ -14,10 +14,12 @@ pub const RULE: Rule = Rule {
         has an `outputSchema`. A member that this revision does not know may be anything. The official TypeScript, Python \
         and Go clients all refuse an unknown block or a `text` that is no string, and at least one of them refuses a result \
         with no `content`, a null in place of an absent member, or bad base64 (reproduced). The kinds are \
-        `missing-member`, `null-member` and `wrong-value`. `structuredContent` is left to SCHEMA-006.",
-    causes: &[&MALFORMED_CONTENT, &UNKNOWN_TYPE, &BAD_BASE64, &MALFORMED_ERROR],
+        `missing-member`, `null-member` and `wrong-value`.\n\n\
+        In 2025-06-18 and 2025-11-25, `structuredContent` must be an object, also with no `outputSchema` and beside \
+        `isError`. In a success of a tool with a schema, that is left to SCHEMA-006.",
+    causes: &[&MALFORMED_CONTENT, &UNKNOWN_TYPE, &BAD_BASE64, &NOT_AN_OBJECT, &MALFORMED_ERROR],
     properties: &[Property::FixedInSource, Property::SpansTools],
-    checks: &[Check::Call(check)],
+    checks: &[Check::Call(check), Check::Call(structured)],
 };
 
 pub(super) const MALFORMED_CONTENT: Cause = Cause {
@@ -54,6 +56,12 @@ const BAD_BASE64: Cause = Cause {
     ],
 };
 
+const NOT_AN_OBJECT: Cause = Cause {
+    name: "structured-content-not-object",
+    fix: "Wrap the value in an object, such as `{\"items\": […]}`, or leave `structuredContent` out.",
+    worded: &[],
+};
+
 const MALFORMED_ERROR: Cause = Cause {
     name: "malformed-error",
     fix: "Give a JSON-RPC error an integer `code` and a string `message`. Anything else goes in `data`.",
@@ -80,5 +88,16 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
             _ => finding.caused_by(malformed),
         };
         sink.push(finding.actual((kind != Kind::Null).then(|| found.brief())));
+    }
+}
+
+fn structured(call: &Call<'_>, sink: &mut dyn Sink) {
+    let Some(result) = call.result() else { return };
+    if call.is_success() && call.tool.is_some_and(|tool| tool.held_to == HeldTo::Declared) {
+        return;
+    }
+    for Breach { kind, place, fault, found } in shapes::breaches(&shapes::STRUCTURED, result, call.revision) {
+        let finding = RULE.finding(format!("the result's `{place}` {fault}")).kind(kind.name());
+        sink.push(finding.caused_by(&NOT_AN_OBJECT).actual((kind != Kind::Null).then(|| found.brief())));
     }
 }

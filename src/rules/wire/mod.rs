@@ -1,5 +1,6 @@
 //! The WIRE rules: breaches of the protocol.
 
+pub mod malformed_handshake;
 pub mod malformed_list;
 pub mod malformed_result;
 pub mod reply_to_notification;

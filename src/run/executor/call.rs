@@ -29,6 +29,10 @@ pub enum Phase {
     StartingPoints,
     /// Arguments at the boundaries of each input schema.
     Boundaries,
+    /// A call that succeeded with `{}`, again with no `arguments`.
+    NoArguments,
+    /// Ids with signs in them that a path must not take as they are.
+    Escaping,
     /// Calls that succeeded, again, with changes to the API's replies.
     Variation,
     /// The calls that a baseline holds, or may come to hold.
@@ -39,6 +43,11 @@ impl Phase {
     /// Whether nothing says that its calls can work offline, so that a hindrance excuses the lack of a reply.
     pub(super) fn is_tentative(self) -> bool {
         matches!(self, Self::Discovery | Self::StartingPoints | Self::Boundaries)
+    }
+
+    /// Whether its calls repeat earlier ones with a change, so that a crash is that change's doing.
+    pub(super) fn is_trial(self) -> bool {
+        matches!(self, Self::NoArguments | Self::Escaping | Self::Variation)
     }
 }
 
@@ -112,6 +121,8 @@ impl PlannedCall<'_> {
             Phase::StartingPoints => "because a test of the suite does".into(),
             Phase::Boundaries => "to try a boundary of its input schema".into(),
             Phase::Baseline => "for the baseline".into(),
+            Phase::NoArguments => "to see whether it needs the `arguments` member".into(),
+            Phase::Escaping => "to see whether it escapes an id in a request's path".into(),
             Phase::Variation if self.changes.is_empty() => "again, to see what it does with no change".into(),
             Phase::Variation => {
                 let edits: Vec<String> = self.changes.iter().map(|change| change.edit.words()).collect();

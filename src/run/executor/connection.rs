@@ -93,6 +93,7 @@ impl<'a> Connection<'a> {
             }
         };
         self.info.version = Some(session.version.clone());
+        self.info.handshake.get_or_insert_with(|| session.handshake.clone());
         let listed = self.stop.unless_signalled(session.list_tools(self.endpoint.startup_timeout)).await?;
         let known = std::mem::take(&mut self.catalog);
         for (name, tool) in listed.tools {
@@ -180,7 +181,7 @@ impl<'a> Connection<'a> {
     ) -> (Exchange<'c>, Vec<HttpExchange>) {
         let PlannedCall { phase, tool, arguments, changes, limit, judge, .. } = call;
         let test = if phase == Phase::Tests { judge.origin.test } else { None };
-        let context = CallContext { tool, arguments, test, turn, is_repeat: phase == Phase::Variation };
+        let context = CallContext { tool, arguments, test, turn, is_repeat: phase.is_trial() };
         let recorded = match &self.stand_in {
             Some(stand_in) => stand_in.session().begin_call(context, changes),
             None => Recorded::default(),
@@ -316,7 +317,9 @@ impl<'a> Connection<'a> {
         if let Some(session) = self.session.take() {
             self.info.noise = self.info.noise.take().or(session.noise());
             self.info.add_strays(session.strays());
+            let secrets = session.own_secrets();
             Box::pin(session.close(gently)).await;
+            self.info.add_logged_secrets(secrets.map(|secrets| secrets.logged()).unwrap_or_default());
         }
     }
 }

@@ -55,7 +55,7 @@ impl<'a> Lane<'a> {
     /// Whether a call would be answered for the server, which has died too often. A changed reply is meant to break
     /// it, so variation neither counts nor stops.
     pub fn has_given_up(&self, target: Target<'_>, phase: Phase) -> bool {
-        phase != Phase::Variation && self.crashes.borrow().is_given_up(target.index, self.turn)
+        !phase.is_trial() && self.crashes.borrow().is_given_up(target.index, self.turn)
     }
 
     /// The one way to make a call and have it judged. `inspect` may look at the reply before it is dropped.
@@ -72,7 +72,7 @@ impl<'a> Lane<'a> {
         let record = self.send(target, call, inspect).await;
         record.log();
         let died = self.connection(target).died;
-        if call.phase != Phase::Variation {
+        if !call.phase.is_trial() {
             let survived_a_call = !died || self.fate.is_some_and(|fate| fate.survived_a_call);
             self.fate = Some(Fate { server: target.index, survived_a_call, died_in_the_last: died });
         }
@@ -112,7 +112,11 @@ impl<'a> Lane<'a> {
             provenance = Box::pin(experiment::trace(&exchange, repeat, connection, traced)).await;
         }
         let mut judged = judge.judge(&exchange, tool.as_ref(), &provenance, inspect);
-        if let Some(repeat) = repeat.filter(|repeat| !repeat.files.are_given()) {
+        // A trial has its own control: the same call without the change.
+        if let Some(repeat) = repeat
+            && !repeat.files.are_given()
+            && !call.phase.is_trial()
+        {
             let control = self.controls.entry(target.index).or_default();
             Box::pin(control.review(&mut judged, &exchange, repeat, connection)).await;
         }

@@ -9,8 +9,8 @@ use super::tool_state::{GeneratedCall, ToolState};
 use crate::base::json::Node;
 use crate::expect::template::Captured;
 use crate::generate::{self, Lesson};
-use crate::judge::{CallJudge, Origin};
-use crate::model::{Failure, FailureKind, Hindrance, Status};
+use crate::judge::{Batch, CallJudge, Origin};
+use crate::model::{Failure, FailureKind, Finding, Hindrance, Policy, ReplyEdit, Status};
 use crate::rules::{Call, unchecked_tool};
 use crate::run::executor::{CallRecord, Lane, Phase, PlannedCall, Repeats};
 use crate::run::stop::Stop;
@@ -19,6 +19,9 @@ const OUT_OF_TIME: &str = "`--max-time` ran out";
 const ATTEMPTS_PER_ROUND: usize = 4;
 /// A call that is under way at `--max-time` may take this long, or three times the slowest so far.
 const GRACE: Duration = Duration::from_secs(2);
+/// A changed call is given up after this many times the unchanged one, or after the least wait.
+pub const PATIENCE: u32 = 10;
+const LEAST_WAIT: Duration = Duration::from_secs(5);
 
 pub struct ToolCaller<'r, 'a> {
     pub context: &'r ExploreContext<'a>,
@@ -153,6 +156,59 @@ impl ToolCaller<'_, '_> {
         self.state.note(context, call, lesson);
         self.state.is_obstructed |= is_hindered || may_be_waiting;
         is_success
+    }
+
+    /// Makes a call whose findings count only by comparison with another's, and so judges it by no policy.
+    /// `None` if no more calls may be made.
+    pub async fn try_aside(
+        &mut self,
+        phase: Phase,
+        arguments: &Value,
+        changes: &[ReplyEdit],
+        limit: Duration,
+        inspect: impl FnOnce(&Call<'_>),
+    ) -> Option<CallRecord> {
+        let (context, tool) = (self.context, self.state.tool.clone());
+        if context.time_left() == Some(Duration::ZERO) {
+            context.progress.ran_out_of_time.set(true);
+            return None;
+        }
+        self.lane.connection(context.target).ready(None).await.ok()?;
+        let judge = CallJudge {
+            expectation: None,
+            captured: &Captured::new(),
+            policy: &Policy::default(),
+            recorded: None,
+            origin: Origin::default(),
+        };
+        let call =
+            PlannedCall { phase, tool: &tool.name, arguments, changes, limit, repeats: Repeats::Never, judge: &judge };
+        let record = self.send(call, inspect).await?;
+        self.state.count(&record);
+        (record.judged.failure != Some(FailureKind::Interrupted)).then_some(record)
+    }
+
+    /// How long a changed call is awaited, where the unchanged one has taken `usual`.
+    pub fn patience(&self, usual: Duration) -> Duration {
+        LEAST_WAIT.max(PATIENCE * usual).min(self.context.timeout())
+    }
+
+    /// Applies the policy to what calls of [`Self::try_aside`] have shown.
+    pub fn admit(&self, findings: Vec<Finding>) -> Batch {
+        let judge = CallJudge {
+            expectation: None,
+            captured: &Captured::new(),
+            policy: &self.context.plan.suite.policy,
+            recorded: None,
+            origin: self.state.origin(),
+        };
+        judge.admit(findings)
+    }
+
+    /// The same for a finding that no test of a suite can show.
+    pub fn report(&mut self, finding: Finding) {
+        let batch = self.admit(vec![finding]);
+        self.state.untestable.push(batch);
     }
 
     /// Every generated call goes this way. `None` if the server has changed the tool since it was chosen.

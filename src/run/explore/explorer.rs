@@ -15,6 +15,7 @@ use super::context::ExploreContext;
 use super::replay::KnownCall;
 use super::tool_state::{Fault, GeneratedCall, ToolState};
 use super::vary::{self, Part};
+use super::{escaping, no_arguments};
 use crate::base::json::{self, Node};
 use crate::config::{Selection, Vary, changed_reply, write};
 use crate::expect::template::Captured;
@@ -52,6 +53,7 @@ struct Order {
 enum Step {
     Discover,
     TryBoundaries,
+    TryEscaping,
     CallAfresh,
     Vary(Part),
 }
@@ -75,6 +77,11 @@ impl<'r, 'a> Explorer<'r, 'a> {
         self.replay_recording().await;
         for state in &mut self.tools {
             state.lacks_recorded_calls = self.recorded.iter().any(|call| call.tool == state.tool.name);
+        }
+        if self.context.upstream().is_some_and(|upstream| upstream.is_in_closed_sandbox())
+            && !self.context.settings.is_observing
+        {
+            self.wave(&[&wanted.listers[..], &wanted.getters, &wanted.writers].concat(), Step::TryEscaping).await;
         }
         if self.context.settings.vary != Vary::None {
             let mut repeatable = [wanted.listers, wanted.getters, wanted.writers].concat();
@@ -155,7 +162,9 @@ impl<'r, 'a> Explorer<'r, 'a> {
             self.wave(&spared, Step::Vary(Part::Body)).await;
         }
         // One at a time, so that the same tool is the first to retry a status in any number of lanes.
-        for index in passed(&self.tools, |state| state.variation.has_requests()) {
+        for index in
+            passed(&self.tools, |state| state.variation.has_requests() || state.variation.with_no_file.is_some())
+        {
             self.wave(&[index], Step::Vary(Part::Status)).await;
         }
     }
@@ -284,7 +293,11 @@ impl Step {
     async fn take(self, mut caller: ToolCaller<'_, '_>) {
         match self {
             Self::Discover => caller.discover().await,
-            Self::TryBoundaries => caller.try_boundaries().await,
+            Self::TryBoundaries => {
+                no_arguments::try_once(&mut caller).await;
+                caller.try_boundaries().await;
+            }
+            Self::TryEscaping => escaping::try_ids(&mut caller).await,
             Self::CallAfresh => vary::call_afresh(&mut caller).await,
             Self::Vary(part) => vary::vary(&mut caller, part).await,
         }

@@ -2,7 +2,9 @@
 
 mod caller;
 mod context;
+mod escaping;
 mod explorer;
+mod no_arguments;
 mod offline_part;
 mod part;
 mod replay;
@@ -240,6 +242,9 @@ fn enter(
         server_run.usages.append(&mut state.usages);
         for Fault { batch, size, test } in state.faults.drain(..) {
             collector.add_distinct(batch, size, test);
+        }
+        for batch in state.untestable.drain(..) {
+            collector.add_distinct(batch, usize::MAX, None);
         }
         if state.lacks_recorded_calls && state.record.status == Status::Passed && !context.is_stand_in_idle() {
             collector.judge(state.origin(), Subject::Unreplayed);

@@ -2,17 +2,20 @@
 
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
-use indexmap::IndexSet;
-use serde_json::Value;
+use indexmap::{IndexMap, IndexSet};
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value};
 
 use super::context::ExploreContext;
 use crate::base::Text;
+use crate::base::json::pointer;
 use crate::generate::{self, Borrowed, Lesson, Role};
 use crate::infer::Samples;
 use crate::judge::{Batch, Collector, Origin, Usage};
 use crate::model::{
-    HeldTo, HttpExchange, Obstacle, ReplyEdit, Status, TestRecord, Tool, ToolFilter, ToolRecord, Unchecked,
+    AnsweredBy, HeldTo, HttpExchange, Obstacle, ReplyEdit, Status, TestRecord, Tool, ToolFilter, ToolRecord, Unchecked,
 };
 use crate::run::executor::CallRecord;
 use crate::run::stop::Stop;
@@ -37,11 +40,17 @@ pub struct ToolState {
     pub samples: Samples,
     /// The calls that do not count yet for the choice of others, each with what it has shown.
     pub unsettled: Vec<(GeneratedCall, Option<Lesson>)>,
+    /// How long its success with `{}` took, if it has had one.
+    pub with_empty_arguments: Option<Duration>,
+    /// The pointer of each argument whose value was in a request's path, with the arguments of that call.
+    pub in_paths: IndexMap<String, Value>,
     pub variation: VariationState,
     pub usages: Vec<Usage>,
     pub faults: Vec<Fault>,
     /// What [`Self::unchecked`] gave at the end of the offline part, if the tool was in one.
     unchecked_offline: Option<Option<Unchecked>>,
+    /// The findings that no test can show. They come last, so that one which a test does show is the example.
+    pub untestable: Vec<Batch>,
 }
 
 /// A call's record, with what the exploration knows beside it.
@@ -70,6 +79,8 @@ pub struct Fault {
 pub struct VariationState {
     /// Successful calls, each with the requests that no earlier one made.
     pub calls: Vec<(Value, Vec<String>)>,
+    /// The arguments of its first success on a reply that was made with no file. Only a failure can replace that.
+    pub with_no_file: Option<Value>,
     /// Its server has to start anew to repeat a request.
     pub is_caching: bool,
     /// The cost of its repeats so far, counting a plain call as one.
@@ -83,6 +94,9 @@ pub struct VariationState {
 impl VariationState {
     /// Takes note of a successful call.
     pub fn note(&mut self, arguments: &Value, http: &[HttpExchange]) {
+        if http.iter().any(|exchange| exchange.answered_by == AnsweredBy::NoFile) {
+            self.with_no_file.get_or_insert_with(|| arguments.clone());
+        }
         let is_new = |request: &String| self.calls.iter().all(|(_, known)| !known.contains(request));
         let varying = http.iter().filter(|exchange| exchange.may_vary() && is_new(&exchange.request));
         let mut requests: IndexSet<String> = varying.map(|exchange| exchange.request.clone()).collect();
@@ -122,10 +136,13 @@ impl ToolState {
             was_observed: observed.is_some_and(|observed| observed.result),
             samples: Samples::default(),
             unsettled: Vec::new(),
+            with_empty_arguments: None,
+            in_paths: IndexMap::new(),
             variation: VariationState::default(),
             usages: Vec::new(),
             faults: Vec::new(),
             unchecked_offline: None,
+            untestable: Vec::new(),
         }
     }
 
@@ -133,6 +150,10 @@ impl ToolState {
         let CallRecord { arguments, http, judged, .. } = &call.record;
         self.count(&call.record);
         self.has_findings |= call.is_faulty;
+        self.note_paths(arguments, http);
+        if judged.is_success && arguments.as_object().is_some_and(Map::is_empty) {
+            self.with_empty_arguments = Some(judged.duration);
+        }
         if judged.is_success {
             self.record.status = Status::Passed;
             self.variation.note(arguments, http);
@@ -163,6 +184,33 @@ impl ToolState {
         // Of two calls that show one fault, that outside the sandbox is the better example.
         let lesser = |fault: Fault| Fault { size: fault.size.saturating_add(usize::MAX / 2), ..fault };
         self.faults.extend(offline.faults.into_iter().map(lesser));
+        self.untestable.extend(offline.untestable);
+    }
+
+    fn note_paths(&mut self, arguments: &Value, http: &[HttpExchange]) {
+        let decoded =
+            |exchange: &HttpExchange| percent_decode_str(exchange.url.path()).decode_utf8_lossy().into_owned();
+        let paths: IndexSet<String> = http.iter().map(decoded).collect();
+        let mut open = if paths.is_empty() { Vec::new() } else { vec![(String::new(), arguments)] };
+        while let Some((at, value)) = open.pop() {
+            let text = match value {
+                Value::Object(members) => {
+                    open.extend(members.iter().rev().map(|(key, member)| (pointer::join(&at, key), member)));
+                    continue;
+                }
+                Value::Array(items) => {
+                    open.extend(items.first().map(|item| (format!("{at}/0"), item)));
+                    continue;
+                }
+                Value::String(text) if !text.is_empty() => text.clone(),
+                // Its schema may take a string too.
+                Value::Number(number) => number.to_string(),
+                _ => continue,
+            };
+            if paths.iter().any(|path| path.contains(&text)) {
+                self.in_paths.entry(at).or_insert_with(|| arguments.clone());
+            }
+        }
     }
 
     pub fn count(&mut self, call: &CallRecord) {

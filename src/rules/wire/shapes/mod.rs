@@ -8,7 +8,7 @@ use crate::base::json::Node;
 use crate::model::Revision;
 use table::{Member, Shape};
 
-pub use table::{ERROR, PAGE, RESULT, TOOL};
+pub use table::{DISCOVERED, ERROR, INITIALIZED, PAGE, RESULT, STRUCTURED, TOOL};
 
 pub struct Breach<'a> {
     pub kind: Kind,
@@ -91,6 +91,11 @@ impl<'a> Walk<'a> {
             Shape::List(item) => {
                 value.items().for_each(|value| self.check(item, value, Some(&Path { name: "", outer: path })))
             }
+            Shape::Map(member) => {
+                for (_, value) in value.members() {
+                    self.check(member, value, Some(&Path { name: "*", outer: path }));
+                }
+            }
             Shape::Object(members) => members.iter().for_each(|member| self.member(member, value, path)),
             Shape::Tagged(variants) => self.tagged(variants, value, path),
             Shape::Either(first, (key, second)) => {
@@ -150,7 +155,7 @@ fn has_outer_form(shape: &Shape, value: Node<'_>) -> bool {
         Shape::Fraction => number().is_some_and(|number| (0.0..=1.0).contains(&number)),
         Shape::OneOf(names) => value.as_str().is_some_and(|name| names.contains(&&*name)),
         Shape::List(_) => value.kind() == JsonType::Array,
-        Shape::Object(_) | Shape::Tagged(_) | Shape::Either(..) => value.kind() == JsonType::Object,
+        Shape::Map(_) | Shape::Object(_) | Shape::Tagged(_) | Shape::Either(..) => value.kind() == JsonType::Object,
     }
 }
 
@@ -163,7 +168,7 @@ fn wanted(shape: &Shape) -> String {
         Shape::Fraction => "a number from 0 to 1".into(),
         Shape::OneOf(names) => one_of(names.iter().copied()),
         Shape::List(_) => "an array".into(),
-        Shape::NotNull | Shape::Object(_) | Shape::Tagged(_) | Shape::Either(..) => "an object".into(),
+        Shape::NotNull | Shape::Map(_) | Shape::Object(_) | Shape::Tagged(_) | Shape::Either(..) => "an object".into(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The protocol's messages as its `schema.json` has them, each member with the revision that brought it.
 
-use self::Shape::{Base64, Boolean, Count, Either, Fraction, Integer, List, NotNull, Object, OneOf, Tagged, Text};
+use self::Shape::{Base64, Boolean, Count, Either, Fraction, Integer, List, Map, NotNull, Object, OneOf, Tagged, Text};
 use crate::model::Revision::{self, V2024_11_05, V2025_03_26, V2025_06_18, V2025_11_25, V2026_07_28};
 
 pub enum Shape {
@@ -16,6 +16,8 @@ pub enum Shape {
     Fraction,
     OneOf(&'static [&'static str]),
     List(&'static Shape),
+    /// An object whose members all have this shape.
+    Map(&'static Shape),
     /// It may have other members too.
     Object(&'static [Member]),
     /// An object whose `type` names one of these.
@@ -70,9 +72,9 @@ const ICONS: Member = optional(
 const SERVER_INFO: Shape = Object(&[
     required("name", &Text),
     required("version", &Text),
-    optional("title", &Text),
-    optional("description", &Text),
-    optional("websiteUrl", &Text),
+    optional("title", &Text).since(V2025_06_18),
+    optional("description", &Text).since(V2025_11_25),
+    optional("websiteUrl", &Text).since(V2025_11_25),
     ICONS,
 ]);
 
@@ -80,6 +82,35 @@ const RESULT_META: Member =
     optional("_meta", &Object(&[optional("io.modelcontextprotocol/serverInfo", &SERVER_INFO).since(V2026_07_28)]));
 
 const RESULT_TYPE: Member = required("resultType", &Text).since(V2026_07_28);
+
+const LIST_CHANGED: Member = optional("listChanged", &Boolean);
+
+const TASKS: Shape = Object(&[
+    optional("list", &Object(&[])),
+    optional("cancel", &Object(&[])),
+    optional("requests", &Object(&[optional("tools", &Object(&[optional("call", &Object(&[]))]))])),
+]);
+
+const CAPABILITIES: Member = required(
+    "capabilities",
+    &Object(&[
+        optional("tools", &Object(&[LIST_CHANGED])),
+        optional("prompts", &Object(&[LIST_CHANGED])),
+        optional("resources", &Object(&[LIST_CHANGED, optional("subscribe", &Boolean)])),
+        optional("logging", &Object(&[])),
+        optional("completions", &Object(&[])).since(V2025_03_26),
+        optional("tasks", &TASKS).only_in(V2025_11_25),
+        optional("experimental", &Map(&Object(&[]))),
+        optional("extensions", &Map(&Object(&[]))).since(V2026_07_28),
+    ]),
+);
+
+/// The result of `initialize`. One with no revision ends the connection.
+pub const INITIALIZED: Shape =
+    Object(&[CAPABILITIES, required("serverInfo", &SERVER_INFO), optional("instructions", &Text), RESULT_META]);
+
+/// The result of `server/discover`, without what only a cache needs.
+pub const DISCOVERED: Shape = Object(&[CAPABILITIES, optional("instructions", &Text), RESULT_META]);
 
 /// Without its tools, each of which is a [`TOOL`].
 pub const PAGE: Shape = Object(&[
@@ -151,5 +182,9 @@ const BLOCK: Shape = Tagged(&[
 /// Without `structuredContent`, which is held to the tool's output schema.
 pub const RESULT: Shape =
     Object(&[required("content", &List(&BLOCK)), optional("isError", &Boolean), RESULT_META, RESULT_TYPE]);
+
+/// What [`RESULT`] leaves out.
+pub const STRUCTURED: Shape =
+    Object(&[Member { since: V2025_06_18, until: V2025_11_25, ..optional("structuredContent", &Object(&[])) }]);
 
 pub const ERROR: Shape = Object(&[required("code", &Integer), required("message", &Text)]);

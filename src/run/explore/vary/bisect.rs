@@ -8,7 +8,7 @@ pub fn batches(variations: &[Variation]) -> Vec<Vec<&Variation>> {
     let class = |variation: &Variation| match variation.kind {
         VariationKind::Likely => u8::from(variation.change.edit.empties_list()),
         VariationKind::Described => 2,
-        VariationKind::Possible => 3,
+        VariationKind::Possible | VariationKind::NullForAbsent => 3,
     };
     let overlap = |left: &Edit, right: &Edit| right.pointer().is_none_or(|at| left.covers(at));
     let mut batches: Vec<Vec<&Variation>> = Vec::new();

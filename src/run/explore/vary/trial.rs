@@ -2,23 +2,21 @@
 
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::verdict::{Unchanged, Verdict};
-use crate::expect::template::Captured;
-use crate::judge::{CallJudge, Origin, Usage};
-use crate::model::{FailureKind, Finding, HttpExchange, Policy, ReplyEdit, Variation};
-use crate::run::executor::{CallRecord, Phase, PlannedCall, Repeats};
-use crate::run::explore::caller::ToolCaller;
+use crate::judge::Usage;
+use crate::model::{Edit, FailureKind, Finding, HttpExchange, Level, ReplyEdit, UpstreamEvidence, Variation};
+use crate::run::executor::{CallRecord, Phase};
+use crate::run::explore::caller::{PATIENCE, ToolCaller};
 
 /// What the changes of bodies may cost for one tool, in calls. It is no time, so that every run tries the same.
 const BUDGET: usize = 1000;
 const COST_OF_A_START: usize = 20;
 const COST_OF_NO_REPLY: usize = 100;
-/// A changed call is given up after this many times the unchanged one, or after the least wait.
-const PATIENCE: u32 = 10;
 const LEAST_WAIT_ON_A_FAILURE: Duration = Duration::from_secs(2);
-const LEAST_WAIT: Duration = Duration::from_secs(5);
+const FAILURE: u16 = 500;
 
 pub struct Trial<'t, 'r, 'a> {
     caller: &'t mut ToolCaller<'r, 'a>,
@@ -52,14 +50,15 @@ impl<'t, 'r, 'a> Trial<'t, 'r, 'a> {
     pub async fn changed(&mut self, set: &[&Variation]) -> Option<Verdict> {
         let context = self.caller.context;
         let status = set.iter().find_map(|variation| variation.change.edit.status());
-        let (is_due, least_wait) = match status {
-            Some(status) => (!context.progress.retried_statuses.borrow().contains(&status), LEAST_WAIT_ON_A_FAILURE),
-            None => (self.caller.state.variation.spent < BUDGET, LEAST_WAIT),
+        let (is_due, limit) = match status {
+            Some(status) => {
+                (!context.progress.retried_statuses.borrow().contains(&status), self.patience_on_a_failure())
+            }
+            None => (self.caller.state.variation.spent < BUDGET, self.caller.patience(self.unchanged.duration)),
         };
         if !is_due {
             return None;
         }
-        let limit = least_wait.max(PATIENCE * self.unchanged.duration).min(context.timeout());
         let is_applied = |repeat: &CallRecord| repeat.http.iter().any(|exchange| !exchange.changes.is_empty());
         let mut repeat = self.call(&changes(set), limit).await?;
         if !is_applied(&repeat) && !self.caller.state.variation.is_caching {
@@ -84,52 +83,51 @@ impl<'t, 'r, 'a> Trial<'t, 'r, 'a> {
         Some(self.unchanged.compare(&state.tool, set, repeat, error))
     }
 
-    /// Judges by no policy, which is applied once the change that matters is known.
-    async fn call(&mut self, changes: &[ReplyEdit], limit: Duration) -> Option<CallRecord> {
-        let (context, tool) = (self.caller.context, self.caller.state.tool.clone());
-        if context.time_left() == Some(Duration::ZERO) {
-            context.progress.ran_out_of_time.set(true);
-            return None;
+    /// Lets every request of the call fail, unless the failure of a single one has come to the same.
+    pub async fn fail_all(&mut self) {
+        let context = self.caller.context;
+        if context.progress.retried_statuses.borrow().contains(&FAILURE) {
+            return;
         }
-        if self.caller.state.variation.is_caching {
+        let Some(http) = self.unchanged(None).await else { return };
+        let requests: IndexSet<&String> = http.iter().map(|exchange| &exchange.request).collect();
+        if requests.len() < 2 && http.iter().all(HttpExchange::may_vary) {
+            return;
+        }
+        let fail = |request: &String| ReplyEdit { request: request.clone(), edit: Edit::Status(FAILURE) };
+        let changes: Vec<ReplyEdit> = requests.into_iter().map(fail).collect();
+        let Some(repeat) = self.call(&changes, self.patience_on_a_failure()).await else { return };
+        if repeat.judged.failure == Some(FailureKind::Timeout) {
+            context.abandon(FAILURE, &self.caller.state.record.name.to_string());
+            return self.caller.restart(false).await;
+        }
+        // No test can repeat this call, so an error could not be shown to be fixed.
+        for mut finding in self.unchanged.new_findings(&self.caller.state.tool, repeat) {
+            if finding.level == Level::Warning {
+                let evidence = UpstreamEvidence::new(&changes[0].request, format!("the status is {FAILURE}"));
+                finding.evidence.upstream.get_or_insert(evidence);
+                self.caller.report(finding);
+            }
+        }
+    }
+
+    fn patience_on_a_failure(&self) -> Duration {
+        LEAST_WAIT_ON_A_FAILURE.max(PATIENCE * self.unchanged.duration).min(self.caller.context.timeout())
+    }
+
+    async fn call(&mut self, changes: &[ReplyEdit], limit: Duration) -> Option<CallRecord> {
+        let context = self.caller.context;
+        if self.caller.state.variation.is_caching && context.time_left() != Some(Duration::ZERO) {
             self.caller.restart(true).await;
         }
-        let connection = self.caller.lane.connection(context.target);
-        self.caller.state.variation.spent += if connection.is_open() { 1 } else { COST_OF_A_START };
-        connection.ready(None).await.ok()?;
-        let judge = CallJudge {
-            expectation: None,
-            captured: &Captured::new(),
-            policy: &Policy::default(),
-            recorded: None,
-            origin: Origin::default(),
-        };
-        let arguments = self.arguments;
-        let call = PlannedCall {
-            phase: Phase::Variation,
-            tool: &tool.name,
-            arguments,
-            changes,
-            limit,
-            repeats: Repeats::Never,
-            judge: &judge,
-        };
-        let record = self.caller.send(call, |_| ()).await?;
-        self.caller.state.count(&record);
-        (record.judged.failure != Some(FailureKind::Interrupted)).then_some(record)
+        let is_open = self.caller.lane.connection(context.target).is_open();
+        self.caller.state.variation.spent += if is_open { 1 } else { COST_OF_A_START };
+        self.caller.try_aside(Phase::Variation, self.arguments, changes, limit, |_| ()).await
     }
 
     pub fn report(&mut self, set: &[&Variation], findings: Vec<Finding>) {
-        let state = &mut *self.caller.state;
-        let judge = CallJudge {
-            expectation: None,
-            captured: &Captured::new(),
-            policy: &self.caller.context.plan.suite.policy,
-            recorded: None,
-            origin: state.origin(),
-        };
-        let batch = judge.admit(findings);
-        state.variation.unsettled.push((self.arguments.clone(), changes(set), batch));
+        let batch = self.caller.admit(findings);
+        self.caller.state.variation.unsettled.push((self.arguments.clone(), changes(set), batch));
     }
 }
 

@@ -3,7 +3,10 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use bytes::Bytes;
+
 use crate::base::Text;
+use crate::generate::Role;
 use crate::model::{AnsweredBy, Edit, Finding, Level, Tool, UpstreamEvidence, Variation, VariationKind};
 use crate::rules::made_up_reply::{self, Kind};
 use crate::rules::{Property, rejection};
@@ -22,16 +25,33 @@ pub struct Unchanged {
     /// The place and the message of each finding.
     faults: HashSet<(Text, Text)>,
     unanswered: usize,
+    /// `None` too if it rests on an empty reply that was made with no file.
+    reply: Option<Bytes>,
     pub duration: Duration,
 }
 
 impl Unchanged {
     pub fn of(record: &CallRecord) -> Self {
+        let has_no_file = record.http.iter().any(|exchange| exchange.answered_by == AnsweredBy::NoFile);
         Self {
             faults: record.judged.batch.findings.iter().map(fault).collect(),
             unanswered: unanswered(record),
+            reply: if has_no_file { None } else { record.reply.clone() },
             duration: record.judged.duration,
         }
+    }
+
+    /// The faults of the changed call that this one lacks.
+    pub fn new_findings(&self, tool: &Tool, changed: CallRecord) -> Vec<Finding> {
+        let did_without = Role::of(tool) == Role::Reader && self.reply.is_some() && changed.reply == self.reply;
+        let mut findings = changed.judged.batch.findings;
+        findings.retain(|finding| {
+            finding.level > Level::Note
+                && !finding.has(Property::RestatesToolError)
+                && !(did_without && finding.has(Property::NeedsChangedReply))
+                && !self.faults.contains(&fault(finding))
+        });
+        findings
     }
 
     /// `changed` is the call with the changes of `set`, and `error` the one that it gave.
@@ -43,15 +63,11 @@ impl Unchanged {
             VariationKind::Described => Kind::Described,
             VariationKind::Likely => Kind::Likely,
             VariationKind::Possible => Kind::Possible,
+            VariationKind::NullForAbsent => Kind::NullForAbsent,
         };
         let has_failed = !changed.judged.is_success;
         let has_led_astray = unanswered(&changed) > self.unanswered;
-        let mut findings = changed.judged.batch.findings;
-        findings.retain(|finding| {
-            finding.level > Level::Note
-                && !finding.has(Property::RestatesToolError)
-                && !self.faults.contains(&fault(finding))
-        });
+        let mut findings = self.new_findings(tool, changed);
 
         // That an API can fail is not made up, so those findings stay what they are.
         if edits().all(|edit| edit.status().is_none()) {
@@ -64,7 +80,8 @@ impl Unchanged {
                     tool.output().zip(error.as_ref()).and_then(|(schema, text)| rejection::named_place(text, schema));
                 findings = vec![made_up_reply::broken("gives an error", kind, upstream.clone()).at(at).detail(error)];
             }
-            let origins: Vec<&str> = set.iter().map(|variation| variation.origin.as_str()).collect();
+            let mut origins: Vec<&str> = set.iter().map(|variation| variation.origin.as_str()).collect();
+            origins.dedup();
             let recast = |finding: Finding| blame(finding, kind, &upstream).problem(origins.join(" and "));
             findings = findings.into_iter().map(recast).collect();
         }

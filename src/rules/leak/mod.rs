@@ -1,0 +1,3 @@
+//! The LEAK rules: what a server gives away.
+
+pub mod own_secret;
