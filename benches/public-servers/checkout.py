@@ -16,6 +16,7 @@ OFFLINE = Path(__file__).resolve().parents[2] / ".ci/offline"
 GIT = ("git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
 # The exit codes with which a gate stops a pull request because of the server.
 RED = (1, 3)
+QUIET = subprocess.DEVNULL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +95,8 @@ class Checkout:
             copy(files / server.source, repository / server.source)
             (repository / "main.py").write_text(f"from {server.source} import main\n\nmain()\n")
             # The sandbox keeps no bytecode, so the dependencies would be compiled in every start.
-            run(OFFLINE, "python", "-c", f"import {server.source}", cwd=self.home, env=self.env | server.env)
+            run(OFFLINE, *shlex.split(server.command), cwd=repository, env=self.env | server.env, stderr=QUIET)
+            self.git("clean", "--quiet", "--force", "-dX")
         else:
             copy(prefix / "source", repository / "src")
             for name in ("go.mod", "go.sum"):
@@ -120,7 +122,7 @@ class Checkout:
     def mcpvouch(self, name: str, *words: str | Path) -> int:
         log = self.reports / f"{name}.txt"
         with log.open("w") as output:
-            streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+            streams: dict[str, Any] = {"stdin": QUIET, "stdout": output, "stderr": output}
             code = subprocess.call([OFFLINE, self.binary, *words], cwd=self.repository, env=self.env, **streams)
         if code != 0 and code not in RED:
             sys.exit(f"{self.server.name}, {name}: exit {code}\n{log.read_text()}")

@@ -42,8 +42,12 @@ class Package:
         return f"{self.package.lstrip('@').replace('/', '-')}-{self.version}"
 
     def install(self) -> Path:
-        fill = {"npm": install_npm, "pypi": install_pypi, "github": check_out}[self.registry]
-        return cached(f"{self.slug}-as-of-{PUBLISHED_BEFORE[:10]}", partial(fill, self))
+        fill = {
+            "npm": partial(install_npm, [f"{self.package}@{self.version}"]),
+            "pypi": partial(install_pypi, [f"{self.package}=={self.version}", *self.beside]),
+            "github": partial(check_out, self),
+        }[self.registry]
+        return cached(f"{self.slug}-as-of-{PUBLISHED_BEFORE[:10]}", fill)
 
     def folder(self) -> Path:
         """The package's own files."""
@@ -86,20 +90,20 @@ def runtime(packages: Sequence[str]) -> Path:
     return cached(packages[0].replace("=", "-"), fill) / "bin"
 
 
-def install_npm(wanted: Package, prefix: Path) -> None:
+def install_npm(wanted: Sequence[str], prefix: Path) -> None:
     run(
         *("npm", "install", "--loglevel=error", "--no-audit", "--no-fund", "--ignore-scripts"),
-        *("--before", PUBLISHED_BEFORE, "--prefix", prefix, f"{wanted.package}@{wanted.version}"),
+        *("--before", PUBLISHED_BEFORE, "--prefix", prefix, *wanted),
         env=os.environ | {"PATH": f"{runtime(NODE)}:{os.environ['PATH']}"},
     )
 
 
-def install_pypi(wanted: Package, prefix: Path) -> None:
+def install_pypi(wanted: Sequence[str], prefix: Path) -> None:
     tools = runtime(PYTHON)
     run(tools / "uv", "venv", "--quiet", "--python", tools / "python", prefix)
     run(
         *(tools / "uv", "pip", "install", "--quiet", "--python", prefix / "bin/python"),
-        *("--exclude-newer", PUBLISHED_BEFORE, f"{wanted.package}=={wanted.version}", *wanted.beside),
+        *("--exclude-newer", PUBLISHED_BEFORE, *wanted),
     )
 
 
