@@ -53,6 +53,9 @@ impl Machine {
     }
 
     pub fn generalise_request(&self, request: &mut Request) {
+        for (path, mark) in &self.paths {
+            request.path = replace_in_url(&request.path, path, mark);
+        }
         for value in request.query.values_mut().chain(&mut request.body) {
             rewrite(value, &|text| self.general(text));
         }
@@ -126,6 +129,18 @@ fn replace_path(text: &str, path: &str, mark: &str) -> String {
     result + &text[done..]
 }
 
+/// A tool may put a file's path into that of a request, escaped or not. But `/app` may be the API's own segment.
+fn replace_in_url(url_path: &str, path: &str, mark: &str) -> String {
+    let Ok(url) = url::Url::from_file_path(path) else { return url_path.to_owned() };
+    let (plain, escaped) = (url.path(), url.path().replace('/', "%2F"));
+    let text = if plain.matches('/').count() > 1 {
+        url_path.replace(plain, mark)
+    } else {
+        url_path.replace(&format!("/{plain}"), &format!("/{mark}"))
+    };
+    text.replace(&escaped, mark)
+}
+
 /// Passes every string and key through `change`.
 fn rewrite(value: &mut Value, change: &dyn Fn(&str) -> String) {
     match value {
@@ -154,5 +169,23 @@ fn rewrite_strings(value: &mut Value, change: &dyn Fn(&str) -> String) {
     };
     for value in inner {
         rewrite_strings(value, change);
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_is_found_in_a_url_however_it_is_joined() {
+        for (url_path, folder, wanted) in [
+            ("/files//srv/my%20inn/a.md", "/srv/my inn", "/files/<folder>/a.md"),
+            ("/files/srv/inn/a.md", "/srv/inn", "/files<folder>/a.md"),
+            ("/files/%2Fsrv%2Finn%2Fa.md", "/srv/inn", "/files/<folder>%2Fa.md"),
+            ("/files//app/a.md", "/app", "/files/<folder>/a.md"),
+            ("/app/v1/app", "/app", "/app/v1/app"),
+        ] {
+            assert_eq!(replace_in_url(url_path, folder, FOLDER), wanted);
+        }
     }
 }
