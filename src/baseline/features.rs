@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use serde_json::Value;
 
 use super::call::Call;
-use super::view;
+use super::{variants, view};
 use crate::base::json::pointer;
 use crate::model::Tool;
 
@@ -24,6 +24,11 @@ enum Feature {
     Argument(String),
     /// It has a value that the tool would not take for its absence.
     TellingArgument(String),
+    /// No other argument has its value, so that it shows if the two are swapped.
+    OwnValue(String),
+    SecondItem(String),
+    /// It is a large number, and the tool's request has another.
+    Capped(String),
     ListedValue(String, String),
     Request(String),
     Result(String),
@@ -72,7 +77,7 @@ impl Features {
         if !call.fails {
             features.insert(Feature::Success);
         }
-        self.add_arguments(&call.arguments, &mut features);
+        self.add_arguments(call, &mut features);
         for request in &call.requests {
             let is_fixed = |segment: &&str| {
                 segment.chars().all(char::is_alphabetic) && !arguments.contains(&format!("\"{segment}\""))
@@ -85,7 +90,9 @@ impl Features {
         features
     }
 
-    fn add_arguments(&self, arguments: &Value, features: &mut BTreeSet<Feature>) {
+    fn add_arguments(&self, call: &Call, features: &mut BTreeSet<Feature>) {
+        let (arguments, mut uses) = (&call.arguments, HashMap::new());
+        view::leaves(arguments, "", &mut |_, leaf| *uses.entry(view::text_of(leaf)).or_insert(0) += 1);
         if arguments.as_object().is_some_and(|members| members.len() <= self.required) {
             features.insert(Feature::FewestArguments);
         }
@@ -97,6 +104,15 @@ impl Features {
             let is_blank = ["\"\"", "0", "false", "[]", "{}"].contains(&leaf.to_string().as_str());
             if !is_blank && self.defaults.get(&*pointer::last(at)) != Some(leaf) {
                 features.insert(Feature::TellingArgument(path.clone()));
+            }
+            if !is_blank && !self.listed.contains(leaf) && uses[&view::text_of(leaf)] == 1 {
+                features.insert(Feature::OwnValue(path.clone()));
+            }
+            if pointer::segments(at).any(|segment| segment == "1") {
+                features.insert(Feature::SecondItem(path.clone()));
+            }
+            if *leaf == variants::LARGE && !call.requests.is_empty() && !call.passes_on(leaf) {
+                features.insert(Feature::Capped(path.clone()));
             }
             if self.listed.contains(leaf) {
                 features.insert(Feature::ListedValue(path.clone(), leaf.to_string()));

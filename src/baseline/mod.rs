@@ -17,6 +17,7 @@ mod stored;
 #[cfg(test)]
 mod tests;
 mod times;
+pub mod variants;
 pub mod view;
 
 pub use call::{Call, Calls, Reply, ReplySource, Request};

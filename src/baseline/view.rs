@@ -177,3 +177,10 @@ pub fn leaves<'a>(value: &'a Value, at: &str, visit: &mut dyn FnMut(&str, &'a Va
 pub fn text_of(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
+
+/// Whether the value is among the leaves, as a string or not.
+pub fn holds(within: &Value, value: &Value) -> bool {
+    let mut is_found = false;
+    leaves(within, "", &mut |_, leaf| is_found |= text_of(leaf) == text_of(value));
+    is_found
+}

@@ -10,6 +10,7 @@ mod pool;
 pub mod reply;
 mod sample;
 mod scalars;
+mod sql;
 mod supplied;
 #[cfg(test)]
 mod tests;
@@ -114,6 +115,9 @@ impl ArgumentGenerator {
 
     /// Whether the write policy lets the tool have these arguments now, which something else has chosen.
     pub fn would_send(&self, tool: &Tool, arguments: &Value) -> bool {
+        if !self.policy.is_lifted() && sql::names_the_table(arguments) {
+            return false;
+        }
         let is_harmless = match (Writer::of(self, tool), tool.input()) {
             (None, _) => true,
             (Some(writer), Some(schema)) => writer.is_harmless(schema.graph(), arguments),

@@ -6,9 +6,9 @@ use indexmap::IndexSet;
 use jsonschema::JsonType;
 use serde_json::{Map, Value, json};
 
-use super::names;
+use super::names::{self, Role};
 use super::write_policy::Writer;
-use super::{ArgumentGenerator, interleave, scalars};
+use super::{ArgumentGenerator, interleave, scalars, sql};
 use crate::model::Tool;
 use crate::schema::Schema;
 use crate::schema::graph::{Id, ROOT};
@@ -145,6 +145,10 @@ impl<'a> Sampler<'a> {
             if is_risky { (Vec::new(), None) } else { (declared, scalars::described_example(shape)) };
         let (mut candidates, examples): (Vec<Value>, Vec<Value>) =
             declared.into_iter().partition(|value| shape.all("default").any(|default| default == value));
+        if let Some((_, tool)) = self.call.filter(|(generator, _)| generator.policy.is_lifted()) {
+            let description = shape.text("description").unwrap_or_default();
+            candidates.extend(sql::statements(name, description, Role::of(tool) == Role::Reader));
+        }
         // What was really seen beats an example, which may name nothing. A default beats both.
         if !names::is_time_span(name) {
             candidates.extend(seen.iter().cloned().chain(retyped).take(CHOICES / 2));

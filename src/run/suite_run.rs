@@ -8,7 +8,7 @@ use super::executor::{self, Executor, Lane, Phase, PlannedCall, Repeats};
 use super::plan::Plan;
 use super::shards::{self, ShardChoice};
 use super::stop::Stop;
-use super::{explore, listing};
+use super::{baseline, explore, listing};
 use crate::base::{Error, Result, Text};
 use crate::config::{Need, RestartPolicy, Selection, Target, Test};
 use crate::expect::template::{self, Captured};
@@ -84,11 +84,15 @@ pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<C
         }
     }
     // The baseline covers a server that no test reaches, too.
-    let mut only_listed = Vec::new();
+    let (mut only_listed, mut only_replayed) = (Vec::new(), Vec::new());
     for (index, server_run) in server_runs.iter().enumerate() {
         let is_compared = plan.settings.baseline.is_some() && server_run.is_ours && server_run.server.is_selected;
         if is_compared && !explores && server_run.callers.is_empty() {
-            only_listed.push(suite.target(index)?);
+            if baseline::will_replay(plan, server_run.server) {
+                only_replayed.push(&server_run.server.name);
+            } else {
+                only_listed.push(suite.target(index)?);
+            }
         }
     }
 
@@ -119,7 +123,9 @@ pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<C
     } else {
         collector.outcome.scope.is_partial |= explores;
         for server_run in server_runs.iter().filter(|run| run.server.is_selected || !run.callers.is_empty()) {
-            plan.enter(server_run, &mut collector);
+            if !only_replayed.contains(&&server_run.server.name) {
+                plan.enter(server_run, &mut collector);
+            }
         }
     }
     collector.outcome.shard = plan.shard.map(|shard| shard.of_run(suite, names.iter().map(Text::raw)));

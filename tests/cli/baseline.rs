@@ -543,3 +543,75 @@ fn init_leaves_nothing_if_the_server_does_not_start() {
     project.run("init -- FIXTURE").exits(3);
     assert!(!project.path("mcpvouch.yml").exists() && !project.path(FOLDER).exists());
 }
+
+#[test]
+fn swapped_arguments_and_a_lost_item_of_a_list_show() {
+    let (text, list) = (json!({"type": "string"}), json!({"type": "array", "items": {"type": "string"}}));
+    let arguments = json!({"from": text, "to": text, "tags": list});
+    let tools = |url: &str| json!([taking(fetching("t", json!(url)), arguments.clone())]);
+    let project = wrapping(tools("/rooms?from={from}&to={to}"));
+    let calls = project.kept_calls("t");
+    let of = |call: &Value, at: &str| call["arguments"].pointer(at).cloned();
+    let is_telling = |call: &Value| {
+        let values: Vec<Value> = ["/from", "/to", "/tags/0", "/tags/1"].iter().filter_map(|at| of(call, at)).collect();
+        std::collections::HashSet::<&Value>::from_iter(&values).len() == 4
+    };
+    assert!(calls.iter().any(is_telling), "{calls:?}");
+    let run = project.after(tools("/rooms?from={to}&to={from}"));
+    assert!(levels(run.exits(1)).contains(&"error BREAK-010 value".to_owned()), "{}", run.text);
+}
+
+#[test]
+fn no_kept_call_changes_a_value_that_the_user_gave() {
+    let arguments = json!({"from": {"type": "string"}, "to": {"type": "string"}});
+    let tool = taking(fetching("t", json!("/rooms?from={from}&to={to}")), arguments);
+    let project = Project::new(json!({"tools": [tool]})).description(rooms());
+    let project = project.suite(&format!("    upstream: api.json\n{KEYS}"));
+    project.run("run --accept --arg from=Oslo --arg to=Oslo").exits(0);
+    let calls = project.kept_calls("t");
+    assert!(!calls.is_empty() && calls.iter().all(|call| call["arguments"] == json!({"from": "Oslo", "to": "Oslo"})));
+}
+
+#[test]
+fn a_large_number_is_kept_only_where_the_tool_caps_it() {
+    let limit = json!({"limit": {"type": "integer"}});
+    let tool = |name: &str, url: &str| taking(fetching(name, json!(url)), limit.clone());
+    let project = wrapping(json!([tool("capped", "/rooms?limit=5"), tool("open", "/rooms?limit={limit}")]));
+    let has_large = |tool: &str| project.kept_calls(tool).iter().any(|call| call["arguments"]["limit"] == 1000);
+    assert!(has_large("capped") && !has_large("open"));
+}
+
+#[test]
+fn sql_that_makes_a_table_is_sent_only_in_a_closed_sandbox() {
+    if lacks_sandbox() {
+        return;
+    }
+    let tool = |name: &str| taking(saying(name, "done"), json!({"sql": {"type": "string"}}));
+    let project = in_sandbox(json!([tool("read_query"), writing(tool("write_query"))]));
+    assert!(json!(project.kept_calls("write_query")).to_string().contains("CREATE TABLE"));
+    project.run("run --sandbox off --allow-writes").exits(0).says("were skipped");
+    assert!(project.calls().iter().any(|call| call.starts_with("write_query")));
+    assert!(project.calls().iter().all(|call| !call.contains("mcpvouch_example")));
+}
+
+#[test]
+#[cfg(unix)]
+fn the_checkouts_path_in_that_of_a_request_is_not_kept() {
+    let tool = taking(fetching("read_file", json!("/files/{path}")), json!({"path": {"type": "string"}}));
+    let project = Project::new(json!({"tools": [tool]})).suite(KEYS);
+    let folder = dunce::canonicalize(project.path(".")).unwrap();
+    project.run(&format!("run --accept --arg 'path={}/a.md'", folder.display())).exits(0);
+    let kept = json!(project.kept_calls("read_file")).to_string();
+    assert!(kept.contains("/files/<folder>"), "{kept}");
+    assert!(!kept.contains(&*folder.file_name().unwrap().to_string_lossy()), "{kept}");
+}
+
+#[test]
+fn a_replay_alone_starts_the_server_once_and_still_compares_its_declarations() {
+    let project = plain(json!([saying("a", "one"), saying("b", "two")]));
+    let before = project.starts();
+    project.run("run --no-explore").exits(0).says("guard");
+    assert_eq!(project.starts(), before + 1);
+    project.script(json!({"tools": [saying("a", "one")]}));
+    project.run("run --no-explore").exits(1).says("BREAK-001");
+}

@@ -51,6 +51,10 @@ impl WritePolicy {
         self.is_lifted = true;
     }
 
+    pub fn is_lifted(&self) -> bool {
+        self.is_lifted
+    }
+
     pub fn may_call(&self, tool: &Tool) -> bool {
         (self.is_lifted || self.is_asked_for(tool)) && !self.filter.disables(&tool.name)
     }

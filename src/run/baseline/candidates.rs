@@ -7,11 +7,11 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::pass::{Player, Step};
-use crate::base::json::pointer;
-use crate::baseline::{Call, Features, Link, view};
+use crate::base::json::{self, pointer};
+use crate::baseline::{Call, Features, Link, variants, view};
 use crate::generate::{Role, Source};
-use crate::model::{Edit, HttpExchange, ReplyEdit};
-use crate::run::explore::GeneratedCall;
+use crate::model::{Edit, HttpExchange, ReplyEdit, Tool};
+use crate::run::explore::{self, GeneratedCall};
 
 /// A slower call is kept only if its tool has no other.
 const SLOW: Duration = Duration::from_secs(2);
@@ -32,6 +32,13 @@ pub enum Purpose {
     Source,
     /// It may show what a write before it has done.
     ReadAgain,
+}
+
+/// How a candidate differs from the call in the log that it is made from.
+enum Change {
+    Arguments(Value),
+    /// With what the API gives, in words.
+    Reply(&'static str, ReplyEdit),
 }
 
 struct Log<'a> {
@@ -56,11 +63,15 @@ pub fn of(
             purposes.extend(log.sources(index).0.into_iter().map(|source| (source, Purpose::Source)));
         }
     }
-    // By the index in the log, each with what is changed in the API's reply.
-    let mut planned: Vec<(usize, Purpose, Option<(&str, ReplyEdit)>)> = Vec::new();
+    let mut variants = log.variants(player, &chosen);
+    // By the index in the log.
+    let mut planned: Vec<(usize, Purpose, Option<Change>)> = Vec::new();
     let mut reads = 0;
     for (index, purpose) in &purposes {
         planned.push((*index, *purpose, None));
+        for arguments in variants.remove(index).unwrap_or_default() {
+            planned.push((*index, Purpose::Feature, Some(Change::Arguments(arguments))));
+        }
         if log.is_local_write(*index) && reads < MAX_READS_AFTER_WRITES {
             let readers = log.readers_after(*index, &purposes);
             reads += readers.len();
@@ -86,10 +97,14 @@ pub fn of(
         if purpose != Purpose::ReadAgain && change.is_none() {
             numbers.insert(index, number);
         }
-        let api = change.as_ref().map(|(words, _)| (*words).to_owned());
-        let mut call = Call { number, api, takes, requests: Vec::new(), ..log.calls[index].clone() };
+        let mut call = Call { number, takes, requests: Vec::new(), ..log.calls[index].clone() };
+        let mut changes = Vec::new();
+        match change {
+            Some(Change::Arguments(arguments)) => call.arguments = arguments,
+            Some(Change::Reply(words, edit)) => (call.api, changes) = (Some(words.to_owned()), vec![edit]),
+            None => {}
+        }
         player.machine.mask_arguments(&mut call.arguments);
-        let changes = change.into_iter().map(|(_, edit)| edit).collect();
         candidates.push(Candidate { step: Step { call, is_new: true, changes }, purpose });
     }
     candidates
@@ -129,13 +144,49 @@ impl Log<'_> {
         chosen
     }
 
+    /// Other arguments for the chosen call of each tool that has the most.
+    fn variants(&self, player: &Player<'_>, chosen: &BTreeSet<usize>) -> BTreeMap<usize, Vec<Value>> {
+        let rank = |index: usize| {
+            let (call, mut leaves) = (&self.calls[index], 0);
+            view::leaves(&call.arguments, "", &mut |_, leaf| leaves += usize::from(!leaf.is_null()));
+            (!call.fails, !call.requests.is_empty(), leaves)
+        };
+        let mut fullest: BTreeMap<&str, usize> = BTreeMap::new();
+        for index in chosen.iter().copied() {
+            let best = fullest.entry(&self.calls[index].tool).or_insert(index);
+            if rank(index) > rank(*best) {
+                *best = index;
+            }
+        }
+        let tools: IndexMap<&str, &Tool> = self.made.iter().map(|call| (&*call.tool.name, &*call.tool)).collect();
+        let (plan, tools) = (player.plan, Vec::from_iter(tools.into_values()));
+        let Ok(generator) = explore::generator_for(plan, &plan.settings.baseline_calls, player.target, &tools) else {
+            return BTreeMap::new();
+        };
+        let mut all = BTreeMap::new();
+        for index in fullest.into_values() {
+            let (call, tool) = (&self.calls[index], &self.made[index].tool);
+            let Some(schema) = tool.input() else { continue };
+            let is_valid = |arguments: &Value| {
+                let mut sent = arguments.clone();
+                player.machine.localise(&mut sent);
+                json::with_node(&sent, |node| schema.conforms(node)).flatten() == Some(true)
+                    && generator.obeying(tool, sent.clone()) == sent
+            };
+            let mut varied = vec![variants::distinct(&call.arguments, &is_valid), variants::large(call, &is_valid)];
+            varied.retain(|arguments| *arguments != call.arguments);
+            all.insert(index, varied);
+        }
+        all
+    }
+
     /// The earlier calls that made what this one names, and the arguments that it takes from their results.
     fn sources(&self, index: usize) -> (Vec<usize>, BTreeMap<String, Link>) {
         let (mut sources, mut takes) = (Vec::new(), BTreeMap::new());
         for borrowed in &self.made[index].borrowed {
             let Some(value) = self.calls[index].arguments.pointer(&borrowed.pointer) else { continue };
             let link = |source: usize| Link::find(source, &self.calls[source].result, value);
-            let was_given = |source: usize| holds(&self.calls[source].arguments, value);
+            let was_given = |source: usize| view::holds(&self.calls[source].arguments, value);
             // What the API gave is kept with its reply, and is the same in every run.
             let is_local = |source: &usize| {
                 let call = &self.calls[*source];
@@ -168,7 +219,7 @@ impl Log<'_> {
             let mut shared = 0;
             view::leaves(&call.arguments, "", &mut |_, leaf| {
                 let written = &self.calls[write];
-                shared += usize::from(holds(&written.arguments, leaf) || holds(&written.result, leaf));
+                shared += usize::from(view::holds(&written.arguments, leaf) || view::holds(&written.result, leaf));
             });
             let is_lister = call.arguments == json!({});
             let rank = if is_lister { usize::MAX } else { shared.min(2) };
@@ -184,21 +235,15 @@ impl Log<'_> {
     }
 }
 
-fn holds(within: &Value, value: &Value) -> bool {
-    let mut is_found = false;
-    view::leaves(within, "", &mut |_, leaf| is_found |= view::text_of(leaf) == view::text_of(value));
-    is_found
-}
-
 /// A 404 for the first request of a call, and an empty list in the last reply that has a list.
-fn changes(http: &[HttpExchange]) -> Vec<(&'static str, ReplyEdit)> {
+fn changes(http: &[HttpExchange]) -> Vec<Change> {
     let answered = || http.iter().filter(|exchange| (200..300).contains(&exchange.status));
     let edit = |exchange: &HttpExchange, edit| ReplyEdit { request: exchange.request.clone(), edit };
     let emptied = answered().rev().find_map(|exchange| {
         let pointer = first_list(exchange.body.as_deref()?)?;
-        Some(("an empty list", edit(exchange, Edit::Set { pointer, value: json!([]) })))
+        Some(Change::Reply("an empty list", edit(exchange, Edit::Set { pointer, value: json!([]) })))
     });
-    let missing = answered().next().map(|exchange| ("the status 404", edit(exchange, Edit::Status(404))));
+    let missing = answered().next().map(|exchange| Change::Reply("the status 404", edit(exchange, Edit::Status(404))));
     emptied.into_iter().chain(missing).collect()
 }
 

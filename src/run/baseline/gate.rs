@@ -9,9 +9,9 @@ use super::make::without_background;
 use super::pass::{Made, Pass, Player, Step, Twist};
 use crate::base::json::pointer;
 use crate::base::{Result, Text};
-use crate::baseline::{Call, Calls, Difference, Folder, Kind, ReplySource, Weight, differences, marks, view};
+use crate::baseline::{Call, Calls, Difference, Folder, Kept, Kind, ReplySource, Weight, differences, marks, view};
 use crate::config::{SandboxMode, Server};
-use crate::judge::{Collector, KnownOfServer, Origin};
+use crate::judge::{Collector, KnownOfServer, Origin, ServerRun};
 use crate::model::{Failure, FailureKind, Guard, Level};
 use crate::rules::{Departure, Subject, Unplayed};
 use crate::run::plan::Plan;
@@ -40,21 +40,29 @@ pub fn enter_known(plan: &Plan<'_>, folder: &Folder, collector: &mut Collector) 
     Ok(())
 }
 
+/// If so, a run that has no other call for the server leaves it to [`replay`], which saves a start.
+pub fn will_replay(plan: &Plan<'_>, server: &Server) -> bool {
+    let has_calls = plan.settings.has_baseline_folder() && plan.recorded(server).is_some();
+    has_calls && server.is_offline && plan.settings.record.is_none() && ShardChoice::owns(plan.shard, 0)
+}
+
 pub fn replay(plan: &Plan<'_>, folder: &Folder, collector: &mut Collector) -> Result<()> {
     for target in plan.suite.targets()? {
         let server = target.server;
-        let kept = folder.of_server(&server.name, plan.suite.servers.len());
-        let has_started = collector
-            .outcome
-            .servers
-            .iter()
-            .any(|record| record.name.raw() == server.name && record.protocol.is_some());
-        let Some(kept) = kept.filter(|_| server.is_offline && has_started && ShardChoice::owns(plan.shard, 0)) else {
+        let record = collector.outcome.servers.iter().find(|record| record.name.raw() == server.name);
+        let (is_entered, has_not_started) = (record.is_some(), record.is_some_and(|record| record.protocol.is_none()));
+        if has_not_started || !will_replay(plan, server) {
             continue;
-        };
+        }
+        let no_calls = Kept::default();
+        let kept = folder.of_server(&server.name, plan.suite.servers.len()).unwrap_or(&no_calls);
         let (player, kept) = (Player::new(plan, target), &kept.calls);
         let steps: Vec<Step> = kept.calls.iter().map(Step::kept).collect();
-        match player.play(kept, &steps, &Twist { stops_at_lost_write: true, ..Twist::default() }) {
+        let (pass, info) = player.play_and_list(kept, &steps, &Twist { stops_at_lost_write: true, ..Twist::default() });
+        if !is_entered {
+            plan.enter(&ServerRun { info, ..plan.server_runs().swap_remove(target.index) }, collector);
+        }
+        match pass {
             Ok(mut pass) => {
                 let found = confirmed(&player, kept, &steps, &pass);
                 enter_differences(&player, kept, &found, collector);

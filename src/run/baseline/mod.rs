@@ -9,4 +9,4 @@ mod make;
 mod pass;
 
 pub use accept::accept;
-pub use gate::{enter_known, replay};
+pub use gate::{enter_known, replay, will_replay};

@@ -10,7 +10,7 @@ use crate::baseline::{Call, Calls, Machine, Request, capture, marks, view};
 use crate::config::Target;
 use crate::expect::template::Captured;
 use crate::generate::{ArgumentGenerator, Lesson};
-use crate::judge::{CallJudge, Origin};
+use crate::judge::{CallJudge, Origin, ServerInfo};
 use crate::locate::Repository;
 use crate::model::{Catalog, Failure, FailureKind, ReplyEdit, Tool};
 use crate::run::executor::{CallRecord, Executor, Lane, Phase, PlannedCall, Repeats};
@@ -102,8 +102,15 @@ impl<'a> Player<'a> {
 
     /// `kept` answers what the steps' own requests do not. The failure is that of the start.
     pub fn play(&self, kept: &Calls, steps: &[Step], twist: &Twist) -> Result<Pass, Failure> {
-        let pass = Executor::run(self.plan.upstreams, async |executor| self.on(executor, kept, steps, twist).await).0;
-        if Stop::is_signalled() { Err(Stop::interruption()) } else { pass }
+        self.play_and_list(kept, steps, twist).0
+    }
+
+    /// With what was learned of the server apart from its calls.
+    pub fn play_and_list(&self, kept: &Calls, steps: &[Step], twist: &Twist) -> (Result<Pass, Failure>, ServerInfo) {
+        let (pass, mut infos) =
+            Executor::run(self.plan.upstreams, async |executor| self.on(executor, kept, steps, twist).await);
+        let pass = if Stop::is_signalled() { Err(Stop::interruption()) } else { pass };
+        (pass, infos.remove(&self.target.index).unwrap_or_default())
     }
 
     async fn on(
