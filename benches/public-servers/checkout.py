@@ -95,7 +95,7 @@ class Checkout:
             copy(files / server.source, repository / server.source)
             (repository / "main.py").write_text(f"from {server.source} import main\n\nmain()\n")
             # The sandbox keeps no bytecode, so the dependencies would be compiled in every start.
-            run(OFFLINE, *shlex.split(server.command), cwd=repository, env=self.env | server.env, stderr=QUIET)
+            self.succeeds(OFFLINE, *shlex.split(server.command), env=self.env | server.env)
             self.git("clean", "--quiet", "--force", "-dX")
         else:
             copy(prefix / "source", repository / "src")
@@ -109,8 +109,8 @@ class Checkout:
             return True
         return self.succeeds("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", "server", "./src")
 
-    def succeeds(self, *command: str | Path) -> bool:
-        return subprocess.run(command, cwd=self.repository, capture_output=True, check=False).returncode == 0
+    def succeeds(self, *command: str | Path, env: dict[str, str] | None = None) -> bool:
+        return subprocess.call(command, cwd=self.repository, env=env, stdin=QUIET, stdout=QUIET, stderr=QUIET) == 0
 
     def git(self, *words: str) -> str:
         return subprocess.check_output([*GIT, *words], cwd=self.repository, text=True)

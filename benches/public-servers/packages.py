@@ -93,7 +93,7 @@ def runtime(packages: Sequence[str]) -> Path:
 def install_npm(wanted: Sequence[str], prefix: Path) -> None:
     run(
         *("npm", "install", "--loglevel=error", "--no-audit", "--no-fund", "--ignore-scripts"),
-        *("--before", PUBLISHED_BEFORE, "--prefix", prefix, *wanted),
+        *("--before", PUBLISHED_BEFORE, "--prefix", str(prefix), *wanted),
         env=os.environ | {"PATH": f"{runtime(NODE)}:{os.environ['PATH']}"},
     )
 
