@@ -18,7 +18,7 @@ inputs:
   baseline:
     description: A baseline folder of calls, or a snapshot file, to compare the server with. The default is the suite's `baseline`.
   upstream:
-    description: HAR files or OpenAPI descriptions that answer the server's HTTP requests, one on each line.
+    description: OpenAPI or HAR files that answer the server's HTTP requests, one on each line.
   sandbox:
     description: "`auto` uses a sandbox where one can be made, `on` runs offline in one or fails, `off` uses none. The default is the suite's `sandbox`, or `auto`."
   working-directory:

@@ -1,10 +1,13 @@
-# A pull request is compared with the base branch's snapshot, so writing the snapshot anew does not
+# A pull request is compared with the base branch's snapshot, so writing a new snapshot does not
 # accept a breaking change. That takes an entry in mcpvouch.yml as well:
 #
 #   ignore:
 #     - {rule: BREAK-002, tool: get_order, pointer: /total, reason: "replaced by /amount", until: 2027-03-01}
 #
 # The entry can go once the new snapshot is on the base branch. It then matches nothing, which is a warning.
+#
+# `mcpvouch snapshot --output mcpvouch.snapshot.json` writes the snapshot. It replaces the suite's
+# `baseline` in this job, so keep a second job for a baseline folder.
 name: mcpvouch
 
 on:
@@ -39,5 +42,4 @@ jobs:
           fi
       - uses: OWNER/mcpvouch@v0.1.0
         with:
-          config: mcpvouch.yml
           baseline: ${{ env.SNAPSHOT }}

@@ -23,7 +23,6 @@ jobs:
       - uses: OWNER/mcpvouch@v0.1.0
         id: mcpvouch
         with:
-          config: mcpvouch.yml
           fail-on: never
           upload-sarif: true # a refused upload fails the step
           values: hide # no value from a result reaches an alert

@@ -1,4 +1,5 @@
 # For .gitlab-ci.yml. The findings appear in the merge request's test report.
+# Docker's default profile allows no sandbox, so only tools that are marked read-only are called.
 mcpvouch:
   image: node:24
   variables:

@@ -1,5 +1,5 @@
-# A Go server over Streamable HTTP: mcpvouch starts it, waits for the address, and stops it.
-# For a server on stdio, leave out `url`.
+# A Go server over Streamable HTTP, with no suite: mcpvouch starts it, waits for the address, and
+# stops it. For a server on stdio, leave out `url`.
 name: mcpvouch
 
 on:

@@ -21,7 +21,6 @@ jobs:
       - uses: OWNER/mcpvouch@v0.1.0
         id: mcpvouch
         with:
-          config: mcpvouch.yml
           junit-file: reports/mcpvouch.xml
           args: --junit-locations # file and line on each case; leave it out for Jenkins
           upload-sarif: false

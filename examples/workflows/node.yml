@@ -1,4 +1,5 @@
-# A Node server, with no suite: mcpvouch generates calls to the tools that are marked read-only.
+# A Node server. Run `mcpvouch init -- node dist/index.js` once, and commit mcpvouch.yml and
+# mcpvouch-baseline/. The action then needs no input and no secret.
 name: mcpvouch
 
 on:
@@ -23,5 +24,3 @@ jobs:
       - run: npm ci
       - run: npm run build --if-present
       - uses: OWNER/mcpvouch@v0.1.0
-        with:
-          command: node dist/index.js

@@ -1,4 +1,5 @@
-# A Python server, with no suite. `--allow` adds tools that are not marked read-only.
+# A Python server, with no suite and no baseline. Tools that are marked read-only are called for real,
+# and then every tool in the sandbox. `--arg` gives a value that mcpvouch could not guess.
 name: mcpvouch
 
 on:
@@ -26,4 +27,4 @@ jobs:
           DATA_DIR: ${{ runner.temp }} # the server inherits the step's environment
         with:
           command: python -m my_server
-          args: --allow 'create_*'
+          args: --arg project_id=42

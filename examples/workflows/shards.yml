@@ -24,7 +24,6 @@ jobs:
       - uses: OWNER/mcpvouch@v0.1.0
         id: mcpvouch
         with:
-          config: mcpvouch.yml
           args: --shard ${{ matrix.shard }}/${{ strategy.job-total }}
           fail-on: never
           upload-sarif: false

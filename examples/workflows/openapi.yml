@@ -1,5 +1,5 @@
-# A server that wraps an HTTP API, as examples/tracker-api does. The API's description answers its
-# requests, so the job needs no account and no secret.
+# A server that wraps an HTTP API, as examples/tracker-api does, with no suite and no baseline. The
+# API's OpenAPI file answers its requests, so the job needs no account and no secret.
 name: mcpvouch
 
 on:
