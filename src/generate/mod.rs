@@ -1,10 +1,13 @@
 //! Arguments from an `inputSchema`. Whatever leaves this module is valid under that schema.
 
+pub mod by_name;
 pub mod control;
 mod corners;
+pub mod described;
 pub mod fit;
 pub mod names;
 pub mod other_values;
+mod paging;
 mod pattern;
 mod pool;
 pub mod reply;
@@ -83,7 +86,27 @@ impl ArgumentGenerator {
         let Some(schema) = tool.input() else { return vec![json!({})] };
         let sampler = Sampler::for_tool(schema, self, tool);
         let [required, all] = [Fill::Required, Fill::All].map(|fill| sampler.arguments(fill));
-        self.usable(tool, schema, interleave(vec![required, all]))
+        let properties = schema.document()["properties"].as_object();
+        let own = tool.description.as_deref().unwrap_or_default();
+        let rivals = properties.map(|properties| described::rivals(own, properties)).unwrap_or_default();
+        let mut guesses: Vec<Value> =
+            rivals.iter().take(1).flat_map(|group| with_one_of(group, &required, &all)).take(2).collect();
+        guesses.extend(interleave(vec![required, all]));
+        self.usable(tool, schema, guesses.into_iter().map(|arguments| paging::rewound(schema, arguments)))
+    }
+
+    /// Guesses with the optional arguments that an error names, as "give exactly one of `a` or `b`" does.
+    pub fn guesses_after(&self, tool: &Tool, error: &str) -> Vec<Value> {
+        let Some(schema) = tool.input() else { return Vec::new() };
+        let keys = schema.document()["properties"].as_object().into_iter().flatten().map(|(key, _)| key.as_str());
+        let named = described::named_keys(error, &Vec::from_iter(keys));
+        if named.is_empty() {
+            return Vec::new();
+        }
+        let sampler = Sampler::for_tool(schema, self, tool);
+        let [required, all] = [Fill::Required, Fill::All].map(|fill| sampler.arguments(fill));
+        let guesses = with_one_of(&named, &required, &all);
+        self.usable(tool, schema, guesses.into_iter().map(|arguments| paging::rewound(schema, arguments)))
     }
 
     /// Arguments that reach corners, each one step away from `base` or from a call with every argument.
@@ -91,6 +114,7 @@ impl ArgumentGenerator {
         let Some(schema) = tool.input() else { return Vec::new() };
         let sampler = Sampler::for_tool(schema, self, tool);
         let [required, mut full] = [Fill::Required, Fill::All].map(|fill| sampler.arguments(fill).into_iter().next());
+        let has_worked = base.is_some();
         let base =
             base.filter(|base| Writer::of(self, tool).is_none_or(|writer| writer.is_harmless(schema.graph(), base)));
         let Some(base) = base.or(required.as_ref()) else { return Vec::new() };
@@ -98,10 +122,11 @@ impl ArgumentGenerator {
             full.extend(base.clone());
         }
         let around = |arguments: &Value| sampler.corners(&[ROOT], "", arguments, 0);
+        let corners = required.iter().chain(&full).cloned().chain(around(base)).chain(full.iter().flat_map(around));
         self.usable(
             tool,
             schema,
-            required.iter().chain(&full).cloned().chain(around(base)).chain(full.iter().flat_map(around)),
+            corners.map(|arguments| if has_worked { arguments } else { paging::rewound(schema, arguments) }),
         )
     }
 
@@ -177,6 +202,16 @@ impl ArgumentGenerator {
             required.or_else(|| Sampler::new(tool.input()?).arguments(Fill::Required).into_iter().next())?,
         ))
     }
+}
+
+/// The first of `required` with each optional key of `group` in turn, and then with all of them.
+fn with_one_of(group: &[&str], required: &[Value], all: &[Value]) -> Vec<Value> {
+    let (Some(Value::Object(required)), Some(all)) = (required.first(), all.first()) else { return Vec::new() };
+    let optional = group.iter().filter(|key| !required.contains_key(**key));
+    let members: Vec<(String, Value)> =
+        optional.filter_map(|key| Some(((*key).to_owned(), all.get(key)?.clone()))).collect();
+    let with = |more: &[(String, Value)]| Value::Object(required.clone().into_iter().chain(more.to_vec()).collect());
+    members.chunks(1).chain(members.chunks(members.len().max(1))).map(with).collect()
 }
 
 pub fn required_count(tool: &Tool) -> usize {

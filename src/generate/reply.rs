@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::control::control;
 use super::sample::{Fill, Sampler};
-use super::{fit, names, scalars};
+use super::{by_name, fit, names, scalars};
 use crate::base::json::pointer;
 use crate::schema::Schema;
 use crate::schema::graph::Id;
@@ -145,7 +145,7 @@ impl Filler<'_> {
     }
 
     fn of_type(&mut self, shape: &Shape<'_>, kind: JsonType, place: &Place<'_>) -> Option<Value> {
-        let candidates = match (shape.values(), kind) {
+        let mut candidates: Vec<Value> = match (shape.values(), kind) {
             (Some(listed), _) if listed.len() == 1 => return Some(listed[0].clone()),
             (Some(listed), _) => listed.into_iter().filter(|value| type_of(value) == kind).cloned().collect(),
             (None, JsonType::Object) if self.is_open(shape) => return None,
@@ -153,6 +153,7 @@ impl Filler<'_> {
             (None, JsonType::Array) => return self.array(shape, place, &[]),
             (None, _) => self.scalars(shape, kind, place.name),
         };
+        by_name::put_finished_first(place.name, &mut candidates);
         // A value that misses a pattern serves a client better than a reply with no such object.
         let suiting = candidates.iter().find(|value| fit::suits(shape, value));
         let value =

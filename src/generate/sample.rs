@@ -142,7 +142,7 @@ impl<'a> Sampler<'a> {
         // The schema's own values may be a long wait, or to a tool that writes, what exists.
         let is_risky = names::is_time_span(name) || (self.writer.is_some() && is_container);
         let (declared, described) =
-            if is_risky { (Vec::new(), None) } else { (declared, scalars::described_example(shape)) };
+            if is_risky { (Vec::new(), None) } else { (declared, super::described::example(shape)) };
         let (mut candidates, examples): (Vec<Value>, Vec<Value>) =
             declared.into_iter().partition(|value| shape.all("default").any(|default| default == value));
         if let Some((_, tool)) = self.call.filter(|(generator, _)| generator.policy.is_lifted()) {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::{Value, json};
 
-use super::{names, pattern};
+use super::{described, names, pattern};
 use crate::schema::formats;
 use crate::schema::shape::Shape;
 
@@ -99,7 +99,9 @@ pub fn strings(shape: &Shape<'_>, name: &str, reader: Option<&str>, folder: Opti
             texts.extend(paths.into_iter().flat_map(|path| [Some(path.to_owned()), absolute(path)]).flatten());
         }
         _ => {
+            texts.extend(described::json_texts(shape));
             texts.extend(quoted_examples(description));
+            texts.extend(described::listed_values(description));
             let name = if names::is_query(name) && description.contains("SQL") {
                 "sql"
             } else if names::has_any(description, &["commit"])
@@ -137,13 +139,6 @@ fn quoted_examples(description: &str) -> Vec<String> {
     });
     let examples = EXAMPLE.captures_iter(description.as_bytes()).filter_map(|found| found.get(1).or(found.get(2)));
     examples.take(2).map(|example| String::from_utf8_lossy(example.as_bytes()).into_owned()).collect()
-}
-
-/// A list or an object that the description gives as an example, as JSON or as Python writes it.
-pub fn described_example(shape: &Shape<'_>) -> Option<Value> {
-    let description = shape.text("description")?.replace('\'', "\"");
-    let start = description.find(['{', '['])?;
-    serde_json::Deserializer::from_str(&description[start..]).into_iter().next()?.ok()
 }
 
 /// Small numbers first, then ones at and between the bounds.

@@ -1,5 +1,6 @@
 //! From values to a schema: what a tool returned, for a tool whose declaration says little.
 
+pub mod buried_error;
 mod deviation;
 mod inferred;
 mod keys;

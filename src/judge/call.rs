@@ -11,7 +11,7 @@ use crate::base::json::{self, Document, Node};
 use crate::contract::{self, Tools};
 use crate::expect::template::Captured;
 use crate::expect::{Expectation, Observed};
-use crate::infer::{Inferred, payload};
+use crate::infer::{Inferred, buried_error, payload};
 use crate::model::{
     AnsweredBy, Body, Catalog, Exchange, Failure, FailureKind, Finding, Hindrance, Policy, Reply, Returned, Sink as _,
     Tool,
@@ -36,6 +36,8 @@ pub struct CallJudge<'a> {
 pub struct Judged {
     pub batch: Batch,
     pub failure: Option<FailureKind>,
+    /// It ran out of time while it waited for another reply than a file can give.
+    pub is_endless: bool,
     /// Also where that is excused, so that there is no `failure`.
     pub lacks_reply: bool,
     pub is_success: bool,
@@ -70,6 +72,26 @@ impl Judged {
     /// Whether it has a finding, be it an ignored one.
     pub fn is_faulty(&self) -> bool {
         !self.batch.findings.is_empty() || self.batch.ignored > 0
+    }
+
+    /// For a sound result on a reply made with no file. `control` is the same call with an API that has failed all along.
+    pub fn take_faults_of(&mut self, control: Self) {
+        let of_values = |all: &[Finding]| -> Vec<Finding> {
+            all.iter().filter(|finding| finding.has(Property::AboutResultValues)).cloned().collect()
+        };
+        let (findings, ignored_findings) =
+            (of_values(&control.batch.findings), of_values(&control.batch.ignored_findings));
+        if !findings.is_empty() || !ignored_findings.is_empty() {
+            self.batch = Batch { findings, ignored_findings, ..Batch::default() };
+            self.keep_confirmed(Some(control), None);
+        }
+    }
+
+    /// Its result rests on an earlier reply that was made with no file.
+    pub fn leave_unchecked(&mut self, hindrance: Option<Hindrance>) {
+        if let Some(usage) = &mut self.usage {
+            (usage.reached, usage.hindrance) = (None, hindrance);
+        }
     }
 
     /// For a call that follows a reply made with no file. Keeps the findings that `control`, the same call with an API
@@ -178,6 +200,7 @@ impl CallJudge<'_> {
             unmet: &[],
             payloads: &[],
             error_in_payload: None,
+            buried_error: None,
             shape: tool.and_then(|tool| self.shape(tool)),
             has_stand_in: exchange.has_stand_in,
             http: &exchange.http,
@@ -217,6 +240,7 @@ impl CallJudge<'_> {
                 None => exchange.excuse.is_some(),
             };
             if let Some(finding) = provenance::endless(&call, &failure) {
+                judged.is_endless = true;
                 sink.push(finding);
             } else if !is_explained || failure.kind == FailureKind::Interrupted {
                 rules::judge(Subject::Failure(&failure), &mut sink);
@@ -286,8 +310,14 @@ impl CallJudge<'_> {
             if error.is_some() && call.schema().is_some_and(|schema| schema.always_has("error")) {
                 error = None;
             }
+            // A test's author vouches for its result, and an API may well send such a text as data.
+            let may_lack_network = self.expectation.is_none() && call.http.iter().all(|request| request.status >= 400);
+            let mut buried = None;
+            if may_lack_network && error.is_none() && call.is_success() {
+                buried = buried_error::find(payloads, &payload::words(result, payloads).unwrap_or_default());
+            }
             self.judge_call(
-                Call { payloads, error_in_payload: error.as_deref(), ..call },
+                Call { payloads, error_in_payload: error.as_deref(), buried_error: buried.as_deref(), ..call },
                 result,
                 provenance,
                 judged,

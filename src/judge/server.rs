@@ -181,7 +181,7 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
     } else {
         unchecked
     };
-    let lacks_results = tool.held_to != HeldTo::Nothing && results == 0;
+    let lacks_results = if tool.held_to == HeldTo::Nothing { successes == 0 } else { results == 0 };
     let failed = if lacks_results { refusal.or(errors().next()) } else { refusal };
     let (sandboxed, outside): (Vec<&Usage>, Vec<&Usage>) = usages.iter().partition(|usage| usage.is_sandboxed);
     // What the server lacks shows where it has all that the user gave it.

@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
+use super::mending::Mending;
 use super::reply_edit::ReplyEdit;
 use crate::base::json::byte_regex;
 use crate::base::secrets::traffic::{Learned, Redactor, stars};
@@ -33,6 +34,8 @@ pub struct HttpExchange {
     pub placeholders: Arc<[String]>,
     /// The changes that were applied to the reply.
     pub changes: Vec<ReplyEdit>,
+    /// `None` unless the reply may be mended. `body` is as it is after that.
+    pub mending: Option<Arc<Mending>>,
     pub sent: HttpMessage,
     pub received: HttpMessage,
 }
@@ -106,6 +109,11 @@ impl HttpExchange {
     pub fn may_vary(&self) -> bool {
         matches!(self.answered_by, AnsweredBy::Description | AnsweredBy::Recording { .. })
             && (200..300).contains(&self.status)
+    }
+
+    /// Whether the server has refused the reply as it was at first.
+    pub fn is_mended(&self) -> bool {
+        self.mending.as_ref().is_some_and(|mending| !mending.changes.is_empty())
     }
 
     /// Whether a tool's reply tells of the refusal that this request got.

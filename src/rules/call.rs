@@ -42,6 +42,8 @@ pub struct Call<'a> {
     pub payloads: &'a [Node<'a>],
     /// What that data says, if it is nothing but an error.
     pub error_in_payload: Option<&'a str>,
+    /// A failure of the network that stands where its data belongs.
+    pub buried_error: Option<&'a str>,
     /// The one that the baseline observed.
     pub shape: Option<&'a Inferred>,
     /// A stand-in answers the server, or records it.
@@ -144,7 +146,7 @@ impl<'a> Call<'a> {
 
     /// Whether it is a success that holds more than an error.
     pub fn has_data(&self) -> bool {
-        self.is_success() && self.error_in_payload.is_none()
+        self.is_success() && self.error_in_payload.or(self.buried_error).is_none()
     }
 
     /// The same, where prose that starts like an error counts as one.
@@ -252,7 +254,7 @@ impl<'a> Call<'a> {
         let message = if let Answer::Error(error) = self.answer { error.text("message") } else { None };
         message
             .into_iter()
-            .chain(self.error_in_payload.map(Cow::from))
+            .chain(self.error_in_payload.or(self.buried_error).map(Cow::from))
             .chain(self.is_error().then(|| self.texts()).into_iter().flatten())
     }
 

@@ -68,6 +68,7 @@ pub const ALL: &[&Rule] = &[
     &upstream::made_up_reply::RULE,
     &upstream::stale_recording::RULE,
     &upstream::bypassed_stand_in::RULE,
+    &upstream::refused_reply::RULE,
     &shape::shape_changed::RULE,
     &cover::unchecked_tool::RULE,
     &cover::coverage_floor::RULE,

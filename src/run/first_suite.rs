@@ -140,12 +140,13 @@ impl FirstSuite {
     }
 }
 
-/// Whether a suite could make the call again: all that it borrowed can be captured.
+/// Whether a suite could make the call again: all that it borrowed can be captured, and it needs no mended reply.
 fn is_repeatable(log: &[GeneratedCall], index: usize) -> bool {
-    log[index]
-        .borrowed
-        .iter()
-        .all(|borrowed| matches!(borrowed.source, Source::Result(call, _) if is_repeatable(log, call)))
+    !log[index].record.http.iter().any(|exchange| exchange.is_mended())
+        && log[index]
+            .borrowed
+            .iter()
+            .all(|borrowed| matches!(borrowed.source, Source::Result(call, _) if is_repeatable(log, call)))
 }
 
 /// For each tool, calls until no other would reach more of its schema, and one that showed a fault.

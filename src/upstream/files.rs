@@ -7,13 +7,14 @@ use url::Url;
 
 use super::edit::{self, Edited};
 use super::har::{Progress, Recording, Replay};
+use super::mend::{Caller, Learned, Mended};
 use super::message::{Request, Response, is_loopback, without_credentials};
 use super::no_file::NoFile;
 use super::openapi::{OpenApiFile, OpenApiFiles, OpenApiSource, other_format};
 use super::source::{Answer, Source};
 use crate::base::{Error, Result, files};
 use crate::config::Settings;
-use crate::model::{AnsweredBy, HttpExchange, Placeholder, ReplyEdit, Variation};
+use crate::model::{AnsweredBy, Edit, HttpExchange, Placeholder, ReplyEdit, Variation, VariationKind};
 
 pub const MAX_BYTES: usize = super::har::MAX_BYTES;
 
@@ -23,6 +24,7 @@ pub struct Files {
     pub(super) recording: Recording,
     descriptions: OpenApiFiles,
     are_given: bool,
+    pub learned: Learned,
 }
 
 impl Files {
@@ -75,6 +77,7 @@ impl Files {
         progress: &mut Progress,
         earlier: &[HttpExchange],
         changes: &[ReplyEdit],
+        caller: Option<&Caller>,
     ) -> Option<Answer> {
         let (method, descriptions) = (request.method.as_str(), &self.descriptions);
         let operation = descriptions.operation(request);
@@ -87,8 +90,9 @@ impl Files {
         let mut replay = OnAnyPort(Replay { recording: &self.recording, progress });
         let mut files: [&mut dyn Source; 2] =
             [&mut replay, &mut OpenApiSource { files: descriptions, operation, earlier }];
-        let mut no_file: [&mut dyn Source; 1] = [&mut NoFile];
+        let mut no_file: [&mut dyn Source; 1] = [&mut NoFile { tool: caller.map(|caller| &*caller.tool), earlier }];
         let inner = if self.are_given { files.as_mut_slice() } else { no_file.as_mut_slice() };
+        let inner = &mut Mended { inner, learned: &self.learned, caller, operation, earlier };
         let mut edited = Edited { inner, changes: changes.iter().filter(is_meant).collect() };
         let Answer { response, exchange } = edited.answer(request)?;
         Some(Answer { response, exchange: HttpExchange { request: name, ..exchange } })
@@ -104,7 +108,15 @@ impl Files {
 
     /// The ways in which the reply may be changed.
     pub fn variations(&self, exchange: &HttpExchange) -> Vec<Variation> {
-        edit::variations(exchange, self.descriptions.schema(exchange))
+        let mut variations = edit::variations(exchange, self.descriptions.schema(exchange));
+        // The file's other values and branches would only bring back what the server has refused.
+        if exchange.is_mended() {
+            variations.retain(|variation| {
+                variation.kind != VariationKind::Described
+                    || !matches!(&variation.change.edit, Edit::Set { value, .. } if !value.is_null())
+            });
+        }
+        variations
     }
 
     /// Whether any reply may hold a value that was made from a description.

@@ -64,6 +64,7 @@ impl Request {
             body: None,
             placeholders: Arc::default(),
             changes: Vec::new(),
+            mending: None,
             sent: HttpMessage::default(),
             received: HttpMessage::default(),
         }

@@ -9,6 +9,7 @@ mod edit;
 mod files;
 mod har;
 mod hindrances;
+mod mend;
 mod message;
 mod net;
 mod no_file;
@@ -32,6 +33,7 @@ pub use api::Upstream;
 pub use files::Files;
 pub use har::{CallContext, CallOutcome, Draft, Trial};
 pub use hindrances::Hindrances;
+pub use mend::{Caller, Drafts, Fix, Proposal, Refusal};
 pub use net::StandIn;
 pub use playback::Playback;
 

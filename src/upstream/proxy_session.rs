@@ -11,6 +11,7 @@ use super::api::{Backend, Upstream};
 use super::download::is_download;
 use super::har::{CallContext, CallNote, CallOutcome, Progress, RecordedRequest};
 use super::hindrances::Hindrances;
+use super::mend::{Caller, Mended};
 use super::message::{Request, Response, is_loopback, site};
 use super::playback::Playback;
 use super::source::{Answer, Source as _};
@@ -47,6 +48,7 @@ struct State {
 struct OpenCall {
     /// What is to be changed in its replies.
     changes: Vec<ReplyEdit>,
+    caller: Option<Caller>,
     answered: Vec<HttpExchange>,
     /// While recording. Their replies may still be coming.
     forwarded: Vec<Arc<RecordedRequest>>,
@@ -110,11 +112,11 @@ impl ProxySession {
         std::mem::take(&mut self.state().other_requests)
     }
 
-    pub fn begin_call(&self, context: CallContext<'_>, changes: &[ReplyEdit]) -> Recorded {
+    pub fn begin_call(&self, context: CallContext<'_>, changes: &[ReplyEdit], caller: Option<Caller>) -> Recorded {
         self.upstream.note_call();
         self.hindrances.send_modify(Hindrances::begin_call);
         let mut state = self.state();
-        state.call = Some(OpenCall { changes: changes.to_vec(), room: MAX_BODY_BYTES, ..OpenCall::default() });
+        state.call = Some(OpenCall { changes: changes.to_vec(), caller, room: MAX_BODY_BYTES, ..OpenCall::default() });
         match &self.upstream.backend {
             Backend::Files(files) => files.recording.begin(context, &mut state.progress),
             Backend::Recorder(recorder) => {
@@ -203,8 +205,12 @@ impl ProxySession {
                 let call = call.as_mut().unwrap_or(&mut outside_calls);
                 let failure = [ReplyEdit { request: request.name(), edit: Edit::Status(400) }];
                 let changes = if *is_api_failing { &failure[..] } else { &call.changes };
-                let kept = playback.as_mut().and_then(|playback| playback.answer(request));
-                let answer = kept.or_else(|| files.answer(request, progress, &call.answered, changes));
+                let (caller, earlier) = (call.caller.as_ref(), &call.answered[..]);
+                let kept = playback.as_mut().and_then(|inner| {
+                    let caller = caller.filter(|caller| caller.mends_kept);
+                    Mended { inner, learned: &files.learned, caller, operation: None, earlier }.answer(request)
+                });
+                let answer = kept.or_else(|| files.answer(request, progress, earlier, changes, caller));
                 if answer.is_none() && self.lets_pass(&request.method, &request.url) {
                     // Its reply is not looked at.
                     call.add(request.exchange(AnsweredBy::Api, StatusCode::CONTINUE));

@@ -126,8 +126,8 @@ fn a_hang_or_crash_after_a_hindrance_is_no_finding_and_is_not_awaited() {
         with(with(sound("hangs"), database()), json!({"fault": "hang"})),
         with(wrapper("polls", json!("/job")), json!({"polls_ms": 200})),
         with(with(sound("dies"), database()), json!({"fault": "crash"})),
-        with(wrapper("dies_too", json!("/n")), json!({"needs": ["/n"], "fatal": true})),
-        with(wrapper("dies_again", json!("/n")), json!({"needs": ["/n"], "fatal": true})),
+        with(wrapper("dies_too", json!("/n")), json!({"needs": ["/m"], "fatal": true})),
+        with(wrapper("dies_again", json!("/n")), json!({"needs": ["/m"], "fatal": true})),
         sound("sound"),
     ]);
     // The test would not end if a call had the whole limit.

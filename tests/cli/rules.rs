@@ -202,6 +202,13 @@ fn case(rule: &str, fires: bool) -> Run {
             .run(DESCRIBED),
         "UPSTREAM-002" => replayed(wrapper("t", json!(text("/m", "/n?timestamp=1")))),
         "UPSTREAM-003" => replayed(pick(sound("t"), wrapper("t", json!("/n")))),
+        "UPSTREAM-004" => {
+            let item = object(json!({"n": {"type": "integer", "example": 3}}));
+            let tool = crate::mending::insisting("t", json!([["", r"^\[", crate::mending::NO_LIST]]));
+            Project::new(json!({"tools": [tool, sound("u")]}))
+                .describing("/t", pick(item.clone(), json!({"type": "array", "items": item})))
+                .run("check --vary none --upstream api.json -- FIXTURE")
+        }
         "COVER-001" => Project::new(
             json!({"tools": [sound("t"), with(sound("u"), pick(json!({}), json!({"outputSchema": null})))]}),
         )

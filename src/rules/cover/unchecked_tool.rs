@@ -16,8 +16,8 @@ pub const RULE: Rule = Rule {
     level: Level::Note,
     summary: "A tool has an output schema or an observed shape, and no result of it was checked.",
     help: "No test calls it, every call gave an error, or `check` left it out. Its drift would go unseen. \
-        With `--upstream`, the note names a request that no file answers, or the error that a description's reply \
-        led to, for a tool with no schema too. \
+        The note gives the tool's error, or the request that no upstream file answers. `check` gives it for a tool \
+        with no schema too, if no call succeeded. \
         With `--fail-on note`, or with this rule set to `error`, a new tool cannot be merged without a \
         test.\n\n\
         A server that no test names is not started, so its tools are unknown (kind `server`). Calls of \
@@ -78,10 +78,19 @@ fn servers(outcome: &Outcome, sink: &mut dyn Sink) {
 fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
     let is_interrupted = outcome.findings.iter().any(|finding| finding.kind == Some(FailureKind::Interrupted.name()));
     let has_shape = |tool: &ToolRecord| tool.observed.as_ref().is_some_and(|since| since.has_shape);
+    // A suite may have only tests that expect an error.
+    let was_tried_in_vain = |tool: &ToolRecord| {
+        outcome.command == Command::Check
+            && tool.successes == 0
+            && (tool.first_error.shown().is_some()
+                || tool.is_hindered()
+                || tool.unchecked == Some(Unchecked::NoArguments))
+    };
     let is_unchecked = |tool: &&ToolRecord| {
         tool.results + tool.compared() == 0
             && (tool.held_to != HeldTo::Nothing
                 || has_shape(tool)
+                || was_tried_in_vain(tool)
                 || (tool.unanswered.shown().is_some() && !tool.is_hindered())
                 || tool.unchecked == Some(Unchecked::RefusedReply))
     };

@@ -2,4 +2,5 @@
 
 pub mod bypassed_stand_in;
 pub mod made_up_reply;
+pub mod refused_reply;
 pub mod stale_recording;

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::conditions;
 use super::make::without_background;
 use super::pass::{Made, Pass, Player, Step, Twist};
+use super::{conditions, outdated};
 use crate::base::json::pointer;
 use crate::base::{Result, Text};
 use crate::baseline::{Call, Calls, Difference, Folder, Kept, Kind, ReplySource, Weight, differences, marks, view};
@@ -64,8 +64,9 @@ pub fn replay(plan: &Plan<'_>, folder: &Folder, collector: &mut Collector) -> Re
         }
         match pass {
             Ok(mut pass) => {
-                let found = confirmed(&player, kept, &steps, &pass);
-                enter_differences(&player, kept, &found, collector);
+                let mut found = confirmed(&player, kept, &steps, &pass);
+                let outdated = outdated::take(&player, kept, &steps, &mut found);
+                enter_differences(&player, kept, &found, &outdated, collector);
                 enter_skipped(&player, kept, &pass, collector);
                 enter_guards(&player, kept, &pass.made, collector);
                 enter_faults(&mut pass, collector);
@@ -138,11 +139,11 @@ fn may_be_noise(difference: &Difference) -> bool {
 }
 
 /// Each once for a tool, with the first call that shows it.
-fn enter_differences(player: &Player<'_>, kept: &Calls, found: &Found, collector: &mut Collector) {
+fn enter_differences(player: &Player<'_>, kept: &Calls, found: &Found, outdated: &[&str], collector: &mut Collector) {
     let (plan, server) = (player.plan, player.target.server);
     let accept = plan.settings.accept_command();
     let is_live = !plan.upstreams.is_in_closed_sandbox(server);
-    let (mut seen, mut outdated) = (HashSet::new(), BTreeSet::new());
+    let (mut seen, mut outdated) = (HashSet::new(), BTreeSet::from_iter(outdated.iter().copied()));
     let mut found = Vec::from_iter(found);
     // The usual reply and few arguments make the plainest example.
     found.sort_by_key(|(index, _)| (kept.calls[*index].api.is_some(), kept.calls[*index].arguments.to_string().len()));

@@ -6,6 +6,7 @@ mod candidates;
 mod conditions;
 mod gate;
 mod make;
+mod outdated;
 mod pass;
 
 pub use accept::accept;

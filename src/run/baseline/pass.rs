@@ -56,6 +56,8 @@ pub struct Twist {
     pub failing_hosts: BTreeSet<String>,
     /// The calls with these numbers have timed out before.
     pub left_out: HashSet<usize>,
+    /// The learned replies of the calls with these numbers are mended, if those fail on them.
+    pub mended: HashSet<usize>,
 }
 
 pub struct Player<'a> {
@@ -133,7 +135,7 @@ impl<'a> Player<'a> {
             let make = async |lane: &mut Lane<'a>| match lane.connection(self.target).catalog.get(&call.tool).cloned() {
                 Some(tool) if twist.only_readers && !tool.declaration.is_read_only() => Made::Moot,
                 Some(tool) if !twist.left_out.contains(&call.number) => {
-                    self.make(lane, step, &tool, &mut history).await
+                    self.make(lane, step, &tool, twist, &mut history).await
                 }
                 _ => Made::Moot,
             };
@@ -155,7 +157,7 @@ impl<'a> Player<'a> {
         Ok(pass)
     }
 
-    async fn make(&self, lane: &mut Lane<'a>, step: &Step, tool: &Tool, history: &mut History) -> Made {
+    async fn make(&self, lane: &mut Lane<'a>, step: &Step, tool: &Tool, twist: &Twist, history: &mut History) -> Made {
         let (call, server) = (&step.call, self.target.server);
         let lacks_withheld = call.takes.values().any(|link| history.withheld.contains(&link.call));
         if lacks_withheld || (call.after_writes && history.has_withheld_write) {
@@ -180,7 +182,8 @@ impl<'a> Player<'a> {
         if !step.changes.is_empty() {
             limit = limit.min(LIMIT_ON_A_CHANGE);
         }
-        let (phase, changes, repeats) = (Phase::Baseline, &step.changes[..], Repeats::Never);
+        let repeats = if twist.mended.contains(&call.number) { Repeats::Allowed(None) } else { Repeats::Never };
+        let (phase, changes) = (Phase::Baseline, &step.changes[..]);
         let planned =
             PlannedCall { phase, tool: &tool.name, arguments: &arguments, changes, limit, repeats, judge: &judge };
         let mut lesson = None;

@@ -10,7 +10,7 @@ use tracing::{info, trace};
 use crate::base::secrets::traffic::masked;
 use crate::judge::{CallJudge, Judged};
 use crate::model::{Body, HttpExchange, ReplyEdit, Tool};
-use crate::upstream::{Files, Upstream};
+use crate::upstream::{Caller, Files, Upstream};
 
 /// A larger reply is not kept once it is judged.
 const MAX_KEPT_REPLY: usize = 64 << 10;
@@ -107,6 +107,15 @@ impl PlannedCall<'_> {
     /// The record of a call that was never sent.
     pub fn unsent(&self, judged: Judged) -> CallRecord {
         CallRecord { arguments: self.arguments.clone(), http: Vec::new(), reply: None, judged }
+    }
+
+    /// Whose learned replies it gets. A test, or a call of a recording, gets each reply as its file has it.
+    pub(super) fn caller(&self, tool: &Arc<Tool>) -> Option<Caller> {
+        if self.judge.expectation.is_some() || self.phase == Phase::Recording {
+            return None;
+        }
+        let mends_kept = self.phase == Phase::Baseline && !matches!(self.repeats, Repeats::Never);
+        Some(Caller { tool: tool.clone(), arguments: self.arguments.clone(), mends_kept })
     }
 
     pub(super) fn log(&self) {

@@ -179,11 +179,22 @@ impl<'a> Connection<'a> {
         call: PlannedCall<'c>,
         turn: usize,
     ) -> (Exchange<'c>, Vec<HttpExchange>) {
+        self.exchange_as(call, turn, call.phase.is_trial()).await
+    }
+
+    /// The same, where a repeat uses up no recorded reply.
+    pub(super) async fn exchange_as<'c>(
+        &mut self,
+        call: PlannedCall<'c>,
+        turn: usize,
+        is_repeat: bool,
+    ) -> (Exchange<'c>, Vec<HttpExchange>) {
         let PlannedCall { phase, tool, arguments, changes, limit, judge, .. } = call;
         let test = if phase == Phase::Tests { judge.origin.test } else { None };
-        let context = CallContext { tool, arguments, test, turn, is_repeat: phase.is_trial() };
+        let context = CallContext { tool, arguments, test, turn, is_repeat };
+        let caller = self.catalog.get(tool).and_then(|tool| call.caller(tool));
         let recorded = match &self.stand_in {
-            Some(stand_in) => stand_in.session().begin_call(context, changes),
+            Some(stand_in) => stand_in.session().begin_call(context, changes, caller),
             None => Recorded::default(),
         };
         let exchange = if phase.is_tentative() {
@@ -275,7 +286,7 @@ impl<'a> Connection<'a> {
         let Repeat { call: PlannedCall { arguments, .. }, tool, turn, .. } = repeat;
         self.start_stand_in().await.ok()?;
         let context = CallContext { tool: &tool.name, arguments, test: None, turn, is_repeat: true };
-        self.stand_in.as_ref()?.session().begin_call(context, changes);
+        self.stand_in.as_ref()?.session().begin_call(context, changes, repeat.call.caller(tool));
         let is_ready = self.ready(None).await.is_ok();
         let is_same_tool = self.catalog.get(&tool.name).is_some_and(|now| now.declaration == tool.declaration);
         let exchange =

@@ -9,10 +9,10 @@ use std::time::Duration;
 use serde_json::Value;
 use tracing::info;
 
-use super::call::{PlannedCall, Repeat};
+use super::call::{Phase, PlannedCall, Repeat};
 use super::connection::Connection;
 use crate::judge::{Judged, Provenance};
-use crate::model::{Exchange, Tool, UpstreamEvidence};
+use crate::model::{AnsweredBy, Exchange, Tool, UpstreamEvidence};
 
 const MAX_WRITES: usize = 1000;
 /// A repeat is given up after this many times the call itself, or after the least wait.
@@ -41,10 +41,31 @@ impl<'a> Control<'a> {
         if repeat.call.judge.expectation.is_some() || exchange.reply.is_err() {
             return;
         }
-        if hindrances.had_no_file_reply && judged.is_faulty() {
+        // The server may have started anew since, while its replies were mended.
+        let has_no_file = exchange.http.iter().any(|request| request.answered_by == AnsweredBy::NoFile);
+        if (hindrances.had_no_file_reply || has_no_file) && judged.is_faulty() {
             let control =
                 if repeat.is_allowed(&exchange.http) { self.judge(exchange, repeat, own).await } else { None };
             return judged.keep_confirmed(control, hindrances.at_any_time);
+        }
+        // A learned reply is made to suit the schema, so a sound result shows little.
+        let is_typed = judged.is_success && repeat.tool.output().is_some() && repeat.is_allowed(&exchange.http);
+        let may_be_cached =
+            hindrances.had_no_file_reply && exchange.http.is_empty() && repeat.tool.declaration.is_read_only();
+        let is_due = if has_no_file {
+            repeat.call.phase == Phase::Discovery
+        } else {
+            may_be_cached && repeat.call.phase.is_tentative()
+        };
+        if is_typed
+            && is_due
+            && let Some(control) = self.judge(exchange, repeat, own).await
+        {
+            if has_no_file {
+                judged.take_faults_of(control);
+            } else if !control.is_success || control.is_faulty() {
+                judged.leave_unchecked(hindrances.at_any_time);
+            }
         }
         let has_written = judged.is_success && exchange.http.is_empty() && !repeat.tool.declaration.is_read_only();
         // Outside a sandbox both processes have the same files, and the write would be made twice.
@@ -55,7 +76,7 @@ impl<'a> Control<'a> {
 
     async fn judge(&mut self, exchange: &Exchange<'_>, repeat: Repeat<'_>, own: &Connection<'a>) -> Option<Judged> {
         info!(
-            "calling {} again with an API that fails, to see whether its fault rests on a made-up reply",
+            "calling {} again with an API that fails, to see whether its outcome rests on a made-up reply",
             repeat.call.tool
         );
         if self.connection.is_none() {

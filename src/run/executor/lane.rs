@@ -11,7 +11,7 @@ use super::connection::Connection;
 use super::control::Control;
 use super::crashes::{Crashes, Fate, given_up};
 use super::experiment::{self, Traced};
-use super::side_requests;
+use super::{mending, side_requests};
 use crate::config::Target;
 use crate::judge::{Provenance, ServerInfo};
 use crate::rules::Call;
@@ -107,6 +107,7 @@ impl<'a> Lane<'a> {
             {
                 (exchange, http) = Box::pin(connection.exchange(call, turn)).await;
             }
+            (exchange, http) = Box::pin(mending::mend((exchange, http), repeat, connection)).await;
             let traced = self.traced.entry(target.index).or_default();
             Box::pin(side_requests::leave_out(&mut exchange, repeat, connection)).await;
             provenance = Box::pin(experiment::trace(&exchange, repeat, connection, traced)).await;

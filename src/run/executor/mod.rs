@@ -6,6 +6,7 @@ mod control;
 mod crashes;
 mod experiment;
 mod lane;
+mod mending;
 mod side_requests;
 
 use std::cell::RefCell;

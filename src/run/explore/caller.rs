@@ -1,5 +1,6 @@
 //! Makes the generated calls of one tool, on one lane.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -38,10 +39,21 @@ impl ToolCaller<'_, '_> {
         if state.base.is_some() {
             guesses.truncate(1);
         }
-        guesses.retain(|arguments| !state.tried.contains(&state.attempt(context.epoch, arguments)));
-        for arguments in guesses.iter().take(ATTEMPTS_PER_ROUND) {
-            if self.try_once(Phase::Discovery, arguments, |_| ()).await {
+        let (mut guesses, mut attempts) = (VecDeque::from(guesses), 0);
+        while attempts < ATTEMPTS_PER_ROUND
+            && let Some(arguments) = guesses.pop_front()
+        {
+            if self.state.tried.contains(&self.state.attempt(context.epoch, &arguments)) {
+                continue;
+            }
+            attempts += 1;
+            if self.try_once(Phase::Discovery, &arguments, |_| ()).await {
                 return;
+            }
+            let last =
+                self.state.unsettled.last().and_then(|(call, _)| call.record.judged.usage.as_ref()?.error.as_ref());
+            if let (Some(error), None) = (last, &self.state.base) {
+                guesses = context.generator.guesses_after(&self.state.tool, error).into_iter().chain(guesses).collect();
             }
         }
     }
@@ -140,10 +152,15 @@ impl ToolCaller<'_, '_> {
         // Another call would cost the same wait, or be refused again.
         let is_hindered = match record.judged.usage.as_ref().and_then(|usage| usage.hindrance.as_ref()) {
             _ if is_success => false,
+            _ if record.judged.is_endless => true,
             Some(_) if !self.lane.connection(context.target).is_open() => true,
             Some(Hindrance::Refused(_)) => self.state.base.is_none() && !generate::takes_an_address(&tool),
             _ => false,
         };
+        if record.judged.is_endless {
+            // It goes on asking, and those requests would be taken for another call's.
+            self.restart(false).await;
+        }
         let call = GeneratedCall {
             borrowed: context.generator.borrowed(&tool, arguments),
             reached: record.judged.usage.as_ref().and_then(|usage| usage.reached.clone()),

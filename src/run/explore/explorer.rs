@@ -272,6 +272,10 @@ impl<'r, 'a> Explorer<'r, 'a> {
         let server = (self.context.plan.suite.servers.len() > 1).then_some(self.context.target.server.name.as_str());
         let name = match changes {
             [] => format!("{tool} conforms"),
+            // The first may only put a mended reply in the place of the file's.
+            [whole, first, ..] if whole.edit.pointer() == Some("") => {
+                format!("{tool} copes with {}", first.edit.words())
+            }
             [first, ..] => format!("{tool} copes with {}", first.edit.words()),
         };
         let (mut test, mut history) = (write::test(&name, server, tool), String::new());

@@ -20,6 +20,7 @@ fn exchange(body: &Value) -> HttpExchange {
         is_undescribed: false,
         placeholders: [].into(),
         changes: Vec::new(),
+        mending: None,
         sent: Default::default(),
         received: Default::default(),
     }

@@ -8,6 +8,7 @@ use jsonschema::JsonType;
 use serde_json::{Map, Value, json};
 
 use super::documents::Part;
+use crate::generate::described;
 use crate::schema::{Formats, Schema};
 
 /// In some APIs every object leads to every other. Past these, the farthest schemas allow no value.
@@ -145,7 +146,10 @@ impl<'a> Converter<'a> {
             "contentSchema" => return renamed("examples", json!([(self.content)(part)?.to_string()])),
             "xml" => kept(value.is_object())?,
             "examples" => kept(value.is_array())?,
-            "format" => kept(value.is_string())?,
+            "description" => {
+                kept(schema.value["type"] == "string" && value.as_str().is_some_and(described::tells_form))?
+            }
+            "format" | "contentMediaType" => kept(value.is_string())?,
             "pattern" => kept(value.as_str().is_some_and(is_pattern))?,
             "readOnly" | "uniqueItems" => kept(value == true)?,
             "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => kept(value.is_number())?,

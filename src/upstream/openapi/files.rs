@@ -5,7 +5,7 @@ use hyper::{Method, StatusCode};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::reply::BaseReply;
+use super::reply::{BaseReply, asks_for_later_page};
 use super::{OpenApiFile, Operation, media};
 use crate::model::{AnsweredBy, HttpExchange};
 use crate::schema::Schema;
@@ -24,6 +24,11 @@ pub struct OpenApiSource<'a> {
     pub files: &'a OpenApiFiles,
     pub operation: Option<Operation<'a>>,
     pub earlier: &'a [HttpExchange],
+}
+
+/// Whether a request is to get an empty list. `asked` is how often the call under way has made its like.
+pub fn ends_list(url: &Url, asked: usize) -> bool {
+    asked >= MAX_FULL_REPLIES || asks_for_later_page(url)
 }
 
 impl Source for OpenApiSource<'_> {

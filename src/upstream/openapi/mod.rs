@@ -36,7 +36,8 @@ use servers::Servers;
 use template::Slashes;
 
 pub use documents::other_format;
-pub use files::{OpenApiFiles, OpenApiSource};
+pub use files::{OpenApiFiles, OpenApiSource, ends_list};
+pub use reply::without_items;
 
 const METHODS: &[&str] = &["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 /// Azure keeps the paths that have a query under the second.
@@ -151,6 +152,11 @@ impl<'a> Operation<'a> {
         let mut prepared = self.entry.replies.iter().filter_map(OnceLock::get);
         let given = prepared.find(|replies| body.is_some_and(|body| replies.gave(body)));
         given.unwrap_or_else(|| self.replies(None)).schema.as_ref()
+    }
+
+    /// Whether its reply is the file's own example.
+    pub fn gives_example(self, request: &Request) -> bool {
+        self.replies(Some(request)).is_example
     }
 
     /// In the media type that the request asks for.

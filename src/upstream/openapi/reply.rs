@@ -12,8 +12,10 @@ use super::response::{Body, Response};
 use super::xml::{self, Dialect};
 use super::{events, headers};
 use crate::base::json::{bare_name, pointer};
+use crate::generate::fit;
 use crate::generate::reply::Full;
 use crate::schema::Schema;
+use crate::schema::graph::ROOT;
 
 #[derive(Clone, Debug, Default)]
 pub struct BaseReply {
@@ -35,6 +37,8 @@ pub struct Replies {
     pub later_page: BaseReply,
     /// Why they cannot be given.
     pub obstacle: Option<String>,
+    /// The file shows the first page as a whole, or each of its values.
+    pub is_example: bool,
 }
 
 impl Replies {
@@ -88,7 +92,17 @@ impl Replies {
             BaseReply { placeholders: Arc::new([String::new()]), ..reply(emptied) }
         };
         let first_page = reply(value);
-        Self { schema: if format == Format::Json { schema } else { None }, first_page, later_page, obstacle: None }
+        let has_example = |schema: &Schema| {
+            fit::shapes(schema.graph(), &[ROOT]).iter().any(|shape| shape.all("examples").next().is_some())
+        };
+        let is_example = example.is_some() || placeholders.is_empty() || schema.as_ref().is_some_and(has_example);
+        Self {
+            schema: if format == Format::Json { schema } else { None },
+            first_page,
+            later_page,
+            obstacle: None,
+            is_example,
+        }
     }
 
     fn always(reply: BaseReply) -> Self {
@@ -143,7 +157,7 @@ fn written(value: &Value, body: &Body<'_>, schema: Option<&Schema>, dialect: Dia
 }
 
 /// Some clients heed no flag, and ask on until a page is empty.
-fn asks_for_later_page(url: &Url) -> bool {
+pub fn asks_for_later_page(url: &Url) -> bool {
     url.query_pairs().any(|(name, value)| match bare_name(&name.replace(['[', ']', '$'], "")).as_str() {
         "page" | "pagenumber" | "pagenum" | "pageno" => value.parse::<u64>().is_ok_and(|page| page > 1),
         "offset" | "pageoffset" | "skip" | "startat" => value.parse::<u64>().is_ok_and(|offset| offset > 0),
@@ -153,7 +167,7 @@ fn asks_for_later_page(url: &Url) -> bool {
 }
 
 /// The value with its outermost lists empty, as far as the schema allows that.
-fn without_items(value: &Value, schema: Option<&Schema>) -> Value {
+pub fn without_items(value: &Value, schema: Option<&Schema>) -> Value {
     let below = |at: &String| -> Vec<String> {
         let members = value.pointer(at).and_then(Value::as_object).into_iter().flatten();
         members.map(|(key, _)| pointer::join(at, key)).collect()

@@ -22,11 +22,13 @@ pub struct Trial<'t, 'r, 'a> {
     caller: &'t mut ToolCaller<'r, 'a>,
     arguments: &'t Value,
     unchanged: Unchanged,
+    /// The mended replies of the unchanged call, each as a change that gives the same.
+    mended: Vec<ReplyEdit>,
 }
 
 impl<'t, 'r, 'a> Trial<'t, 'r, 'a> {
     pub fn new(caller: &'t mut ToolCaller<'r, 'a>, arguments: &'t Value) -> Self {
-        Self { caller, arguments, unchanged: Unchanged::default() }
+        Self { caller, arguments, unchanged: Unchanged::default(), mended: Vec::new() }
     }
 
     /// The call's requests, if it succeeds and makes `request`, if need be after a restart.
@@ -43,6 +45,11 @@ impl<'t, 'r, 'a> Trial<'t, 'r, 'a> {
             repeat = self.call(&[], timeout).await?;
         }
         self.unchanged = Unchanged::of(&repeat);
+        let whole = |exchange: &HttpExchange| {
+            let edit = Edit::Set { pointer: String::new(), value: exchange.body.as_deref()?.clone() };
+            Some(ReplyEdit { request: exchange.request.clone(), edit })
+        };
+        self.mended = repeat.http.iter().filter(|exchange| exchange.is_mended()).filter_map(whole).collect();
         is_as_before(&repeat).then_some(repeat.http)
     }
 
@@ -127,7 +134,15 @@ impl<'t, 'r, 'a> Trial<'t, 'r, 'a> {
 
     pub fn report(&mut self, set: &[&Variation], findings: Vec<Finding>) {
         let batch = self.caller.admit(findings);
-        self.caller.state.variation.unsettled.push((self.arguments.clone(), changes(set), batch));
+        // A test gets no mended reply, and can change the reply to one request only.
+        let mut changes = changes(set);
+        if self.mended.iter().any(|mended| mended.request != changes[0].request) {
+            return self.caller.state.untestable.push(batch);
+        }
+        if changes[0].edit.status().is_none() {
+            changes.splice(0..0, self.mended.first().cloned());
+        }
+        self.caller.state.variation.unsettled.push((self.arguments.clone(), changes, batch));
     }
 }
 
