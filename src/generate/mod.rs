@@ -96,7 +96,7 @@ impl ArgumentGenerator {
     }
 
     /// Guesses with the optional arguments that an error names, as "give exactly one of `a` or `b`" does.
-    pub fn guesses_after(&self, tool: &Tool, error: &str) -> Vec<Value> {
+    pub fn guesses_after(&self, tool: &Tool, refused: &Value, error: &str) -> Vec<Value> {
         let Some(schema) = tool.input() else { return Vec::new() };
         let keys = schema.document()["properties"].as_object().into_iter().flatten().map(|(key, _)| key.as_str());
         let named = described::named_keys(error, &Vec::from_iter(keys));
@@ -105,7 +105,12 @@ impl ArgumentGenerator {
         }
         let sampler = Sampler::for_tool(schema, self, tool);
         let [required, all] = [Fill::Required, Fill::All].map(|fill| sampler.arguments(fill));
-        let guesses = with_one_of(&named, &required, &all);
+        // An earlier error may have asked for the other arguments of the refused call.
+        let mut others = refused.clone();
+        if let (Some(members), Some(required)) = (others.as_object_mut(), required.first()) {
+            members.retain(|key, _| !named.contains(&key.as_str()) || required.get(key).is_some());
+        }
+        let guesses = [with_one_of(&named, &[others], &all), with_one_of(&named, &required, &all)].concat();
         self.usable(tool, schema, guesses.into_iter().map(|arguments| paging::rewound(schema, arguments)))
     }
 

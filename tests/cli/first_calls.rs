@@ -37,6 +37,15 @@ fn arguments_follow_their_descriptions_and_the_tool_s_errors() {
 
     let tool = wanting("t", optional(""), json!({"doc_a": null, "docB": 2}), "Provide exactly one of doc_a or doc_b");
     Project::new(json!({"tools": [tool]})).run("check --max-calls 3 -- FIXTURE").has_statuses("passed");
+
+    let one = json!({"const": 1});
+    let input = json!({"type": "object", "properties": {"url": one, "doc": one, "code": one, "prompt": one}});
+    let when = json!([
+        {"args": {"url": 1, "doc": null, "code": 1, "prompt": null}, "result": result(json!({"n": 1}))},
+        {"args": {"url": 1, "doc": null}, "result": error_result("Give either `code` or `prompt`")},
+    ]);
+    let tool = with(wanting("t", input, json!({}), "Give either `url` or `doc`"), json!({"when": when}));
+    Project::new(json!({"tools": [tool]})).run("check --max-calls 3 -- FIXTURE").has_statuses("passed");
 }
 
 #[test]

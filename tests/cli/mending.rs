@@ -168,6 +168,16 @@ fn learners() -> Value {
         ),
         insisting("rooms", json!([["/rooms", r"^\[", "Cannot read properties of undefined (reading 'map')"]])),
         insisting("list", json!([["", r"^\[", "data.map is not a function"], ["/0/id", r"^\d", "0.id: Required"]])),
+        insisting(
+            "tree",
+            json!([
+                ["/children", "^[^a]", "children: Required"],
+                ["/children", r"^\[", "children: Expected array, received string"],
+                ["/children/0", r"^\{", "children.0: Expected object, received string"],
+                ["/children/0/children", "^[^a]", "children.0.children: Required"],
+                ["/children/0/children", r"^\[\]", "children.0.children: Expected array, received string"],
+            ])
+        ),
         insisting("signs", json!([["/ok", "true", "Slack said no"]])),
         with(insisting("cached", json!([["", r"^\[", NO_LIST]])), two),
         with(wrapper("typed", json!("/typed")), json!({"needs": ["/n"]})),
@@ -179,7 +189,7 @@ fn learners() -> Value {
 fn with_no_file_replies_are_learned_and_check_nothing() {
     let project = Project::new(json!({"tools": learners()}));
     let run = project.run(OFFLINE);
-    assert_eq!(worked(&run), ["keys", "rooms", "list", "signs", "cached", "typed"], "{}", run.text);
+    assert_eq!(worked(&run), ["keys", "rooms", "list", "tree", "signs", "cached", "typed"], "{}", run.text);
     assert!(run.report["tools"].as_array().unwrap().iter().all(|tool| tool["results"] == 0), "{}", run.text);
     assert!(refusals(&run).is_empty() && !run.text.contains("SCHEMA-006"), "{}", run.text);
     assert!(

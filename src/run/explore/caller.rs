@@ -53,7 +53,12 @@ impl ToolCaller<'_, '_> {
             let last =
                 self.state.unsettled.last().and_then(|(call, _)| call.record.judged.usage.as_ref()?.error.as_ref());
             if let (Some(error), None) = (last, &self.state.base) {
-                guesses = context.generator.guesses_after(&self.state.tool, error).into_iter().chain(guesses).collect();
+                guesses = context
+                    .generator
+                    .guesses_after(&self.state.tool, &arguments, error)
+                    .into_iter()
+                    .chain(guesses)
+                    .collect();
             }
         }
     }

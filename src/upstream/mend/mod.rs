@@ -12,11 +12,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use jsonschema::JsonType;
+use serde_json::json;
 
 use crate::base::json;
 use crate::generate::{control, names};
 use crate::model::{HttpExchange, Tool};
-use complaint::Found;
+use complaint::{Found, Wanted};
 use draft::Draft;
 
 pub use draft::{Drafts, Fix};
@@ -62,6 +64,14 @@ impl Refusal<'_> {
             for complaint in wording::of_runtime(self.error) {
                 if complaint.found == Found::UnnamedKey {
                     proposals.push(propose::guessing_key(&complaint.wanted, &self.likely_keys(), &drafts));
+                    // If no item can be made that the tool accepts, it may still give a result with none.
+                    if complaint.wanted == Wanted::Kind(JsonType::Array) {
+                        proposals.push(propose::guessing_key(
+                            &Wanted::OneOf(vec![json!([])]),
+                            &self.likely_keys(),
+                            &drafts,
+                        ));
+                    }
                 } else {
                     proposals.extend(propose::answering(&[complaint], &drafts));
                 }

@@ -19,7 +19,7 @@ const MAX_STARTS: usize = 6;
 /// So many of the likeliest starts also get each other value that might do.
 const STARTS_WITH_ALTERNATIVES: usize = 2;
 const MAX_ALTERNATIVES: usize = 7;
-/// A list below this depth is made empty, or a type that holds itself would have no end.
+/// A list below this depth, or inside one of its own name, is made empty, or a type that holds itself would have no end.
 const DEEPEST_ITEM: usize = 5;
 
 pub struct Proposal {
@@ -191,8 +191,10 @@ fn changes(wanted: &Wanted, at: &str, draft: &Draft) -> Vec<Change> {
     let (name, old) =
         (pointer::segments(at).rfind(|key| !pointer::is_index(key)).unwrap_or_default(), draft.body.pointer(at));
     let is_item = pointer::is_index(&pointer::last(at));
+    let is_deep =
+        pointer::segments(at).count() >= DEEPEST_ITEM || pointer::segments(at).filter(|key| *key == name).count() > 1;
     let made = |kind: Option<JsonType>| match by_name::value(&name, kind) {
-        Value::Array(_) if pointer::segments(at).count() >= DEEPEST_ITEM => json!([]),
+        Value::Array(_) if is_deep => json!([]),
         Value::Array(_) if is_item && kind.is_none() => json!("example"),
         value => value,
     };
@@ -203,7 +205,7 @@ fn changes(wanted: &Wanted, at: &str, draft: &Draft) -> Vec<Change> {
             let list = members.iter().find(|(_, member)| member.get(0).is_some_and(Value::is_object));
             list.map(|(key, _)| Change::Lift(pointer::join("", key))).into_iter().chain([Change::Wrap]).collect()
         }
-        (JsonType::Array, Some(old)) if !old.is_null() => vec![Change::Wrap],
+        (JsonType::Array, Some(old)) if !old.is_null() && (old.is_object() || !is_deep) => vec![Change::Wrap],
         (JsonType::Object, Some(old)) if old.get(0).is_some_and(Value::is_object) => vec![Change::Lift("/0".into())],
         (JsonType::String, Some(Value::Number(number))) => vec![Change::Set(number.to_string().into())],
         _ => vec![Change::Set(made(Some(kind)))],
