@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use super::summary::Summary;
 use crate::base::json::{self, pointer};
 use crate::base::{Exit, Text};
-use crate::model::{Command, Coverage, Finding, Guard, Level, Outcome, Role, Side, ToolRecord, Version};
+use crate::model::{Command, Coverage, Finding, Guard, Level, Novelty, Outcome, Role, Side, ToolRecord, Version};
 use crate::rules::Property;
 use crate::schema::coverage::{Part, PartKind};
 
@@ -84,6 +84,7 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
             json::cut(&witness.value.to_json().to_string(), 400)
         )
     });
+    let is_raised = finding.novelty == Some(Novelty::New) && finding.level == Level::Error;
     let facts = [
         ("upstream", evidence.upstream.as_ref().map(|reply| format!("{}: {}", reply.request, reply.change))),
         ("request", evidence.request.shown()),
@@ -95,6 +96,7 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
         ("server said", evidence.detail.shown()),
         ("cause", advice.cause.clone()),
         ("fix", shown(&advice.fix)),
+        ("level", is_raised.then(|| "an error, since the baseline did not have it. `--accept` takes it in".into())),
         ("reproduce", evidence.reproduce.shown().map(|test| json::cut(test.trim_end(), 2000))),
     ];
     facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()

@@ -56,8 +56,8 @@ pub enum Check {
     Changes(&'static [ChangeKind]),
     /// A difference from a call of the baseline.
     Departure(fn(&Departure<'_>, &mut dyn Sink)),
-    /// The tools whose calls have changed harmlessly, and the command that accepts that.
-    Outdated(fn(&[&str], &str, &mut dyn Sink)),
+    /// Why the baseline's calls are out of date though nothing is broken, and the command that writes them anew.
+    Outdated(fn(&str, &str, &mut dyn Sink)),
     Unplayed(fn(&Unplayed<'_>, &mut dyn Sink)),
     /// Why a test that was selected could not run, where nothing else has failed for it.
     Unrun(fn(&str, &mut dyn Sink)),

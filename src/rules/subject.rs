@@ -34,8 +34,8 @@ pub enum Subject<'a> {
     /// A change, and how to accept it.
     Change(&'a ContractChange, &'a str),
     Departure(&'a Departure<'a>),
-    /// The tools whose calls have changed harmlessly, and the command that accepts that.
-    Outdated(&'a [&'a str], &'a str),
+    /// Why the baseline's calls are out of date though nothing is broken, and the command that writes them anew.
+    Outdated(&'a str, &'a str),
     Unplayed(&'a Unplayed<'a>),
     Unrun(&'a str),
     Tool(&'a ToolRecord, &'a Outcome),
@@ -72,7 +72,7 @@ pub fn judge(subject: Subject<'_>, sink: &mut dyn Sink) {
             (Check::Traffic(check), Subject::Traffic(traffic)) => check(traffic, sink),
             (Check::Unreplayed(check), Subject::Unreplayed) => check(sink),
             (Check::Departure(check), Subject::Departure(departure)) => check(departure, sink),
-            (Check::Outdated(check), Subject::Outdated(tools, accept)) => check(tools, accept, sink),
+            (Check::Outdated(check), Subject::Outdated(reason, accept)) => check(reason, accept, sink),
             (Check::Unplayed(check), Subject::Unplayed(unplayed)) => check(unplayed, sink),
             (Check::Unrun(check), Subject::Unrun(reason)) => check(reason, sink),
             (Check::Tool(check), Subject::Tool(tool, outcome)) => check(tool, outcome, sink),

@@ -270,6 +270,19 @@ fn outside_a_closed_sandbox_no_writer_is_replayed_and_accepting_loses_nothing() 
 }
 
 #[test]
+fn a_baseline_from_a_machine_with_no_sandbox_is_out_of_date_in_one() {
+    if lacks_sandbox() {
+        return;
+    }
+    let project = plain(notes("remove")).sandboxed();
+    assert!(!project.baseline().contains_key("tools/add_note.json"));
+    project.run("run --github-output out.txt").exits(0).says("made without a sandbox");
+    assert!(project.read("out.txt").contains("outdated_baseline="));
+    project.run("run --accept").exits(0).says("tools/add_note.json");
+    assert_eq!(levels(&project.run("run")), [""; 0]);
+}
+
+#[test]
 fn an_allowed_writer_gets_no_kept_call_that_names_what_may_exist() {
     if lacks_sandbox() {
         return;

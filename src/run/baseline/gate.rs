@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::make::without_background;
 use super::pass::{Made, Pass, Player, Step, Twist};
 use super::{conditions, outdated};
-use crate::base::json::pointer;
+use crate::base::json::{self, pointer};
 use crate::base::{Result, Text};
 use crate::baseline::{Call, Calls, Difference, Folder, Kept, Kind, ReplySource, Weight, differences, marks, view};
 use crate::config::{SandboxMode, Server};
@@ -56,6 +56,10 @@ pub fn replay(plan: &Plan<'_>, folder: &Folder, collector: &mut Collector) -> Re
         }
         let no_calls = Kept::default();
         let kept = folder.of_server(&server.name, plan.suite.servers.len()).unwrap_or(&no_calls);
+        if plan.upstreams.is_in_closed_sandbox(server) && !kept.known.conditions.closed_sandbox {
+            let reason = "it was made without a sandbox, where tools that may write get few calls or none";
+            collector.judge(Origin::of_server(server), Subject::Outdated(reason, &plan.settings.accept_command()));
+        }
         let (player, kept) = (Player::new(plan, target), &kept.calls);
         let steps: Vec<Step> = kept.calls.iter().map(Step::kept).collect();
         let (pass, info) = player.play_and_list(kept, &steps, &Twist { stops_at_lost_write: true, ..Twist::default() });
@@ -165,7 +169,9 @@ fn enter_differences(player: &Player<'_>, kept: &Calls, found: &Found, outdated:
         }
     }
     if !outdated.is_empty() {
-        collector.judge(Origin::of_server(server), Subject::Outdated(&Vec::from_iter(outdated), &accept));
+        let tools = json::cut(&Vec::from_iter(outdated).join(", "), 200);
+        let reason = format!("harmless changes in the results of {tools}");
+        collector.judge(Origin::of_server(server), Subject::Outdated(&reason, &accept));
     }
 }
 
