@@ -16,13 +16,14 @@ mod observation;
 mod reports;
 mod run;
 mod server_args;
+mod short_help;
 mod snapshot;
 
 use std::ffi::OsString;
 use std::io::Write as _;
 use std::process::ExitCode;
 
-use clap::{CommandFactory as _, Parser, Subcommand};
+use clap::{CommandFactory as _, FromArgMatches as _, Parser, Subcommand};
 
 use crate::base::{Error, Exit, Result, files, threads};
 use crate::report::terminal;
@@ -36,7 +37,7 @@ const EXIT_CODES: &str = "Exit codes:
   2  the command line or the suite is wrong, or selects no test
   3  some call got no reply; the reports are written, marked incomplete";
 
-/// Checks that an MCP server's tool results match the output schemas that it declares
+/// Calls an MCP server's tools, and checks that they keep to their schemas and still do what they did
 #[derive(Parser)]
 #[command(version, after_help = EXIT_CODES, max_term_width = 110, args_override_self = true)]
 struct Cli {
@@ -58,12 +59,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Call a server's tools with generated arguments; needs no suite
+    /// Try a server: call its tools, and check the results. It needs no file
     Check(check::Args),
-    /// Run a suite
-    Run(run::Args),
-    /// Write a suite to start from
+    /// Write mcpvouch.yml and a baseline of what the tools do today
     Init(init::Args),
+    /// Run the gate that mcpvouch.yml describes; with --accept, write its baseline anew
+    Run(run::Args),
     /// Print an output schema for each tool that lacks one, from what it returns
     Infer(infer::Args),
     /// Save the tools' declarations, and with --observe what they return, to compare later ones with
@@ -94,8 +95,11 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> Exit {
-    let parse =
-        |arguments| Cli::try_parse_from(arguments).unwrap_or_else(|error| misplaced_words::advise(error).exit());
+    let parse = |arguments| {
+        let matches = short_help::apply(Cli::command()).try_get_matches_from(arguments);
+        let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
+        parsed.unwrap_or_else(|error| misplaced_words::advise(error).exit())
+    };
     arguments().and_then(|arguments| parse(arguments).run()).unwrap_or_else(|error| {
         print_error(&error);
         Exit::Usage
