@@ -291,7 +291,7 @@ fn every_report_says_what_was_really_checked() {
         .exits(1)
         .finds(&["COVER-002 nothing"])
         .says("mcpvouch infer")
-        .says("snapshot --observe");
+        .says("mcpvouch init");
 
     let with_map = tool(
         "meta",
