@@ -24,7 +24,7 @@ fn readers_see_the_real_api_and_no_write_reaches_it() {
     let run = project.run(PLAIN);
     run.exits(1).has_statuses("failed passed failed").says("# made in the sandbox");
     run.says("2 tools gave results only in the sandbox; the results of 1 tool rest on replies made with no file");
-    assert_eq!(api.take_requests(), ["GET /n"]);
+    assert_eq!(api.take_requests(), ["GET /n", "GET /n"]);
     assert_eq!((column(&run, "sandboxed"), column(&run, "results")), (json!([false, true, true]), json!([1, 0, 2])));
     assert_eq!(column(&run, "unchecked"), json!([null, "no-file", null]));
 }

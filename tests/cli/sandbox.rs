@@ -315,5 +315,5 @@ fn where_no_sandbox_can_be_made_one_line_says_why_and_no_writer_is_called() {
         assert_eq!(run.exits(0).text.matches("cannot make a user namespace").count(), 1, "{}", run.text);
     }
     inner("--sandbox on").exits(2).says("no sandbox can be made here: cannot make a user namespace");
-    assert_eq!(project.calls(), ["reader {}", "reader {}"]);
+    assert_eq!(project.calls(), ["reader {}", "reader null", "reader {}", "reader null"]);
 }
