@@ -128,7 +128,7 @@ fn holds(value: &Value, word: &str) -> bool {
             text == word
                 || text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|part| part == word)
         }
-        other => other.to_string() == word,
+        other => word.parse::<Value>().is_ok_and(|spelled| spelled == *other),
     }
 }
 

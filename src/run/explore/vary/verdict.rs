@@ -46,10 +46,9 @@ impl Unchanged {
         let did_without = Role::of(tool) == Role::Reader && self.reply.is_some() && changed.reply == self.reply;
         let mut findings = changed.judged.batch.findings;
         findings.retain(|finding| {
-            finding.level > Level::Note
-                && !finding.has(Property::RestatesToolError)
-                && !(did_without && finding.has(Property::NeedsChangedReply))
-                && !self.faults.contains(&fault(finding))
+            let is_excused =
+                finding.has(Property::RestatesToolError) || (did_without && finding.has(Property::NeedsChangedReply));
+            finding.level > Level::Note && !is_excused && !self.faults.contains(&fault(finding))
         });
         findings
     }
