@@ -6,6 +6,7 @@ mod corners;
 pub mod described;
 pub mod fit;
 pub mod names;
+mod optional;
 pub mod other_values;
 mod paging;
 mod pattern;
@@ -89,8 +90,11 @@ impl ArgumentGenerator {
         let properties = schema.document()["properties"].as_object();
         let own = tool.description.as_deref().unwrap_or_default();
         let rivals = properties.map(|properties| described::rivals(own, properties)).unwrap_or_default();
-        let mut guesses: Vec<Value> =
-            rivals.iter().take(1).flat_map(|group| with_one_of(group, &required, &all)).take(2).collect();
+        let mut guesses = match (rivals.first(), required.first(), all.first()) {
+            (Some(group), Some(required), Some(all)) => optional::with_one_of(group, required, all),
+            _ => Vec::new(),
+        };
+        guesses.truncate(2);
         guesses.extend(interleave(vec![required, all]));
         self.usable(tool, schema, guesses.into_iter().map(|arguments| paging::rewound(schema, arguments)))
     }
@@ -98,19 +102,20 @@ impl ArgumentGenerator {
     /// Guesses with the optional arguments that an error names, as "give exactly one of `a` or `b`" does.
     pub fn guesses_after(&self, tool: &Tool, refused: &Value, error: &str) -> Vec<Value> {
         let Some(schema) = tool.input() else { return Vec::new() };
-        let keys = schema.document()["properties"].as_object().into_iter().flatten().map(|(key, _)| key.as_str());
-        let named = described::named_keys(error, &Vec::from_iter(keys));
-        if named.is_empty() {
-            return Vec::new();
-        }
         let sampler = Sampler::for_tool(schema, self, tool);
-        let [required, all] = [Fill::Required, Fill::All].map(|fill| sampler.arguments(fill));
-        // An earlier error may have asked for the other arguments of the refused call.
-        let mut others = refused.clone();
-        if let (Some(members), Some(required)) = (others.as_object_mut(), required.first()) {
-            members.retain(|key, _| !named.contains(&key.as_str()) || required.get(key).is_some());
+        let [required, all] = [Fill::Required, Fill::All].map(|fill| sampler.arguments(fill).into_iter().next());
+        let (Some(required), Some(all)) = (required, all) else { return Vec::new() };
+        let mut guesses = optional::named_by(error, refused, &required, &all);
+        // Some tools take all their arguments in one object, such as `params`.
+        for (key, inner) in all.as_object().into_iter().flatten().filter(|(_, inner)| inner.is_object()) {
+            let [of_refused, of_required] =
+                [refused, &required].map(|whole| whole.get(key).cloned().unwrap_or(json!({})));
+            for guess in optional::named_by(error, &of_refused, &of_required, inner) {
+                let mut whole = refused.clone();
+                whole[key] = guess;
+                guesses.push(whole);
+            }
         }
-        let guesses = [with_one_of(&named, &[others], &all), with_one_of(&named, &required, &all)].concat();
         self.usable(tool, schema, guesses.into_iter().map(|arguments| paging::rewound(schema, arguments)))
     }
 
@@ -207,16 +212,6 @@ impl ArgumentGenerator {
             required.or_else(|| Sampler::new(tool.input()?).arguments(Fill::Required).into_iter().next())?,
         ))
     }
-}
-
-/// The first of `required` with each optional key of `group` in turn, and then with all of them.
-fn with_one_of(group: &[&str], required: &[Value], all: &[Value]) -> Vec<Value> {
-    let (Some(Value::Object(required)), Some(all)) = (required.first(), all.first()) else { return Vec::new() };
-    let optional = group.iter().filter(|key| !required.contains_key(**key));
-    let members: Vec<(String, Value)> =
-        optional.filter_map(|key| Some(((*key).to_owned(), all.get(key)?.clone()))).collect();
-    let with = |more: &[(String, Value)]| Value::Object(required.clone().into_iter().chain(more.to_vec()).collect());
-    members.chunks(1).chain(members.chunks(members.len().max(1))).map(with).collect()
 }
 
 pub fn required_count(tool: &Tool) -> usize {

@@ -38,6 +38,10 @@ fn arguments_follow_their_descriptions_and_the_tool_s_errors() {
     let tool = wanting("t", optional(""), json!({"doc_a": null, "docB": 2}), "Provide exactly one of doc_a or doc_b");
     Project::new(json!({"tools": [tool]})).run("check --max-calls 3 -- FIXTURE").has_statuses("passed");
 
+    let nested = json!({"type": "object", "properties": {"params": optional("")}});
+    let tool = wanting("t", nested, json!({"params": {"docB": 2}}), "Provide exactly one of doc_a or doc_b");
+    Project::new(json!({"tools": [tool]})).run("check --max-calls 3 -- FIXTURE").has_statuses("passed");
+
     let one = json!({"const": 1});
     let input = json!({"type": "object", "properties": {"url": one, "doc": one, "code": one, "prompt": one}});
     let when = json!([
