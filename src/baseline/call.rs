@@ -36,6 +36,8 @@ pub struct Call {
     pub after_writes: bool,
     pub requests: Vec<Request>,
     pub fails: bool,
+    /// The server crashed or hung. A baseline keeps no such call.
+    pub lacks_reply: bool,
     /// As [`super::view`] has it.
     pub result: Value,
     /// Where its file has it.
@@ -52,6 +54,8 @@ pub struct Request {
     pub body: Option<Value>,
     /// `None` if a real service gave it.
     pub reply: Option<Arc<Reply>>,
+    /// Of one that was just made: the OpenAPI file of its host has no such operation.
+    pub is_undescribed: bool,
 }
 
 #[derive(Clone, PartialEq)]

@@ -24,7 +24,7 @@ pub fn of_exchange(exchange: &HttpExchange) -> Option<Request> {
     let headers =
         received.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()));
     let reply = Reply { source, status: exchange.status, headers: headers.collect(), body: reply.clone() };
-    Some(Request { reply: Some(Arc::new(reply)), ..request })
+    Some(Request { reply: Some(Arc::new(reply)), is_undescribed: exchange.is_undescribed, ..request })
 }
 
 pub fn of_request(method: &str, url: &Url, headers: &HeaderMap, body: &[u8]) -> Request {
@@ -49,7 +49,7 @@ pub fn of_request(method: &str, url: &Url, headers: &HeaderMap, body: &[u8]) -> 
         host => host,
     };
     let query = of_pairs(url.query().unwrap_or_default());
-    Request { method: method.to_owned(), host: host.to_owned(), path: url.path().to_owned(), query, body, reply: None }
+    Request { method: method.to_owned(), host: host.to_owned(), path: url.path().to_owned(), query, body, ..Request::default() }
 }
 
 /// A name that comes again has a list.

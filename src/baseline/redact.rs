@@ -6,6 +6,7 @@ use hyper::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
 use super::call::{Call, Reply, ReplySource, Request};
+use crate::base::json::rewrite_texts;
 use crate::base::secrets::traffic::{Learned, Redactor, Secret, stars};
 use crate::base::secrets::{self, Masks, urls};
 
@@ -57,8 +58,10 @@ fn masked(reply: &Reply, redactor: &Redactor, masks: &mut Masks) -> Reply {
     masked
 }
 
-/// Masks the user's secrets in a call's requests and result, and the credentials that the server has of its own.
+/// Masks the user's secrets in a call, and the credentials that the server has of its own.
 pub fn call(call: &mut Call) {
+    // An argument may be taken from an earlier result, which is not masked while the calls are made.
+    rewrite_texts(&mut call.arguments, &secrets::mask_name);
     let inputs = call.inputs();
     let mut learned = Learned::default();
     learned.add_text(&call.result.to_string());

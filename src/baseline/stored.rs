@@ -158,6 +158,7 @@ impl ToolFile {
                 after_writes: stored.after_writes,
                 requests: requests.collect::<Result<_, _>>().map_err(|fault| (stored.call, fault))?,
                 fails,
+                lacks_reply: false,
                 result,
                 line: None,
             });
@@ -168,7 +169,7 @@ impl ToolFile {
 
 impl Request {
     pub fn new(request: &call::Request, replies: &mut Replies) -> Self {
-        let call::Request { method, host, path, query, body, reply } = request.clone();
+        let call::Request { method, host, path, query, body, reply, .. } = request.clone();
         let id = reply.map(|reply| {
             let text = serde_json::json!(Reply::new(&reply)).to_string();
             let id = format!("{:08x}{:04x}", digest(0, &text), digest(1, &text) >> 16);
@@ -182,7 +183,7 @@ impl Request {
         let Self { method, host, path, query, body, reply } = self;
         let reply =
             reply.map(|id| replies.get(&id).cloned().ok_or(format!("its reply `{id}` is not among the replies")));
-        Ok(call::Request { method, host, path, query, body, reply: reply.transpose()? })
+        Ok(call::Request { method, host, path, query, body, reply: reply.transpose()?, is_undescribed: false })
     }
 }
 

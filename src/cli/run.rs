@@ -80,10 +80,11 @@ impl Args {
         let settings = Settings::load(flags, rules::adjustable)?;
         let (suite, explores) = (&settings.suite, settings.explore.is_some());
         let SelectionArgs { filter, tags, skip_tags } = self.selection;
-        if self.gate.accepts() && (filter.is_some() || !tags.is_empty() || !skip_tags.is_empty()) {
-            return Err(
-                Error::new("`--accept` needs the whole run, to know all of its warnings").help("leave out the filter")
-            );
+        let max_failures = self.maxfail.map(NonZeroUsize::get).or(self.bail.then_some(1));
+        let is_filtered = filter.is_some() || !tags.is_empty() || !skip_tags.is_empty();
+        if self.gate.accepts() && (is_filtered || max_failures.is_some()) {
+            let help = if is_filtered { "leave out the filter" } else { "leave out `--bail` and `--maxfail`" };
+            return Err(Error::new("`--accept` needs the whole run, to know all of its warnings").help(help));
         }
         let needs_no_test = explores || settings.has_baseline_folder() || self.gate.accepts();
         let selection = match (Filter { name: filter, tags, skip_tags }).select(suite) {
@@ -99,7 +100,6 @@ impl Args {
             return Ok(Exit::Success);
         }
 
-        let max_failures = self.maxfail.map(NonZeroUsize::get).or(self.bail.then_some(1));
         let pace = Pace { max_failures, retries: self.retry };
         let total = (!needs_no_test).then(|| selection.to_run().count());
         self.gate.run(settings, &self.reports, total, |plan| {

@@ -15,7 +15,13 @@ impl Collector {
         failing.filter_map(|finding| finding.about.test.as_ref()).collect::<HashSet<_>>().len()
     }
 
+    /// Whether nothing so far has kept a test from its verdict.
+    pub fn is_complete(&self) -> bool {
+        self.findings().all(|finding| !finding.has(Property::LeavesRunIncomplete))
+    }
+
     pub fn conclude(mut self) -> (Outcome, Declarations) {
+        self.outcome.complete = self.is_complete();
         let outcome = &mut self.outcome;
         // What a suite's test has shown is not reported again for a generated call.
         let mut repeats = Vec::new();
@@ -30,7 +36,6 @@ impl Collector {
             }
         }
         known::mark_novelty(outcome, &self.known);
-        outcome.complete = outcome.findings.iter().all(|finding| !finding.has(Property::LeavesRunIncomplete));
         outcome.tests.sort_by_key(|test| test.index);
         outcome.tools.sort_by(|left, right| left.server.cmp(&right.server));
         let places: HashMap<&Text, usize> = outcome.tests.iter().map(|test| (&test.name, test.index)).collect();

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::base::Data;
 use crate::base::json::{self, pointer};
+use crate::base::{Data, digest};
 use crate::baseline::{Call, Difference, Kind, Part, Weight, view};
 use crate::model::{Finding, Level, Role};
 
@@ -57,7 +57,8 @@ impl Departure<'_> {
             _ if at.is_empty() => self.call.tool.clone(),
             _ => self.key(),
         };
-        format!("{} {}", kind.name(), json::cut(&subject, 100))
+        // The words are a result's, and no mask would know a secret that is cut into them.
+        format!("{} {:08x}", kind.name(), digest(0, &json::cut(&subject, 100)))
     }
 
     /// Adds the two sides, the call and the fix to a rule's finding.

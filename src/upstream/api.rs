@@ -120,7 +120,9 @@ impl Upstream {
             segments.any(|segment| SIGNING_IN.contains(&segment.as_str()))
         };
         let writes = || http.iter().filter(|exchange| is_write(&exchange.method));
-        writes().all(|write| write.answered_by != AnsweredBy::Api)
+        // What goes to a service of `--connect` is not looked at, so it may be a write too.
+        self.services.is_empty()
+            && writes().all(|write| write.answered_by != AnsweredBy::Api)
             && writes().any(|write| self.is_api(&write.url) && !signs_in(write))
     }
 

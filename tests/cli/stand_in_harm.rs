@@ -145,3 +145,16 @@ fn only_a_writer_whose_own_write_ends_at_the_stand_in_gets_a_files_ids_or_repeat
     }
     assert_eq!(kinds(&run), vec!["tool"; 24 - redirected.len()]);
 }
+
+#[test]
+fn a_writer_that_may_reach_a_connected_service_gets_no_files_id() {
+    let update = writer("update_note", request("POST", &format!("{API}/notes/{{id}}")));
+    for (connect, gets_id) in [("", true), (" --connect db.test:5432", false)] {
+        let project = Project::new(json!({"tools": [wrapper("list_notes", json!("/notes")), update]}))
+            .description(paths(&["GET /notes", "POST /notes/{id}"]));
+        project.run(&format!("check --allow-writes --upstream api.json{connect} -- FIXTURE"));
+        let calls = project.calls();
+        assert!(calls.iter().any(|call| call.starts_with("update_note")), "{calls:#?}");
+        assert_eq!(calls.contains(&r#"update_note {"id":41}"#.to_owned()), gets_id, "{calls:#?}");
+    }
+}

@@ -3,6 +3,7 @@
 mod excerpt;
 mod finder;
 pub mod pointer;
+mod values;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -19,6 +20,7 @@ use serde_json::{Number, Value};
 
 pub use excerpt::{brief, cut, start_of};
 pub use finder::Finder;
+pub use values::{leaves, rewrite_texts, text_of};
 
 /// The deepest nesting that the parser reads.
 pub const MAX_DEPTH: usize = 127;

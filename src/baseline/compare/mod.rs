@@ -24,9 +24,11 @@ pub fn differences(kept: &Call, live: &Call) -> Vec<Difference> {
     } else if has_failed || (kept.fails && !live.fails) {
         of_requests.retain(|difference| !matches!(difference.kind, Kind::RequestGone));
     }
-    // Nobody knows what the API would have answered.
+    // Nobody knows what the API would have answered, unless its OpenAPI file says that it has no such path.
     let is_unanswered = |(old, new): (Option<usize>, Option<usize>)| {
-        old.is_none() && new.is_some_and(|new| live.requests[new].is_answered_by(ReplySource::MadeUp))
+        let (None, Some(new)) = (old, new) else { return false };
+        let request = &live.requests[new];
+        request.is_answered_by(ReplySource::MadeUp) && !(request.is_undescribed && live.is_marked_as_error())
     };
     if !of_result.is_empty() && pairs(&kept.requests, &live.requests).into_iter().any(is_unanswered) {
         for difference in &mut of_result {
@@ -67,6 +69,7 @@ fn of_result(kept: &Call, live: &Call) -> Vec<Difference> {
     let (was_marked, is_marked) = (kept.is_marked_as_error(), live.is_marked_as_error());
     // Where only its words say that it failed, they must have changed: another release may read them otherwise.
     match (kept.fails, live.fails) {
+        _ if live.lacks_reply => whole(Kind::NowFails),
         (false, true) if is_marked || breaks => whole(Kind::NowFails),
         (true, _) if was_marked && !is_marked => whole(Kind::NowSucceeds),
         (true, false) if breaks => whole(Kind::NowSucceeds),

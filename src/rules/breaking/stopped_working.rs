@@ -101,7 +101,12 @@ pub fn obstacle(tool: &ToolRecord, outcome: &Outcome) -> Option<Obstacle> {
 fn kept(departure: &Departure<'_>, sink: &mut dyn Sink) {
     if departure.difference.kind == Kind::NowFails {
         let [_, error] = departure.difference.sides();
-        let mut finding = departure.describe(RULE.finding("a call of the baseline succeeded, and now fails"));
+        let message = if departure.call.fails {
+            "a call of the baseline gave an error, and now gets no reply"
+        } else {
+            "a call of the baseline succeeded, and now fails"
+        };
+        let mut finding = departure.describe(RULE.finding(message));
         finding.advice.cause = error.as_deref().and_then(cause).map(|cause| cause.name.into());
         sink.push(finding);
     }

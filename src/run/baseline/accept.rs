@@ -104,7 +104,9 @@ fn of_server(
         known.warnings.retain(|warning| warning.tool.as_ref().is_some_and(|tool| changed.contains(tool)));
         known.untried = old.known.untried.union(&changed).cloned().collect();
     }
-    if sees_less || !outcome.complete {
+    // `check` leaves out a suite's tests, and so their warnings.
+    let has_seen_all = collector.is_complete() && outcome.scope.owns_ignores && !outcome.scope.ran_out_of_time;
+    if sees_less || !has_seen_all {
         known.warnings.extend(old.known.warnings);
     }
     Ok((Kept { calls, known }, catalog))
