@@ -9,8 +9,10 @@ pub mod json;
 pub mod secrets;
 mod text;
 pub mod threads;
+mod wildcards;
 
 pub use self::digest::*;
 pub use self::error::*;
 pub use self::exit::*;
 pub use self::text::*;
+pub use self::wildcards::*;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::secrets;
+use super::{json, secrets};
 
 static HIDES_DATA: AtomicBool = AtomicBool::new(false);
 static HIDES_PATHS: AtomicBool = AtomicBool::new(false);
@@ -24,7 +24,7 @@ impl Text {
     /// The JSON value that it spells, with the secrets in its strings masked.
     pub fn to_json(&self) -> serde_json::Value {
         let mut value = serde_json::from_str(&self.0).unwrap_or_default();
-        secrets::mask_value(&mut value, secrets::mask);
+        json::rewrite_texts(&mut value, &secrets::mask);
         value
     }
 }

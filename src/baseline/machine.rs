@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::call::{Call, Request};
 use super::marks::{PATH, VARIES};
+use crate::base::json::rewrite_texts;
 use crate::base::secrets::MASK;
 
 const FOLDER: &str = "<folder>";
@@ -45,8 +46,8 @@ impl Machine {
     }
 
     pub fn generalise(&self, call: &mut Call) {
-        rewrite(&mut call.arguments, &|text| self.general(text));
-        rewrite(&mut call.result, &|text| self.general(text));
+        rewrite_texts(&mut call.arguments, &|text| self.general(text));
+        rewrite_texts(&mut call.result, &|text| self.general(text));
         for request in &mut call.requests {
             self.generalise_request(request);
         }
@@ -57,13 +58,13 @@ impl Machine {
             request.path = replace_in_url(&request.path, path, mark);
         }
         for value in request.query.values_mut().chain(&mut request.body) {
-            rewrite(value, &|text| self.general(text));
+            rewrite_texts(value, &|text| self.general(text));
         }
     }
 
     /// The arguments of a kept call, for this machine.
     pub fn localise(&self, arguments: &mut Value) {
-        rewrite(arguments, &|text| {
+        rewrite_texts(arguments, &|text| {
             let mut text = text.replace(FOLDER, &self.folder);
             for (path, mark) in &self.paths {
                 text = text.replace(mark, path);
@@ -74,7 +75,7 @@ impl Machine {
 
     /// A snapshot has one mask for all that it does not compare.
     pub fn mask_snapshot(&self, snapshot: &mut Value) {
-        rewrite(snapshot, &|text| self.general(text).replace(FOLDER, MASK).replace(HOME, MASK));
+        rewrite_texts(snapshot, &|text| self.general(text).replace(FOLDER, MASK).replace(HOME, MASK));
     }
 
     /// Masks the machine's other paths in arguments, which `--arg` or an earlier result must then give.
@@ -141,25 +142,7 @@ fn replace_in_url(url_path: &str, path: &str, mark: &str) -> String {
     text.replace(&escaped, mark)
 }
 
-/// Passes every string and key through `change`.
-fn rewrite(value: &mut Value, change: &dyn Fn(&str) -> String) {
-    match value {
-        Value::String(text) => *text = change(text),
-        Value::Array(items) => {
-            for item in items {
-                rewrite(item, change);
-            }
-        }
-        Value::Object(members) => {
-            for (key, mut member) in std::mem::take(members) {
-                rewrite(&mut member, change);
-                members.insert(change(&key), member);
-            }
-        }
-        _ => {}
-    }
-}
-
+/// As [`rewrite_texts`], but keys stay.
 fn rewrite_strings(value: &mut Value, change: &dyn Fn(&str) -> String) {
     let inner: Vec<&mut Value> = match value {
         Value::String(text) => return *text = change(text),

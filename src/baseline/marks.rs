@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{times, view};
+use crate::base::fits_wildcards;
 use crate::base::secrets::MASK;
 
 /// Any text, or any part of one. As a key: the object has further keys.
@@ -24,15 +25,7 @@ pub fn fits(kept: &str, live: &str) -> bool {
         return false;
     }
     let (kept, live) = times::aligned(kept, live);
-    let kept = kept.replace(PATH, VARIES).replace(MASK, VARIES);
-    let Some((first, rest)) = kept.split_once(VARIES) else { return kept == live };
-    let (middle, last) = rest.rsplit_once(VARIES).unwrap_or(("", rest));
-    let Some(mut left) = live.strip_prefix(first).and_then(|live| live.strip_suffix(last)) else { return false };
-    for part in middle.split(VARIES) {
-        let Some((_, after)) = left.split_once(part) else { return false };
-        left = after;
-    }
-    true
+    fits_wildcards(&kept.replace(PATH, VARIES).replace(MASK, VARIES), VARIES, &live)
 }
 
 /// Whether it lacks a secret or a path of this machine, so that it cannot be sent as it is.

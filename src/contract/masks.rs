@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::{ANNOTATIONS, Entry, Tools};
+use crate::base::json::rewrite_texts;
 use crate::base::secrets::{self, MASK};
 use crate::schema::walk;
 
@@ -32,11 +33,15 @@ fn masked_entry(entry: &Entry) -> Entry {
     for schema in entry.schemas_mut() {
         walk::edit(schema, &|keywords| {
             let prose = keywords.iter_mut().filter(|(keyword, _)| ANNOTATIONS.contains(&keyword.as_str()));
-            prose.for_each(|(_, text)| secrets::mask_value(text, secrets::mask));
+            for (_, text) in prose {
+                rewrite_texts(text, &secrets::mask);
+            }
         });
-        rewrite(schema, &|text| masker.name(text));
+        rewrite_texts(schema, &|text| masker.name(text));
     }
-    entry.annotations.iter_mut().for_each(|annotations| secrets::mask_value(annotations, secrets::mask));
+    if let Some(annotations) = &mut entry.annotations {
+        rewrite_texts(annotations, &secrets::mask);
+    }
     [&mut entry.title, &mut entry.description]
         .into_iter()
         .flatten()
@@ -63,19 +68,6 @@ impl Masker {
             true => secret.to_owned(),
             false => MASK.to_owned() + &"*".repeat(self.met.borrow_mut().insert_full(secret.to_owned()).0),
         })
-    }
-}
-
-/// Passes every string and key through `change`.
-fn rewrite(value: &mut Value, change: &impl Fn(&str) -> String) {
-    match value {
-        Value::String(text) => *text = change(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| rewrite(item, change)),
-        Value::Object(members) => {
-            *members = std::mem::take(members).into_iter().map(|(key, member)| (change(&key), member)).collect();
-            members.values_mut().for_each(|member| rewrite(member, change));
-        }
-        _ => {}
     }
 }
 

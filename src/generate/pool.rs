@@ -106,16 +106,11 @@ impl Lesson {
             match value {
                 Value::Object(members) => open.extend(members.values()),
                 Value::Array(items) => open.extend(items),
-                scalar => _ = self.described.insert(spelled(scalar)),
+                scalar => _ = self.described.insert(json::text_of(scalar)),
             }
         }
         self
     }
-}
-
-/// A server may turn a number into text.
-fn spelled(scalar: &Value) -> String {
-    scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned)
 }
 
 /// Whether `leaf`, one of `all` in the result of a tool that makes a `subject`, identifies what was made.
@@ -152,7 +147,7 @@ impl Pool {
         let of_text = in_text.iter().filter(is_news).map(|leaf| (leaf, &in_text, Source::Text));
         let made_up = sent.iter().filter(|_| is_creator).map(|leaf| (leaf, &sent, Source::Arguments));
         for (leaf @ Leaf { keys: [owner, key], value, .. }, all, source) in of_result.chain(of_text).chain(made_up) {
-            let is_described = source != Source::Arguments && described.contains(&spelled(value));
+            let is_described = source != Source::Arguments && described.contains(&json::text_of(value));
             // Each kind of thing has its own ids, so a new one is ours only under the name of its kind.
             let made_as = match &made_thing {
                 Some(thing) if source != Source::Arguments && identifies_what_was_made(leaf, all, thing) => {
@@ -240,7 +235,7 @@ impl Pool {
             // A report shows the arguments of a call. What an OpenAPI file gave, or we made up, is no secret.
             if seen.owner != Owner::File && seen.source != Source::Arguments {
                 for name in [name, &seen.label] {
-                    secrets::add_borrowed(name, &spelled(&seen.value));
+                    secrets::add_borrowed(name, &json::text_of(&seen.value));
                 }
             }
             values.push(seen.value.clone());

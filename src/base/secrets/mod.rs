@@ -14,8 +14,6 @@ pub mod urls;
 use std::ops::Range;
 use std::sync::{PoisonError, RwLock};
 
-use serde_json::Value;
-
 pub use form::Masks;
 pub use given::{add_arguments, add_call, add_header, add_named, add_server_url};
 pub use names::{is_credential, is_secret_header, is_secret_name};
@@ -86,25 +84,6 @@ pub fn replace_values(text: &str, mut stand_in: impl FnMut(&str) -> String) -> S
         !is_common_word(&text[place.clone()]) || (starts_value && ends_value)
     });
     splice(text, &places, |place| stand_in(&text[place]))
-}
-
-/// Applies `mask` to every string and key.
-pub fn mask_value(value: &mut Value, mask: fn(&str) -> String) {
-    match value {
-        Value::String(text) => *text = mask(text),
-        Value::Array(items) => {
-            for item in items {
-                mask_value(item, mask);
-            }
-        }
-        Value::Object(members) => {
-            for member in members.values_mut() {
-                mask_value(member, mask);
-            }
-            *members = std::mem::take(members).into_iter().map(|(key, member)| (mask(&key), member)).collect();
-        }
-        _ => {}
-    }
 }
 
 /// Where the secrets are, in order. Those that overlap count as one.

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::fault::{Fault, Nature};
 use super::suspects::is_namesake;
-use crate::base::json::pointer;
+use crate::base::json::{pointer, text_of};
 use crate::generate::control::control;
 use crate::generate::other_values::satisfying;
 use crate::generate::reply::ANY_VALUE;
@@ -52,7 +52,7 @@ pub fn plan(placeholders: &[Placeholder], faults: &[&Fault], schema: &Schema) ->
     for fault in faults.iter().take(MAX_FAULTS) {
         let Some(at) = &fault.at else { continue };
         for sample in satisfying(schema, at).into_iter().take(MAX_SAMPLES) {
-            let text = sample.as_str().map_or_else(|| sample.to_string(), str::to_owned);
+            let text = text_of(&sample);
             let around = json!({pointer::last(at): sample});
             add(&|_, own| match &own.value {
                 value if value == ANY_VALUE => Some(sample.clone()),

@@ -160,7 +160,7 @@ impl Reading<'_> {
             self.has_gap |= !self.tells_of_failure(key);
             return;
         }
-        let text = scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned);
+        let text = json::text_of(&scalar);
         self.tells |= self.tells_of_failure(key) || self.tells_of_failure(&text);
         let is_own = value.kind() == JsonType::String && text.len() > MAX_PROSE;
         self.has_data |= is_own || !(is_among(BOOKKEEPING) || is_argument(self.arguments, &scalar));

@@ -9,8 +9,9 @@ use serde_json::Value;
 use url::Url;
 
 use super::body::BodyReader;
-use super::format::{self, Content, Pair, text_of};
-use super::matching::{Parameters, is_wildcard, leaves};
+use super::format::{self, Content, Pair};
+use super::matching::{Parameters, is_wildcard};
+use crate::base::json::{leaves, text_of};
 use crate::base::secrets::{Extent, SecretSet};
 use crate::upstream::message::{Request, Response, end_to_end, header, site};
 
@@ -99,7 +100,7 @@ impl Entry {
             let Ok(body) = serde_json::from_slice::<Value>(&self.response.body) else { return Parsed::default() };
             let distinct: SecretSet = self.masks.iter().filter(|mask| mask.len() >= DISTINCT_MASK).collect();
             let mut masked = Vec::new();
-            leaves(&body, &mut String::new(), &mut |at, leaf| {
+            leaves(&body, &mut |at, leaf| {
                 let text = text_of(leaf);
                 if is_wildcard(&text) || self.masks.contains(&text) || !distinct.find(&text, Extent::Whole).is_empty() {
                     masked.push(at.to_owned());

@@ -157,14 +157,10 @@ impl Pair {
     pub fn values(&self) -> Vec<String> {
         match &self.value {
             Value::Null => vec![String::new()],
-            Value::Array(values) => values.iter().map(text_of).collect(),
-            value => vec![text_of(value)],
+            Value::Array(values) => values.iter().map(json::text_of).collect(),
+            value => vec![json::text_of(value)],
         }
     }
-}
-
-pub fn text_of(leaf: &Value) -> String {
-    leaf.as_str().map_or_else(|| leaf.to_string(), str::to_owned)
 }
 
 /// `None` if the text is of another format.

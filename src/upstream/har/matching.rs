@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use super::format::text_of;
-use crate::base::json::{self, byte_regex, pointer};
+use crate::base::fits_wildcards;
+use crate::base::json::{self, byte_regex, leaves, text_of};
 use crate::base::secrets::traffic::masked;
 use crate::base::secrets::{self, is_credential};
 use crate::upstream::message::{Request, header};
@@ -37,7 +37,7 @@ pub struct Given(HashSet<String>);
 impl Given {
     pub fn of(arguments: &Value) -> Self {
         let mut given = HashSet::new();
-        leaves(arguments, &mut String::new(), &mut |_, leaf| _ = given.insert(text_of(leaf)));
+        leaves(arguments, &mut |_, leaf| _ = given.insert(text_of(leaf)));
         Self(given)
     }
 
@@ -55,7 +55,7 @@ impl Parameters {
         }
         let media_type = header(&request.headers, "content-type");
         if let Ok(body) = serde_json::from_slice(&request.body) {
-            leaves(&body, &mut String::new(), &mut |at, leaf| add(at.to_owned(), text_of(leaf)));
+            leaves(&body, &mut |at, leaf| add(at.to_owned(), text_of(leaf)));
         } else if media_type.contains("urlencoded") {
             for (name, value) in url::form_urlencoded::parse(&request.body) {
                 add(format!("/{name}"), value.into());
@@ -143,39 +143,9 @@ pub fn is_wildcard(recorded: &str) -> bool {
     recorded.contains(secrets::MASK) || recorded == MASKED_JWT
 }
 
-/// Visits each value that holds no other, with its pointer.
-pub fn leaves(value: &Value, at: &mut String, visit: &mut dyn FnMut(&str, &Value)) {
-    let mut descend = |step: &str, inner: &Value| {
-        let length = at.len();
-        at.push_str(&pointer::join("", step));
-        leaves(inner, at, visit);
-        at.truncate(length);
-    };
-    match value {
-        Value::Object(members) if !members.is_empty() => {
-            for (key, inner) in members {
-                descend(key, inner);
-            }
-        }
-        Value::Array(items) if !items.is_empty() => {
-            for (index, inner) in items.iter().enumerate() {
-                descend(&index.to_string(), inner);
-            }
-        }
-        leaf => visit(at, leaf),
-    }
-}
-
 /// Whether they are equal, where a mask in `recorded` stands for any text.
 pub fn fits(recorded: &str, live: &str) -> bool {
-    let Some((first, rest)) = recorded.split_once(secrets::MASK) else {
-        return recorded == live || recorded == MASKED_JWT;
-    };
-    let (middle, last) = rest.rsplit_once(secrets::MASK).unwrap_or(("", rest));
-    let inner = live.strip_prefix(first).and_then(|live| live.strip_suffix(last));
-    inner
-        .and_then(|inner| middle.split(secrets::MASK).try_fold(inner, |left, part| Some(left.split_once(part)?.1)))
-        .is_some()
+    recorded == MASKED_JWT || fits_wildcards(recorded, secrets::MASK, live)
 }
 
 /// As [`fits`], for the arguments of a call.
