@@ -3,6 +3,7 @@
 mod advice;
 mod api;
 mod baseline;
+mod baseline_promises;
 mod causes;
 mod changed_lines;
 mod check;

@@ -182,7 +182,13 @@ impl<'a> Player<'a> {
         if !step.changes.is_empty() {
             limit = limit.min(LIMIT_ON_A_CHANGE);
         }
-        let repeats = if twist.mended.contains(&call.number) { Repeats::Allowed(None) } else { Repeats::Never };
+        let repeats = if !twist.mended.contains(&call.number) {
+            Repeats::Never
+        } else if history.generator.policy.may_replay(tool) {
+            Repeats::Allowed(None)
+        } else {
+            Repeats::IfHarmless
+        };
         let (phase, changes) = (Phase::Baseline, &step.changes[..]);
         let planned =
             PlannedCall { phase, tool: &tool.name, arguments: &arguments, changes, limit, repeats, judge: &judge };
@@ -246,6 +252,7 @@ impl<'a> Player<'a> {
             arguments: record.arguments.clone(),
             requests: record.http.iter().filter_map(capture::of_exchange).collect(),
             fails: !record.judged.is_success,
+            lacks_reply: record.judged.lacks_reply && record.reply.is_none(),
             result,
             ..Call::default()
         };

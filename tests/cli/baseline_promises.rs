@@ -1,0 +1,86 @@
+//! Ways in which a baseline could pass a broken server, keep a secret, or repeat a write.
+
+use serde_json::{Value, json};
+
+use crate::api::*;
+use crate::baseline::saying;
+use crate::mending::insisting;
+use crate::support::*;
+
+fn fetching(fetch: Value) -> Value {
+    with(undeclared(wrapper("t", fetch)), json!({"description": "A tool."}))
+}
+
+fn listing_rooms() -> Project {
+    let rooms = getting(object(json!({"name": {"type": "string", "example": "Rose"}})));
+    let project = Project::new(json!({})).description(json!({"paths": {"/rooms": rooms}}));
+    project.accepted(json!([fetching(json!("/rooms"))]), "    upstream: api.json\n")
+}
+
+fn level_of<'a>(run: &'a Run, rule: &str) -> &'a Value {
+    let finding = run.findings().iter().find(|finding| finding["rule"] == rule);
+    &finding.unwrap_or_else(|| panic!("no {rule}: {}", run.text))["level"]
+}
+
+#[test]
+fn a_warning_that_was_fixed_and_accepted_is_new_when_it_returns() {
+    let (list, warned) = (json!({"type": "array"}), json!({"inputSchema": object(json!({"ids": {"type": "array"}}))}));
+    let fixed = json!({"inputSchema": object(json!({"ids": with(list, json!({"items": {"type": "string"}}))}))});
+    let project = Project::new(json!({})).accepted(json!([with(saying("t", "hello"), warned.clone())]), "");
+    let is_known = || project.read("mcpvouch-baseline/index.json").contains("HOST-004");
+    assert!(is_known());
+    project.script(json!({"tools": [with(saying("t", "hello"), fixed)]}));
+    project.run("run --accept --bail").exits(2).says("needs the whole run");
+    project.run("run --accept").exits(0);
+    assert!(!is_known());
+    let run = project.after(json!([with(saying("t", "hello"), warned)]));
+    assert_eq!(level_of(run.exits(1), "HOST-004"), "error");
+}
+
+#[test]
+fn an_error_may_not_turn_into_a_crash() {
+    let project = listing_rooms();
+    project.script(json!({"tools": [with(fetching(json!("/rooms")), json!({"fatal": true}))]}));
+    let run = project.run("run --no-explore");
+    run.exits(1).says("gave an error, and now gets no reply, when the API gives the status 404");
+    assert_eq!(level_of(&run, "BREAK-008"), "error");
+}
+
+#[test]
+fn a_failure_on_a_new_request_is_an_error_only_if_the_openapi_file_lacks_its_path() {
+    let project = listing_rooms();
+    for (url, level) in [(format!("{API}/nowhere"), "error"), ("https://other.test/rates".into(), "warning")] {
+        project.script(json!({"tools": [fetching(json!([format!("{API}/rooms"), url]))]}));
+        let run = project.run("run --no-explore");
+        assert_eq!(level_of(run.exits(i32::from(level == "error")), "BREAK-008"), level);
+    }
+}
+
+#[test]
+fn a_secret_in_a_result_reaches_neither_a_later_calls_arguments_nor_a_report() {
+    let tools = |check: Value| {
+        json!([saying("get_settings", r#"{"token":"@ENV@"}"#), taking(check, json!({"token": {"type": "string"}}))])
+    };
+    let env = "    env: {ECHOED: \"${secret:API_KEY}\"}\n";
+    let project = Project::new(json!({})).env("API_KEY", "given-Hh27sLw9");
+    let project = project.accepted(tools(saying("check_token", "valid")), env);
+    let all = project.read("mcpvouch-baseline/tools/check_token.json");
+    assert!(all.contains("takes") && !all.contains("Hh27sLw9"), "{all}");
+
+    let run = project.after(tools(with(saying("check_token", ""), json!({"result": error_result("bad: @ENV@")}))));
+    let report = run.exits(1).report.to_string();
+    assert!(report.contains("BREAK-008") && !report.contains("Hh27sLw9"), "{report}");
+}
+
+#[test]
+fn a_writer_is_not_repeated_for_a_learned_reply_unless_its_write_ends_at_the_stand_in() {
+    for is_reader in [true, false] {
+        let hint = json!({"annotations": {"readOnlyHint": is_reader}});
+        let script = |insists: Value| json!({"tools": [with(insisting("n", insists), hint.clone())]});
+        let project = Project::new(script(json!([])));
+        let command = "check --sandbox off --allow n --baseline kept -- FIXTURE";
+        project.run(&command.replace("check", "check --accept")).exits(0);
+        project.script(script(json!([["/name", "example", "KeyError: 'name'"]])));
+        project.run(command).exits(i32::from(!is_reader)).says(if is_reader { "out of date" } else { "BREAK-008" });
+    }
+}
