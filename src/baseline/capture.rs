@@ -49,7 +49,14 @@ pub fn of_request(method: &str, url: &Url, headers: &HeaderMap, body: &[u8]) -> 
         host => host,
     };
     let query = of_pairs(url.query().unwrap_or_default());
-    Request { method: method.to_owned(), host: host.to_owned(), path: url.path().to_owned(), query, body, ..Request::default() }
+    Request {
+        method: method.to_owned(),
+        host: host.to_owned(),
+        path: url.path().to_owned(),
+        query,
+        body,
+        ..Request::default()
+    }
 }
 
 /// A name that comes again has a list.

@@ -4,20 +4,17 @@
 //! has failed from its start, and which has had the calls that changed something without the API.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde_json::Value;
 use tracing::info;
 
 use super::call::{Phase, PlannedCall, Repeat};
 use super::connection::Connection;
+use super::patience::{LEAST_WAIT, wait_for_repeat};
 use crate::judge::{Judged, Provenance};
 use crate::model::{AnsweredBy, Exchange, Tool, UpstreamEvidence};
 
 const MAX_WRITES: usize = 1000;
-/// A repeat is given up after this many times the call itself, or after the least wait.
-const PATIENCE: u32 = 10;
-const LEAST_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Control<'a> {
@@ -88,7 +85,7 @@ impl<'a> Control<'a> {
             let call = PlannedCall { arguments: &arguments, ..repeat.call };
             connection.repeat(Repeat { call, tool: &tool, ..repeat }, &[], LEAST_WAIT).await;
         }
-        let limit = LEAST_WAIT.max(PATIENCE * exchange.duration).min(repeat.call.limit);
+        let limit = wait_for_repeat(exchange.duration, repeat.call.limit);
         let control = Exchange { has_stand_in: true, ..connection.repeat(repeat, &[], limit).await? };
         let mut judged = repeat.call.judge.judge(&control, Some(repeat.tool), &Provenance::default(), |_| ());
         if let Some(failed) = control.http.iter().find(|request| !request.changes.is_empty()) {

@@ -10,14 +10,11 @@ use tracing::info;
 
 use super::call::{Phase, Repeat};
 use super::connection::Connection;
+use super::patience::wait_for_repeat;
 use crate::judge::{Fault, Inquiry, Provenance, Symptoms};
 use crate::model::{Exchange, HttpExchange, ReplyEdit};
 use crate::run::stop::Stop;
 use crate::schema::Schema;
-
-/// A repeat is given up after this many times the call itself, or after the least wait.
-const PATIENCE: u32 = 10;
-const LEAST_WAIT: Duration = Duration::from_secs(5);
 
 /// What the experiments on one server have shown, by the tool, its requests and its faults.
 #[derive(Default)]
@@ -56,7 +53,7 @@ pub async fn trace(
     if symptoms.faults.is_empty() || (is_refused && !call.changes.is_empty()) {
         return Provenance::default();
     }
-    let limit = LEAST_WAIT.max(PATIENCE * exchange.duration).min(call.limit);
+    let limit = wait_for_repeat(exchange.duration, call.limit);
     let experiment = Experiment { repeat, schema, symptoms: &symptoms, http, limit };
     let inquiry = experiment.inquiry(http);
     if inquiry.is_settled() || !files.has_descriptions() || !repeat.is_allowed(http) {

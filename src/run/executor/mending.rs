@@ -9,6 +9,7 @@ use tracing::{debug, info};
 
 use super::call::{Phase, PlannedCall, Repeat};
 use super::connection::Connection;
+use super::patience::wait_for_repeat;
 use crate::judge::Provenance;
 use crate::model::{Exchange, HttpExchange};
 use crate::rules::Call;
@@ -19,9 +20,6 @@ use crate::upstream::{Caller, Drafts, Fix, Proposal, Refusal};
 const BUDGET: usize = 120;
 const COST_OF_A_START: usize = 10;
 const MAX_REPLY_BYTES: usize = 1 << 20;
-/// A repeat is given up after this many times the call itself, or after the least wait.
-const PATIENCE: u32 = 10;
-const LEAST_WAIT: Duration = Duration::from_secs(5);
 
 /// A call's exchange, and its requests in the order in which they came.
 pub type Made<'c> = (Exchange<'c>, Vec<HttpExchange>);
@@ -66,7 +64,7 @@ pub async fn mend<'c>(made: Made<'c>, repeat: Repeat<'c>, connection: &mut Conne
     if !is_due {
         return made;
     }
-    let (learned, limit) = (&repeat.files.learned, LEAST_WAIT.max(PATIENCE * exchange.duration).min(call.limit));
+    let (learned, limit) = (&repeat.files.learned, wait_for_repeat(exchange.duration, call.limit));
     let first = Attempt::of(made, learned.drafts(&caller), repeat);
     if first.is_result || first.error.is_empty() {
         return first.made;

@@ -7,6 +7,7 @@ mod crashes;
 mod experiment;
 mod lane;
 mod mending;
+mod patience;
 mod side_requests;
 
 use std::cell::RefCell;
@@ -24,6 +25,7 @@ use crashes::Crashes;
 pub use call::{CallRecord, Phase, PlannedCall, Repeats};
 pub use crashes::given_up;
 pub use lane::Lane;
+pub use patience::{PATIENCE, wait_for_repeat};
 
 pub struct Executor<'a> {
     upstreams: &'a Upstreams,

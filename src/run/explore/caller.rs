@@ -13,16 +13,13 @@ use crate::generate::{self, Lesson};
 use crate::judge::{Batch, CallJudge, Origin};
 use crate::model::{Failure, FailureKind, Finding, Hindrance, Policy, ReplyEdit, Status};
 use crate::rules::{Call, unchecked_tool};
-use crate::run::executor::{CallRecord, Lane, Phase, PlannedCall, Repeats};
+use crate::run::executor::{CallRecord, Lane, Phase, PlannedCall, Repeats, wait_for_repeat};
 use crate::run::stop::Stop;
 
 const OUT_OF_TIME: &str = "`--max-time` ran out";
 const ATTEMPTS_PER_ROUND: usize = 4;
 /// A call that is under way at `--max-time` may take this long, or three times the slowest so far.
 const GRACE: Duration = Duration::from_secs(2);
-/// A changed call is given up after this many times the unchanged one, or after the least wait.
-pub const PATIENCE: u32 = 10;
-const LEAST_WAIT: Duration = Duration::from_secs(5);
 
 pub struct ToolCaller<'r, 'a> {
     pub context: &'r ExploreContext<'a>,
@@ -212,7 +209,7 @@ impl ToolCaller<'_, '_> {
 
     /// How long a changed call is awaited, where the unchanged one has taken `usual`.
     pub fn patience(&self, usual: Duration) -> Duration {
-        LEAST_WAIT.max(PATIENCE * usual).min(self.context.timeout())
+        wait_for_repeat(usual, self.context.timeout())
     }
 
     /// Applies the policy to what calls of [`Self::try_aside`] have shown.

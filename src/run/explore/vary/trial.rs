@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::verdict::{Unchanged, Verdict};
 use crate::judge::Usage;
 use crate::model::{Edit, FailureKind, Finding, HttpExchange, Level, ReplyEdit, UpstreamEvidence, Variation};
-use crate::run::executor::{CallRecord, Phase};
-use crate::run::explore::caller::{PATIENCE, ToolCaller};
+use crate::run::executor::{CallRecord, PATIENCE, Phase};
+use crate::run::explore::caller::ToolCaller;
 
 /// What the changes of bodies may cost for one tool, in calls. It is no time, so that every run tries the same.
 const BUDGET: usize = 1000;
