@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     summary: "A tool that gave a result when the baseline was made, or when it was recorded, gives none now.",
     help: "A call of the baseline folder succeeded, and with the same replies from the API it now fails (kind \
-        `baseline`).\n\n\
+        `baseline`). A call that gave an error, and now crashes or hangs, counts too.\n\n\
         With a snapshot from `snapshot --observe`, the tool gave a result then, and every call of it now gives an \
         error (kind `observed`). A test that expects an error does not count. If the errors say that the network or \
         the credentials are missing, no change is blamed, and COVER-002 fails the run once.\n\n\
