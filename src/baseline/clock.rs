@@ -5,8 +5,7 @@ use serde_json::Value;
 use super::call::Call;
 use super::marks::{NUMBER, VARIES};
 use super::times::{TIME, replaced};
-use super::view;
-use crate::base::json::bare_name;
+use crate::base::json::{bare_name, text_of};
 
 /// A number under a key with one of these parts is a reading of the clock, unless the API has that key too.
 const KEY_PARTS: &str = "elapsed latency uptime executiontime querytime responsetime processingtime durationms timems \
@@ -66,7 +65,7 @@ impl Inputs {
                 let name = bare_name(key);
                 let is_named =
                     KEY_PARTS.split(' ').any(|part| name.contains(part)) || KEYS.split(' ').any(|whole| name == whole);
-                if self.mask_text(&view::text_of(value)) == TIME || (is_named && !self.text.contains(key)) {
+                if self.mask_text(&text_of(value)) == TIME || (is_named && !self.text.contains(key)) {
                     *value = NUMBER.into();
                 }
             }

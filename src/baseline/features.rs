@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::call::Call;
 use super::{variants, view};
-use crate::base::json::pointer;
+use crate::base::json::{leaves, pointer, text_of};
 use crate::model::Tool;
 
 const MAX_CALLS: usize = 60;
@@ -65,7 +65,7 @@ impl Features {
         let (inputs, arguments) = (call.inputs(), call.arguments.to_string());
         let inputs: HashSet<&str> = words(&inputs).collect();
         let mut features = BTreeSet::new();
-        view::leaves(&call.result, "", &mut |at, leaf| match leaf.as_str() {
+        leaves(&call.result, &mut |at, leaf| match leaf.as_str() {
             Some(text) if call.fails => _ = features.insert(Feature::Refusal(skeleton(text, &inputs))),
             _ if call.fails => {}
             Some(text) if is_prose(at) => _ = features.insert(Feature::Result(skeleton(text, &inputs))),
@@ -83,7 +83,7 @@ impl Features {
                 segment.chars().all(char::is_alphabetic) && !arguments.contains(&format!("\"{segment}\""))
             };
             let target = request.method.clone() + &request.path.split('/').filter(is_fixed).collect::<String>();
-            view::leaves(&request.parameters(), "", &mut |at, leaf| {
+            leaves(&request.parameters(), &mut |at, leaf| {
                 features.insert(Feature::Request(format!("{target} {}", shape(at, leaf))));
             });
         }
@@ -92,11 +92,11 @@ impl Features {
 
     fn add_arguments(&self, call: &Call, features: &mut BTreeSet<Feature>) {
         let (arguments, mut uses) = (&call.arguments, HashMap::new());
-        view::leaves(arguments, "", &mut |_, leaf| *uses.entry(view::text_of(leaf)).or_insert(0) += 1);
+        leaves(arguments, &mut |_, leaf| *uses.entry(text_of(leaf)).or_insert(0) += 1);
         if arguments.as_object().is_some_and(|members| members.len() <= self.required) {
             features.insert(Feature::FewestArguments);
         }
-        view::leaves(arguments, "", &mut |at, leaf| {
+        leaves(arguments, &mut |at, leaf| {
             if leaf.is_null() || at.is_empty() {
                 return;
             }
@@ -105,7 +105,7 @@ impl Features {
             if !is_blank && self.defaults.get(&*pointer::last(at)) != Some(leaf) {
                 features.insert(Feature::TellingArgument(path.clone()));
             }
-            if !is_blank && !self.listed.contains(leaf) && uses[&view::text_of(leaf)] == 1 {
+            if !is_blank && !self.listed.contains(leaf) && uses[&text_of(leaf)] == 1 {
                 features.insert(Feature::OwnValue(path.clone()));
             }
             if pointer::segments(at).any(|segment| segment == "1") {

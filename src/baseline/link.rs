@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::view::{self, LINES};
+use super::view::LINES;
+use crate::base::json::{leaves, text_of};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -20,9 +21,9 @@ pub struct Link {
 impl Link {
     /// The way to `value` in the result of that call, if it has it.
     pub fn find(call: usize, result: &Value, value: &Value) -> Option<Self> {
-        let (wanted, mut links) = (view::text_of(value), Vec::new());
-        view::leaves(result, "", &mut |at, leaf| {
-            let text = view::text_of(leaf);
+        let (wanted, mut links) = (text_of(value), Vec::new());
+        leaves(result, &mut |at, leaf| {
+            let text = text_of(leaf);
             if text == wanted {
                 links.push(Self { call, at: at.to_owned(), after: None });
             } else if let Some((before, _)) = pairs(&text).into_iter().find(|(_, word)| *word == wanted) {
@@ -40,7 +41,7 @@ impl Link {
     pub fn follow(&self, result: &Value, like: &Value) -> Option<Value> {
         let found = result.pointer(&self.at)?;
         let text = match &self.after {
-            None => view::text_of(found),
+            None => text_of(found),
             Some(before) => {
                 let lines = found[LINES].as_array().map_or(std::slice::from_ref(found), Vec::as_slice);
                 let mut words = lines.iter().filter_map(Value::as_str).flat_map(pairs);

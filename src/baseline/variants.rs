@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::call::Call;
 use super::view;
+use crate::base::json::{leaves, text_of};
 
 /// Above the page sizes that servers allow, and below what would be much work.
 pub const LARGE: u64 = 1000;
@@ -23,14 +24,14 @@ pub fn distinct(arguments: &Value, is_valid: &dyn Fn(&Value) -> bool) -> Value {
     let mut seen = HashSet::new();
     for (at, value) in scalars(&varied) {
         let mut other = value.clone();
-        while seen.contains(&view::text_of(&other)) {
+        while seen.contains(&text_of(&other)) {
             other = next(&other);
         }
         // Only the value is judged here, since a list may have to be unique and is not yet.
         let mut alone = arguments.clone();
         set(&mut alone, &in_first_items(&at, &singles), other.clone());
         if is_valid(&alone) {
-            seen.insert(view::text_of(&other));
+            seen.insert(text_of(&other));
             set(&mut varied, &at, other);
         }
     }
@@ -65,7 +66,7 @@ impl Call {
 /// The strings and numbers, with their pointers.
 fn scalars(arguments: &Value) -> Vec<(String, Value)> {
     let mut found = Vec::new();
-    view::leaves(arguments, "", &mut |at, leaf| {
+    leaves(arguments, &mut |at, leaf| {
         if leaf.is_string() || leaf.is_i64() {
             found.push((at.to_owned(), leaf.clone()));
         }

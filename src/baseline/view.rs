@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::python;
 use crate::base::digest;
+use crate::base::json::{leaves, text_of};
 
 pub const JSON: &str = "$json";
 pub const PYTHON: &str = "$python";
@@ -156,31 +157,9 @@ pub fn repeats_itself(result: &Value) -> bool {
     result.get("structuredContent").is_some_and(|structured| result["content"] == content_for(structured))
 }
 
-/// Visits each value that holds no other, with its pointer.
-pub fn leaves<'a>(value: &'a Value, at: &str, visit: &mut dyn FnMut(&str, &'a Value)) {
-    match value {
-        Value::Object(members) if !members.is_empty() => {
-            for (key, member) in members {
-                leaves(member, &crate::base::json::pointer::join(at, key), visit);
-            }
-        }
-        Value::Array(items) if !items.is_empty() => {
-            for (index, item) in items.iter().enumerate() {
-                leaves(item, &format!("{at}/{index}"), visit);
-            }
-        }
-        leaf => visit(at, leaf),
-    }
-}
-
-/// A string as it is, and any other value as JSON.
-pub fn text_of(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 /// Whether the value is among the leaves, as a string or not.
 pub fn holds(within: &Value, value: &Value) -> bool {
     let mut is_found = false;
-    leaves(within, "", &mut |_, leaf| is_found |= text_of(leaf) == text_of(value));
+    leaves(within, &mut |_, leaf| is_found |= text_of(leaf) == text_of(value));
     is_found
 }

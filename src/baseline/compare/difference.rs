@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use crate::base::json::byte_regex;
+use crate::base::json::{byte_regex, text_of};
 use crate::baseline::{marks, view};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -134,7 +134,7 @@ impl Difference {
     /// The old and the new side for a reader.
     pub fn sides(&self) -> [Option<String>; 2] {
         let is_text = matches!(self.kind, Kind::RequestGone | Kind::NewRequest | Kind::Moved);
-        let shown = |value: &Value| if is_text { view::text_of(value) } else { plain(value).to_string() };
+        let shown = |value: &Value| if is_text { text_of(value) } else { plain(value).to_string() };
         [&self.old, &self.new].map(|side| side.as_ref().map(shown))
     }
 }
@@ -144,7 +144,7 @@ fn plain(value: &Value) -> Value {
     match (view::inside(value), value) {
         (Some((view::LINES, lines)), _) => {
             let lines = marks::items(lines).map_or(&[][..], |(lines, _)| lines);
-            lines.iter().map(|line| view::text_of(&plain(line))).collect::<Vec<_>>().join("\n").into()
+            lines.iter().map(|line| text_of(&plain(line))).collect::<Vec<_>>().join("\n").into()
         }
         (Some((_, inner)), _) => plain(inner),
         _ if let Some((items, _)) = marks::items(value) => items.iter().map(plain).collect(),

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::difference::{Difference, Kind};
+use crate::base::json::text_of;
 use crate::baseline::marks;
 use crate::baseline::view::{self, LINES};
 
@@ -39,7 +40,7 @@ pub(super) fn compare(old: &Value, new: &Value, at: &str, found: &mut Vec<Differ
     if gone.is_empty() && new_length < length {
         found.push(Difference::new(Kind::Shorter, at, Some(&length.into()), Some(&new_length.into())));
     }
-    let start = |line: &Value| view::text_of(line).chars().take(COMPARED).collect::<String>();
+    let start = |line: &Value| text_of(line).chars().take(COMPARED).collect::<String>();
     for line in gone {
         let nearest =
             (0..spare.len()).min_by_key(|index| strsim::levenshtein(&start(line), &start(&live[spare[*index]])));

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::pass::{Pass, Player, Step, Twist};
-use crate::baseline::{Call, Calls, Part, ReplySource, Weight, differences, view};
+use crate::base::json::leaves;
+use crate::baseline::{Call, Calls, Part, ReplySource, Weight, differences};
 use crate::model::Failure;
 
 /// A shorter argument may be in any request by chance.
@@ -27,7 +28,7 @@ pub fn hosts(
             let is_steady = second.get(&request.host).is_some_and(|again| again.len() == targets.len());
             let is_varied = targets.iter().map(|(_, target)| target).collect::<HashSet<_>>().len() > 1;
             let (sent, mut has_argument) = (request.to_value().to_string(), false);
-            view::leaves(&call.arguments, "", &mut |_, leaf| {
+            leaves(&call.arguments, &mut |_, leaf| {
                 has_argument |= leaf.as_str().is_some_and(|text| text.len() >= SHORTEST_TELLING && sent.contains(text));
             });
             if !request.is_answered_by(ReplySource::MadeUp) || has_argument || (is_steady && is_varied) {

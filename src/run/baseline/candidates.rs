@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::pass::{Player, Step};
-use crate::base::json::{self, pointer};
+use crate::base::json::{self, leaves, pointer, text_of};
 use crate::baseline::{Call, Features, Link, variants, view};
 use crate::generate::{Role, Source};
 use crate::model::{Edit, HttpExchange, ReplyEdit, Tool};
@@ -147,9 +147,9 @@ impl Log<'_> {
     /// Other arguments for the chosen call of each tool that has the most.
     fn variants(&self, player: &Player<'_>, chosen: &BTreeSet<usize>) -> BTreeMap<usize, Vec<Value>> {
         let rank = |index: usize| {
-            let (call, mut leaves) = (&self.calls[index], 0);
-            view::leaves(&call.arguments, "", &mut |_, leaf| leaves += usize::from(!leaf.is_null()));
-            (!call.fails, !call.requests.is_empty(), leaves)
+            let (call, mut given) = (&self.calls[index], 0);
+            leaves(&call.arguments, &mut |_, leaf| given += usize::from(!leaf.is_null()));
+            (!call.fails, !call.requests.is_empty(), given)
         };
         let mut fullest: BTreeMap<&str, usize> = BTreeMap::new();
         for index in chosen.iter().copied() {
@@ -190,7 +190,7 @@ impl Log<'_> {
             // What the API gave is kept with its reply, and is the same in every run.
             let is_local = |source: &usize| {
                 let call = &self.calls[*source];
-                !call.fails && (call.requests.is_empty() || !call.inputs().contains(&view::text_of(value)))
+                !call.fails && (call.requests.is_empty() || !call.inputs().contains(&text_of(value)))
             };
             let maker = (0..index)
                 .find(|source| self.is_local_write(*source) && (was_given(*source) || link(*source).is_some()));
@@ -217,7 +217,7 @@ impl Log<'_> {
                 continue;
             }
             let mut shared = 0;
-            view::leaves(&call.arguments, "", &mut |_, leaf| {
+            leaves(&call.arguments, &mut |_, leaf| {
                 let written = &self.calls[write];
                 shared += usize::from(view::holds(&written.arguments, leaf) || view::holds(&written.result, leaf));
             });

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::make::without_background;
 use super::pass::{Made, Pass, Player, Step, Twist};
 use super::{conditions, outdated};
-use crate::base::json::{self, pointer};
+use crate::base::json::{self, leaves, pointer};
 use crate::base::{Result, Text};
 use crate::baseline::{Call, Calls, Difference, Folder, Kept, Kind, ReplySource, Weight, differences, marks, view};
 use crate::config::{SandboxMode, Server};
@@ -223,7 +223,7 @@ pub(super) fn enter_guards(player: &Player<'_>, kept: &Calls, made: &[Made], col
 /// With live data only keys and types can fail a run, and prose has neither.
 fn guard_of(call: &Call, is_live: bool) -> Guard {
     let mut is_compared = false;
-    view::leaves(&call.result, "", &mut |at, leaf| {
+    leaves(&call.result, &mut |at, leaf| {
         let has_keys = at.starts_with("/structuredContent") || at.contains(view::JSON) || at.contains(view::PYTHON);
         let is_prose = leaf.is_string() && (!has_keys || at.starts_with("/structuredContent/result"));
         is_compared |= if is_prose { !is_live && leaf != marks::VARIES } else { true };
