@@ -128,8 +128,8 @@ class Checkout:
             sys.exit(f"{self.server.name}, {name}: exit {code}\n{log.read_text()}")
         return code
 
-    def init(self) -> None:
-        flags = [f"--env={name}={value}" for name, value in self.server.env.items()]
+    def init(self, *more: str) -> None:
+        flags = [*more] + [f"--env={name}={value}" for name, value in self.server.env.items()]
         if openapi := self.server.openapi:
             folder = Package("npm", openapi["package"], openapi["version"]).folder()
             flags.append(f"--upstream={folder / openapi['file']}")
