@@ -628,3 +628,12 @@ fn a_replay_alone_starts_the_server_once_and_still_compares_its_declarations() {
     project.script(json!({"tools": [saying("a", "one")]}));
     project.run("run --no-explore").exits(1).says("BREAK-001");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_commit_that_the_server_makes_names_nobody() {
+    let project = Project::new(json!({"tools": [saying("t", "by @ENV@")]})).env("GIT_AUTHOR_NAME", "Ada");
+    project.write("start", r#"ECHOED="$GIT_AUTHOR_NAME, $GIT_COMMITTER_EMAIL" exec "$@""#);
+    project.run("check --accept --baseline mcpvouch-baseline -- sh start FIXTURE").exits(0);
+    assert_eq!(project.kept_calls("t")[0]["result"]["content"][0], "by mcpvouch, mcpvouch@example.com");
+}

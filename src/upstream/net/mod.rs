@@ -16,6 +16,15 @@ use crate::sandbox::{Homes, Lane};
 use connection::Listener;
 use outside::Outside;
 
+/// Else the machine's zone would be in each time that a server writes out, and its user and host in each commit.
+const ON_ANY_MACHINE: [(&str, &str); 5] = [
+    ("TZ", "UTC"),
+    ("GIT_AUTHOR_NAME", "mcpvouch"),
+    ("GIT_AUTHOR_EMAIL", "mcpvouch@example.com"),
+    ("GIT_COMMITTER_NAME", "mcpvouch"),
+    ("GIT_COMMITTER_EMAIL", "mcpvouch@example.com"),
+];
+
 /// It listens until it is dropped.
 pub struct StandIn {
     listener: Arc<Listener>,
@@ -59,8 +68,7 @@ impl StandIn {
             let home = homes.for_start(upstream.is_sandboxed()).map_err(failed)?;
             let is_inherited = |name: &&str| launch.env.iter().all(|(own, _)| own != name);
             launch.unset.extend(Homes::rival_variables().into_iter().filter(is_inherited).map(str::to_owned));
-            // The machine's zone would be in every time that the server writes out.
-            launch.env.insert(0, ("TZ".to_owned(), "UTC".to_owned()));
+            launch.env.splice(0..0, ON_ANY_MACHINE.map(|(name, value)| (name.to_owned(), value.to_owned())));
             launch.env.push(("HOME".to_owned(), home.to_string_lossy().into_owned()));
         }
         match &self.entrance {
