@@ -34,7 +34,7 @@ pub struct CallArgs {
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum VaryArg {
     None,
-    /// What the description allows, a new key, an empty list, and the statuses 404 and 500
+    /// What the OpenAPI file allows, a new key, an empty list, and the statuses 404 and 500
     Likely,
     /// Also any value null, any key absent, and an unknown string for an enum
     All,

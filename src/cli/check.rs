@@ -16,7 +16,7 @@ pub struct Args {
     /// host's list such as .mcp.json [default: mcpvouch.yml, unless both it and the command line name a server]
     #[arg(long, short, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Explore N read-only tools at once, each lane with a server of its own; 0 is one for each processor [default: 1, or 0 in the sandbox]
+    /// Call N read-only tools at once, each on its own copy of the server; 0 is one for each processor [default: 1, or 0 in the sandbox]
     #[arg(long, value_name = "N")]
     parallel: Option<usize>,
     /// With `--upstream`: which changed replies of the API to try [default: likely]

@@ -21,7 +21,7 @@ pub struct GateArgs {
     /// Compare with this baseline: a folder of calls, or a snapshot file of declarations
     #[arg(long, value_name = "PATH")]
     baseline: Option<PathBuf>,
-    /// Write the baseline anew, after a change that was meant
+    /// Write the baseline again, after a change that was meant
     #[arg(long, conflicts_with = "shard")]
     accept: bool,
     /// Fail unless the results reach this share of the output schemas

@@ -63,7 +63,7 @@ enum Command {
     Check(check::Args),
     /// Write mcpvouch.yml and a baseline of what the tools do today
     Init(init::Args),
-    /// Run the gate that mcpvouch.yml describes; with --accept, write its baseline anew
+    /// Run the gate that mcpvouch.yml describes; with --accept, write its baseline again
     Run(run::Args),
     /// Print an output schema for each tool that lacks one, from what it returns
     Infer(infer::Args),

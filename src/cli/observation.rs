@@ -22,7 +22,7 @@ pub struct ObserveArgs {
     /// The limit of each call [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = flags::duration)]
     timeout: Option<Duration>,
-    /// Call N read-only tools at once, each lane with a server of its own; 0 is one for each processor [default: 1, or 0 in the sandbox]
+    /// Call N read-only tools at once, each on its own copy of the server; 0 is one for each processor [default: 1, or 0 in the sandbox]
     #[arg(long, value_name = "N")]
     parallel: Option<usize>,
     #[command(flatten)]
@@ -101,7 +101,8 @@ pub fn lack(tool: &ToolRecord) -> String {
         }
         (Some(Unchecked::Disabled), _) => ToolFilter::REASON.into(),
         (Some(Unchecked::Bypassed), _) => "it may write, and the server's requests do not reach the stand-in".into(),
-        (_, Some(obstacle)) => format!("{}; `--upstream` can answer in the place of its API", obstacle.words()),
+        (Some(Unchecked::NeedsSecret), _) => "it needs a secret that the recording has masked".into(),
+        (_, Some(obstacle)) => format!("{}; `--upstream` can answer for its API", obstacle.words()),
         (Some(Unchecked::RefusedConnection), _) => "the sandbox refused a connection; `--connect` allows one".into(),
         _ if tool.unanswered.shown().is_some() => "no upstream file answers its request".into(),
         (Some(Unchecked::Withheld), _) => {

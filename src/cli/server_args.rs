@@ -42,7 +42,7 @@ struct ServerArgs {
     /// Also trust the roots in this PEM file
     #[arg(long, value_name = "FILE")]
     ca_bundle: Option<String>,
-    /// Answer the server's HTTP requests from this HAR file or OpenAPI description; may be repeated
+    /// Answer the server's HTTP requests from this OpenAPI or HAR file; may be repeated
     #[arg(long, value_name = "FILE")]
     upstream: Vec<PathBuf>,
     /// Let the server's HTTP requests through, and save them in this HAR file

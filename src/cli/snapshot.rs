@@ -8,7 +8,7 @@ use crate::base::{Error, Exit, Result, files, json, secrets};
 use crate::config::{Purpose, Server, Settings, Suite};
 use crate::contract::{self, Baseline, Observed, Snapshot, Tools};
 use crate::judge::Collector;
-use crate::model::{Command, Failure, Scope};
+use crate::model::{Command, Failure, Scope, Unchecked};
 use crate::upstream::Upstreams;
 use crate::{report, rules, run};
 
@@ -118,8 +118,8 @@ fn enter(observation: &mut Observation, catalogs: &mut [(String, Tools)]) -> Str
         let tools = catalogs.iter_mut().find(|(server, _)| server == tool.server.raw());
         if let Some(entry) = tools.and_then(|(_, tools)| tools.get_mut(tool.name.raw())) {
             // For want of an answer from the stand-in, it is unknown whether the tool works.
-            entry.observed =
-                Some(observed).filter(|observed| observed.result || (tool.called && tool.unanswered.shown().is_none()));
+            let lacks_answer = tool.unanswered.shown().is_some() || tool.unchecked == Some(Unchecked::NeedsSecret);
+            entry.observed = Some(observed).filter(|observed| observed.result || (tool.called && !lacks_answer));
         }
     }
     say_of_each(without);

@@ -136,7 +136,7 @@ pub struct Server {
     pub startup_timeout: Option<Span>,
     /// Where the server's source is, relative to the suite.
     pub source: Option<Paths>,
-    /// HAR files or OpenAPI descriptions that answer the server's HTTP requests, relative to the suite.
+    /// OpenAPI or HAR files that answer the server's HTTP requests, relative to the suite.
     pub upstream: Option<Paths>,
     /// The services that it may really reach when it is offline, each as `HOST:PORT`.
     pub connect: Option<Paths>,

@@ -28,7 +28,7 @@ pub fn add(
     policy.fail_on = written.fail_on.unwrap_or(policy.fail_on);
     if let Some(floors @ Floors { tools, schema }) = written.coverage {
         if [tools, schema].into_iter().flatten().any(|floor| !(0.0..=100.0).contains(&floor)) {
-            return Err(root.key("coverage").error("a floor is a percentage, from 0 to 100"));
+            return Err(root.key("coverage").error("a minimum is a percentage, from 0 to 100"));
         }
         policy.coverage = floors;
     }

@@ -152,7 +152,7 @@ impl Matcher {
         let lacking = |why| Err(Error::new(format!("mcptest's matcher `{name}` is not supported")).help(why));
         match name.as_str() {
             name if NEED_A_MODEL.contains(&name) => lacking("mcpvouch uses no model"),
-            name if NEED_A_PARSER.contains(&name) => lacking("use `schema`, `subset` or `regex` in its place"),
+            name if NEED_A_PARSER.contains(&name) => lacking("use `schema`, `subset` or `regex` instead"),
             name if !NAMES.contains(&name) => {
                 Err(Error::new(format!("unknown matcher `{name}`")).suggest(name, NAMES.iter().copied()))
             }

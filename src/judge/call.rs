@@ -61,7 +61,8 @@ pub struct Usage {
     pub is_success: bool,
     /// A request of the call that no upstream file answered.
     pub unanswered: Option<String>,
-    /// A description answered a request of the call.
+    pub lacks_secret: bool,
+    /// An OpenAPI file answered a request of the call.
     pub is_described: bool,
     /// Why its result, or the lack of one, says nothing about the tool.
     pub hindrance: Option<Hindrance>,
@@ -119,7 +120,7 @@ impl Judged {
     fn note_lack_of_secret(&mut self) {
         self.lacks_secret = true;
         if let Some(usage) = &mut self.usage {
-            usage.unanswered = Some("it with the secret that it needs, since a recording masks secrets".to_owned());
+            usage.lacks_secret = true;
         }
     }
 }
@@ -218,6 +219,7 @@ impl CallJudge<'_> {
             sign: None,
             is_success: false,
             unanswered,
+            lacks_secret: false,
             is_described,
             is_sandboxed: false,
             hindrance: exchange.excuse.clone().or_else(|| hindrance(&call)),

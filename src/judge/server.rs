@@ -176,6 +176,8 @@ fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: 
     } else if let Some(hindrance) = hindrance {
         unanswered = Some(hindrance.target().to_owned());
         Some(if matches!(hindrance, Hindrance::NoFile(_)) { Unchecked::NoFile } else { Unchecked::RefusedConnection })
+    } else if successes == 0 && usages.iter().any(|usage| usage.lacks_secret) {
+        Some(Unchecked::NeedsSecret)
     } else if refusal.is_some() {
         Some(Unchecked::RefusedReply)
     } else {

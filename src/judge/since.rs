@@ -45,7 +45,7 @@ impl Sign {
         if !missed.is_undescribed || call.is_varied() || call.is_replayed() || call.expectation.is_some() {
             return None;
         }
-        let text = format!("the API's description has no operation for {}", rules::stale_recording::shown(missed));
+        let text = format!("the OpenAPI file has no operation for {}", rules::stale_recording::shown(missed));
         Some(Self::Error(Complaint::new(call, text)))
     }
 

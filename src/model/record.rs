@@ -117,6 +117,8 @@ pub enum Unchecked {
     Bypassed,
     /// It answered the replies of a description with an error.
     RefusedReply,
+    /// Its recorded call needs a secret that the recording has masked.
+    NeedsSecret,
     /// What it gave rests on a reply that was made with no file.
     NoFile,
     /// The sandbox refused a connection that it needs.

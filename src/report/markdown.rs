@@ -150,7 +150,7 @@ fn tool_row(tool: &ToolRecord, has_several_servers: bool) -> String {
     let open = some_of(tool.open_maps.iter().map(|at| code(&at.to_string())), 10, ", ");
     let missed = match () {
         () if tool.results == 0 => missed,
-        () if tool.says_little => "its schema says next to nothing".to_owned(),
+        () if tool.says_little => "its schema accepts almost anything".to_owned(),
         () if open.is_empty() => missed,
         () => format!("{missed}{}not looked into: {open}", if missed.is_empty() { "" } else { "; " }),
     };

@@ -122,7 +122,7 @@ fn coverage(outcome: &Outcome, limit: usize) -> String {
     });
     match some_of(lines, limit.saturating_mul(2), "\n") {
         none if none.is_empty() => none,
-        lines => format!("{BOLD}unproven{BOLD:#}: no result reached these places in the output schemas\n{lines}\n"),
+        lines => format!("{BOLD}unproven{BOLD:#}: no result reached these parts of the output schemas\n{lines}\n"),
     }
 }
 

@@ -189,14 +189,15 @@ pub fn verdict(outcome: &Outcome) -> &'static str {
 /// How much less, or more, was checked than the count of tools with a schema says.
 pub fn strength(outcome: &Outcome) -> Vec<String> {
     let Coverage { loose_tools, compared_tools, .. } = outcome.coverage();
-    let verb = if loose_tools == 1 { "says" } else { "say" };
-    let guard = if compared_tools == 0 { "; `infer` and `snapshot --observe` look inside" } else { "" };
+    let verb = if loose_tools == 1 { "accepts" } else { "accept" };
+    let is_guarded = compared_tools > 0 || outcome.tools.iter().any(|tool| tool.guard.is_some());
+    let guard = if is_guarded { "" } else { "; `init` saves a baseline of the results, and `infer` writes a schema" };
     let open_maps: usize = outcome.tools.iter().filter(|tool| tool.results > 0).map(|tool| tool.open_maps.len()).sum();
     let sentences = [
         (
             loose_tools,
             format!(
-                "{loose_tools} of those schemas {verb} next to nothing (a wrapped string, or an open object){guard}"
+                "{loose_tools} of those schemas {verb} almost anything (a wrapped string, or an open object){guard}"
             ),
         ),
         (open_maps, format!("{} not looked into", count(open_maps, "open map"))),

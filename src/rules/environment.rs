@@ -10,7 +10,7 @@ pub use crate::model::Obstacle;
 
 pub const NO_NETWORK: Cause = Cause {
     name: "no-network",
-    fix: "Let mcpvouch answer in the place of the API: pass `--upstream` with its OpenAPI description, or with a HAR file \
+    fix: "Let mcpvouch answer for the API: pass `--upstream` with its OpenAPI file, or with a HAR file \
         that `--record` wrote. Or run where the server can reach it.",
     worded: &[],
 };
@@ -18,7 +18,7 @@ pub const NO_NETWORK: Cause = Cause {
 pub const NO_CREDENTIALS: Cause = Cause {
     name: "no-credentials",
     fix: "Give the server valid credentials, through its environment or `--var NAME=VALUE`. With `--upstream` and the \
-        API's OpenAPI description or a recording, any made-up ones will do.",
+        API's OpenAPI file or a recording, any made-up ones will do.",
     worded: &[],
 };
 

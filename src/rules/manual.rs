@@ -36,7 +36,7 @@ pub fn page() -> String {
     let sections: Vec<String> = ALL.iter().map(|rule| section(rule)).collect();
     format!(
         "# Rules\n\n\
-         An error is a breach of the protocol or of the suite. What is legal but breaks a known client is a warning \
+         An error is a breach of the protocol, of the suite or of the baseline. What is legal but breaks a known client is a warning \
          or a note: the PORT rules are about the official clients and the HOST rules about [hosts](hosts.md). A suite can change a level \
          under `rules`, or accept a finding under `ignore`. `mcpvouch explain RULE` prints one section of this page, \
          and `mcpvouch explain --all` writes all of it.\n\n\

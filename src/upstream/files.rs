@@ -47,8 +47,8 @@ impl Files {
                     let message = format!("{} seems to be {format}, which mcpvouch does not read", path.display());
                     return Err(Error::new(message).help("convert it to OpenAPI, or record the API with `--record`"));
                 }
-                return Err(Error::new(format!("{} is neither a HAR file nor an OpenAPI description", path.display()))
-                    .help("a HAR file is JSON with a `log`; a description has `openapi` or `swagger` at its top"));
+                return Err(Error::new(format!("{} is neither a HAR file nor an OpenAPI file", path.display()))
+                    .help("a HAR file is JSON with a `log`; an OpenAPI file has `openapi` or `swagger` at its top"));
             }
         }
         Ok(read)

@@ -55,7 +55,7 @@ fn a_bad_file_exits_2_with_its_name_and_the_cause() {
         ("openapi: 3.0.3\npaths: {/n: [\n", "api.json:"),
         ("openapi: 4.0.0\n", "version"),
         (r#"{"kind": "discovery#restDescription", "discoveryVersion": "v1"}"#, "a Google Discovery document"),
-        ("name: something else\n", "neither a HAR file nor an OpenAPI description"),
+        ("name: something else\n", "neither a HAR file nor an OpenAPI file"),
     ] {
         project.write("api.json", text);
         project.run(BASE).exits(2).says("api.json").says(cause);
@@ -168,7 +168,7 @@ fn a_tool_that_waits_for_the_reply_to_change_is_not_blamed() {
 fn a_tool_that_refuses_the_base_reply_is_noted_with_its_error() {
     let picky = with(undeclared(wrapper("picky", json!("/n"))), json!({"needs": ["/m"]}));
     let run = Project::new(json!({"tools": [sound("t"), picky]})).describing("/n", counted(1)).run(DESCRIBED);
-    run.exits(0).finds(&[]).says("gave an error on the reply from the API's description").says("cannot read /m");
+    run.exits(0).finds(&[]).says("gave an error on the reply from the OpenAPI file").says("cannot read /m");
 }
 
 #[test]

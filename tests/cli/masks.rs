@@ -123,7 +123,7 @@ fn a_failure_on_a_mask_is_no_finding_and_any_other_still_is() {
     let api = project.api(|_| json!({"n": 1, "api_key": TOKEN, "keys": {TOKEN: true}}));
     project.run(RECORD).exits(0).says("a call of `verifies` fails once the secrets in its replies are masked");
     assert_eq!(api.take_requests().len(), 3);
-    project.run(REPLAY).exits(0).finds(&[]).says("a recording masks secrets");
+    project.run(REPLAY).exits(0).finds(&[]).says("a recording masks secrets").says("against the real API");
     project.run("run --record api.har --ca-bundle ca.pem").exits(0);
     project.run("run --upstream api.har").exits(0).has_statuses("skipped passed");
 

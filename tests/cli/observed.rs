@@ -309,7 +309,7 @@ fn every_report_says_what_was_really_checked() {
     );
     assert_eq!(run.report["tools"][2]["open_maps"], json!(["/labels"]));
     for report in [run.text, project.read("r.md"), project.read("r.xml"), project.read("r.sarif")] {
-        assert!(report.contains("2 of those schemas say next to nothing"), "{report}");
+        assert!(report.contains("2 of those schemas accept almost anything"), "{report}");
     }
     assert!(project.read("r.md").contains("/labels") && project.read("r.txt").contains("loose_tools=2"));
 }

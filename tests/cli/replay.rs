@@ -151,7 +151,7 @@ fn a_file_that_cannot_be_used_is_named_with_the_cause() {
     let lost = with(entry("GET /n", json!({})), json!({"response": {"status": 200, "content": {"size": 9}}}));
     for (text, cause) in [
         (r#"{"log": {"entries": [{"request": "#.to_owned(), "cut short"),
-        (r#"{"name": "package"}"#.to_owned(), "neither a HAR file nor an OpenAPI description"),
+        (r#"{"name": "package"}"#.to_owned(), "neither a HAR file nor an OpenAPI file"),
         (json!({"log": {"entries": [lost]}}).to_string(), "holds no reply that can be replayed"),
     ] {
         project.write("api.har", &text);

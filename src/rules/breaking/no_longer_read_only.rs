@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     name: "no-longer-read-only",
     level: Level::Warning,
     summary: "A tool has lost its `readOnlyHint`, or has become destructive.",
-    help: "Clients that called it without asking will now ask, or refuse, and `check` stops calling it \
+    help: "Clients that called it without asking will now ask, or refuse, and `check` calls it only in the sandbox \
         (kind `no-longer-read-only`). A tool that gains `destructiveHint: true`, or loses `destructiveHint: false`, \
         may now destroy data under an approval that was given before (kind `made-destructive`).",
     causes: &[],

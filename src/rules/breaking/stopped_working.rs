@@ -25,8 +25,8 @@ pub const RULE: Rule = Rule {
         With `--upstream`, a call that succeeded when it was recorded was made again. The recording answered \
         each of its requests, and the tool gave an error (kind `recorded`). The API's replies are the same, so \
         it is the server that has changed.\n\n\
-        Text that starts like an error, as `Error: …` does, counts as one. So does nothing in the place of a result: \
-        an empty text, null, or an empty list for an object. So does a request for a path that the API's description \
+        Text that starts like an error, as `Error: …` does, counts as one. So does an empty result: \
+        an empty text, null, or an empty list for an object. So does a request for a path that the OpenAPI file \
         lacks. What the tool already returned when it was observed or recorded does not count.",
     causes: &[&THREW, &REFUSED],
     properties: &[
@@ -136,10 +136,10 @@ fn observed(tool: &ToolRecord, outcome: &Outcome, sink: &mut dyn Sink) {
             .fix(format!("The tool's own validation refused this field. {}", refusal::FIX)),
         (None, Some(cause)) => finding.caused_by(cause),
         (None, None) if outcome.command == Command::Check => finding.fix(
-            "Mend the tool. If it needs the `--arg` values or the data that it had when it was \
+            "Fix the tool. If it needs the `--arg` values or the data that it had when it was \
              observed, supply them again.",
         ),
-        (None, None) => finding.fix("Mend the tool, or the arguments of its tests."),
+        (None, None) => finding.fix("Fix the tool, or the arguments of its tests."),
     };
     sink.push(finding.kind(ChangeKind::StoppedWorking.name()).sent(tool.first_arguments.shown()).detail(error));
 }
@@ -171,6 +171,6 @@ fn recorded(call: &Call<'_>, sink: &mut dyn Sink) {
     let Some(lapse) = lapse(call) else { return };
     let command = call.recorded.command.as_deref().unwrap_or_default();
     let finding = RULE.finding(format!("the call succeeded when it was recorded, and now the tool {lapse}"));
-    let fix = format!("Mend the tool, or if the change is intended, record again: {command}");
+    let fix = format!("Fix the tool, or if the change is intended, record again: {command}");
     sink.push(finding.kind("recorded").fix(fix).detail(call.error_excerpt().or_else(|| call.error_in_prose())));
 }

@@ -79,7 +79,7 @@ fn check(call: &Call<'_>, sink: &mut dyn Sink) {
             }
             (None, Some(obstacle)) => finding.caused_by(obstacle.cause()),
             (None, None) => finding.fix(format!(
-                "Mend the tool or the arguments. If the test is meant to get this error, add:\n\
+                "Fix the tool or the arguments. If the test is meant to get this error, add:\n\
                  expect:\n  - target: {target}\n    matcher: {{exact: {value}}}"
             )),
         });

@@ -12,6 +12,7 @@ pub const RULE: Rule = Rule {
         | Kind | Meaning |\n\
         | --- | --- |\n\
         | `start` | the command could not be started |\n\
+        | `unusable` | its entry in a host's list cannot be used |\n\
         | `port-taken` | something else listens at the `url` of a server that is to be started |\n\
         | `crash` | the process ended; the finding has its status and the tail of its stderr |\n\
         | `timeout` | no reply within the limit of the call, or of the start |\n\

@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
         `nothing`): it has shown nothing about the server. So does a test that is skipped for want of a capture, \
         where the failure of the test that was to make it is ignored (kind `skipped`). In GitHub Actions, so do calls of \
         the baseline that are skipped for want of a closed sandbox, unless `sandbox: off` is set.\n\n\
-        With a baseline from `snapshot --observe`, a result that was compared with an observed shape counts as \
+        With a snapshot from `snapshot --observe`, a result that was compared with an observed shape counts as \
         checked. If tools that worked then now lack the network or their credentials, the run fails once, with that \
         cause (kind `obstructed`).",
     causes: &[&environment::NO_NETWORK, &environment::NO_CREDENTIALS],
@@ -39,7 +39,7 @@ const WITHOUT_SCHEMA: &str = "`mcpvouch init` saves what the tools do today as a
     replies that break a tool.";
 
 fn unrun(reason: &str, sink: &mut dyn Sink) {
-    let fix = "Mend the test that captures, or give the tests that need it a `skip`.";
+    let fix = "Fix the test that captures, or give the tests that need it a `skip`.";
     sink.push(RULE.finding(reason).kind("skipped").fix(fix));
 }
 
@@ -91,8 +91,8 @@ fn check(outcome: &Outcome, sink: &mut dyn Sink) {
         ("tools", tools, tally.tools_percent, "of the listed tools were called"),
     ] {
         if let Some(floor) = floor.filter(|floor| share < *floor) {
-            let fix = "Add tests for what the coverage report lists as not reached, or lower the floor.";
-            sink.push(RULE.finding(format!("{share}% {what}, and the floor is {floor}%")).kind(kind).fix(fix));
+            let fix = "Add tests for what the coverage report lists as not reached, or lower the minimum.";
+            sink.push(RULE.finding(format!("{share}% {what}, and the minimum is {floor}%")).kind(kind).fix(fix));
         }
     }
 }

@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
     id: "COVER-001",
     name: "unchecked-tool",
     level: Level::Note,
-    summary: "A tool has an output schema or an observed shape, and no result of it was checked.",
+    summary: "No result of a tool was checked.",
     help: "No test calls it, every call gave an error, or `check` left it out. Its drift would go unseen. \
         The note gives the tool's error, or the request that no upstream file answers. `check` gives it for a tool \
         with no schema too, if no call succeeded. \
@@ -92,7 +92,7 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
                 || has_shape(tool)
                 || was_tried_in_vain(tool)
                 || (tool.unanswered.shown().is_some() && !tool.is_hindered())
-                || tool.unchecked == Some(Unchecked::RefusedReply))
+                || matches!(tool.unchecked, Some(Unchecked::RefusedReply | Unchecked::NeedsSecret)))
     };
     // What has become of an observed tool is said once.
     let is_said = |tool: &ToolRecord| {
@@ -116,7 +116,7 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
             }
             None | Some(Unchecked::Withheld) if let Some(reason) = &unanswered => (
                 reason.as_str(),
-                "Record a call of this tool, or add a description that has this operation with one more `--upstream`.",
+                "Record a call of this tool, or add an OpenAPI file that has this operation with one more `--upstream`.",
             ),
             Some(Unchecked::NotReadOnly) => (
                 "the tool is not marked `readOnlyHint: true`",
@@ -135,8 +135,12 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
                 "Make them reach it, as UPSTREAM-003 says.",
             ),
             Some(Unchecked::RefusedReply) => (
-                "the tool gave an error on the reply from the API's description",
-                "If the server misreads that reply, mend it. If the reply is unlike the API's, give the description an `example`, or record the call.",
+                "the tool gave an error on the reply from the OpenAPI file",
+                "If the server misreads that reply, fix it. If the reply is unlike the API's, give the OpenAPI file an `example`, or record the call.",
+            ),
+            Some(Unchecked::NeedsSecret) => (
+                "its recorded call needs a real secret from the API's reply, and a recording masks secrets",
+                "Check this tool against the real API, in a run with no `--upstream` and no baseline folder. Or `ignore` this note.",
             ),
             Some(Unchecked::InvalidSchema | Unchecked::Disabled) => continue,
             None if tool.successes > 0 => (

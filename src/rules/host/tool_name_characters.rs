@@ -21,11 +21,8 @@ const CAUSE: Cause = Cause {
 };
 
 fn check(tool: &Tool, sink: &mut dyn Sink) {
-    let fault = if tool.name.is_empty() {
-        "the name is empty"
-    } else {
-        "the name has a character that is not allowed in its place"
-    };
+    let fault =
+        if tool.name.is_empty() { "the name is empty" } else { "the name has a character that is not allowed there" };
     if let Some(finding) =
         RULE.rejected(fault, |demand| matches!(demand, Demand::Matching(pattern) if !pattern.is_match(&tool.name)))
     {

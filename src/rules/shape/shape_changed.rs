@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
         the shape rests on a few calls.\n\n\
         | Kind | Meaning |\n| --- | --- |\n\
         | `key-gone` | a key that was always there is missing |\n\
-        | `key-renamed` | the same, and a new key stands in its place |\n\
+        | `key-renamed` | the same, and a new key has replaced it |\n\
         | `retyped` | a value has a type that it never had |\n\
         | `no-json` | the tool always returned JSON, and now no call does |\n\n\
         New keys, other data, an empty list and a null are no finding.",

@@ -11,15 +11,15 @@ pub const RULE: Rule = Rule {
         worked before the change. After it, the result broke the output schema, or the tool gave an error \
         or no reply. It is a warning because the API may never send that reply.\n\n\
         | Kind | The finding depends on |\n| --- | --- |\n\
-        | `described` | a change that the API's description allows: null, another enum member or union branch, an optional key left out |\n\
+        | `described` | a change that the OpenAPI file allows: null, another enum member or union branch, an optional key left out |\n\
         | `likely` | a new key in an object, or an empty list |\n\
         | `null-for-absent` | null for a key whose absence the tool copes with. APIs send such nulls, though their OpenAPI file has none |\n\
         | `possible` | with `--vary all`: any value null, any key absent, an unknown string for an enum |\n\
-        | `placeholder` | a value for which the description has no example: it is the faulty value, or the fault goes away with another |\n\
+        | `placeholder` | a value for which the OpenAPI file has no example: it is the faulty value, or the fault goes away with another |\n\
         | `other-request` | a reply that was recorded for another request |\n\n\
         An error in answer to an empty list or a failure status is no finding. The `reproduce` test applies \
         the change, and fails until the tool copes with it. If the API never sends that reply, correct the \
-        description or ignore the finding.",
+        OpenAPI file or ignore the finding.",
     causes: &[],
     properties: &[Property::FixedInSource, Property::SpansToolsByProblem],
     // It takes two calls to tell, so the findings are made by `check` and by the judge.
@@ -55,7 +55,7 @@ pub fn recast(mut finding: Finding, kind: Kind, upstream: UpstreamEvidence) -> F
     let finding = Finding { rule: RULE.id.to_owned(), level: RULE.level, ..finding }.kind(kind.name());
     match kind {
         Kind::Placeholder => finding.fix(
-            "If the API can send such a value, convert it or declare it. If not, give the description an `example` there.",
+            "If the API can send such a value, convert it or declare it. If not, give the OpenAPI file an `example` there.",
         ),
         Kind::NullForAbsent => finding.fix(
             "The tool copes when this key is absent, and APIs often send null for that. Treat both alike: `.nullish()` for \
@@ -80,7 +80,7 @@ pub fn offer(
 pub fn broken(outcome: &str, kind: Kind, upstream: UpstreamEvidence) -> Finding {
     let fix = match kind {
         Kind::Described => {
-            "The API's description allows this reply. Accept it where the server reads or validates the reply."
+            "The OpenAPI file allows this reply. Accept it where the server reads or validates the reply."
         }
         Kind::Likely => "An API may do this without notice. Accept it where the server reads or validates the reply.",
         _ => "If the API can send this reply, accept it where the server reads or validates the reply.",
@@ -95,5 +95,5 @@ pub fn broken(outcome: &str, kind: Kind, upstream: UpstreamEvidence) -> Finding 
 pub fn endless(request: &str) -> Finding {
     let finding = RULE.finding("the tool gave no reply, and asked its API for the same thing again and again");
     recast(finding, Kind::Placeholder, UpstreamEvidence::new(request, "the reply is always the same"))
-        .fix("If it waits for a job to end, give the description an `example` of a finished one, or record the call.")
+        .fix("If it waits for a job to end, give the OpenAPI file an `example` of a finished one, or record the call.")
 }

@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     name: "malformed-list",
     level: Level::Error,
     summary: "The tool list, or a tool in it, lacks the shape that the protocol gives it.",
-    help: "Each page and each tool is held to the schema of the revision that the server speaks. A member that \
+    help: "Each page and each tool is checked against the schema of the revision that the server speaks. A member that \
         this revision does not know may be anything. For one null `nextCursor`, hint, `outputSchema` or `_meta`, the \
         TypeScript clients 1.32.3 and 2.6.0 lose the whole list (reproduced). mcpvouch goes on with every tool that has \
         a name. The kinds are `missing-member`, `null-member` and `wrong-value`.",

@@ -10,7 +10,7 @@ pub const RULE: Rule = Rule {
     name: "malformed-result",
     level: Level::Error,
     summary: "A call's result or error lacks the shape that the protocol gives it.",
-    help: "Every reply to a call is held to the schema of the revision that the server speaks, whether or not the tool \
+    help: "Every reply to a call is checked against the schema of the revision that the server speaks, whether or not the tool \
         has an `outputSchema`. A member that this revision does not know may be anything. The official TypeScript, Python \
         and Go clients all refuse an unknown block or a `text` that is no string, and at least one of them refuses a result \
         with no `content`, a null in place of an absent member, or bad base64 (reproduced). The kinds are \

@@ -265,7 +265,7 @@ impl ToolState {
         let hindered = tool.as_ref().filter(|tool| tool.is_hindered()).and_then(|tool| tool.unchecked);
         let reason = match hindered.or(unchecked) {
             _ if self.record.status != Status::Skipped => None,
-            Some(Unchecked::NoFile) => Some("it needs its API; `--upstream FILE` can answer in its place"),
+            Some(Unchecked::NoFile) => Some("it needs its API; `--upstream FILE` can answer for it"),
             Some(Unchecked::RefusedConnection) => Some("the sandbox refused a connection; `--connect` allows one"),
             Some(Unchecked::NotReadOnly) => {
                 Some("not marked read-only; `--allow TOOL` or `--allow-writes` includes such a tool")

@@ -80,7 +80,7 @@ pub const KEY_SPELLING: Cause = Cause {
 
 pub const NON_FINITE_NUMBER: Cause = Cause {
     name: "non-finite-number",
-    fix: "JSON has no NaN or Infinity. Send a declared null or a string in their place.",
+    fix: "JSON has no NaN or Infinity. Send a declared null or a string instead.",
     worded: &[
         (
             Python,

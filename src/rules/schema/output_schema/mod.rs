@@ -26,7 +26,7 @@ pub const RULE: Rule = Rule {
         | `mismatch` | one violation, at its JSON Pointer; in a failed union, in the branch that the value was meant to be |\n\
         | `missing` | a success with no `structuredContent` |\n\
         | `invalid-schema` | the declared schema is not valid JSON Schema or has a `$ref` with no target, whether or not the tool is called |\n\
-        | `server-rejected` | the server's SDK caught the drift and sent an error in its place, also in a test that expects an error. The fix is that of the cause which the error names |\n\n\
+        | `server-rejected` | the server's SDK caught the drift and sent an error instead, also in a test that expects an error. The fix is that of the cause which the error names |\n\n\
         `$schema` decides the dialect: draft-04, -06, -07, 2019-09, or by default 2020-12. No `$ref` is fetched, and \
         `format` never makes an error. Up to protocol 2025-11-25 the root must be an object; from 2026-07-28 it may be \
         any value.",
@@ -73,8 +73,7 @@ fn invalid_schema(tool: &Tool, sink: &mut dyn Sink) {
 
 fn server_rejected(call: &Call<'_>, sink: &mut dyn Sink) {
     let Some(text) = call.rejection() else { return };
-    let finding =
-        RULE.finding("the server's SDK found that the result breaks the schema, and sent an error in its place");
+    let finding = RULE.finding("the server's SDK found that the result breaks the schema, and sent an error instead");
     let at = call.schema().and_then(|schema| rejection::named_place(&text, schema));
     // The result was not seen, so the cause keeps its name, and only the fix goes by the SDK's words.
     let cause = Cause { name: causes::SERVER_REJECTED.name, ..*complaints::cause(&text, call.schema()) };
