@@ -1,4 +1,4 @@
-//! Measures the search for source lines. `docs/source-lines.md` has the method and the results.
+//! Measures the search for source lines. `docs/benchmarks.md` has the method and the results.
 
 mod accuracy;
 mod speed;
