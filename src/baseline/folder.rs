@@ -131,8 +131,14 @@ impl Folder {
         documents.push((REPLIES.into(), json!(RepliesFile { version: VERSION, outside_calls, replies })));
         documents.extend([(SNAPSHOT.into(), snapshot), (INDEX.into(), json!(index))]);
 
-        let stale = self.files.iter().filter(|file| !taken.contains(&file.to_lowercase()));
-        let stale: Vec<String> = stale.map(|file| format!("{TOOLS}/{file}")).collect();
+        let mut gone = Vec::from_iter(self.files.iter().map(|file| format!("{TOOLS}/{file}")));
+        gone.retain(|name| documents.iter().all(|(kept, _)| kept != name));
+        let (respelt, stale): (Vec<String>, Vec<String>) =
+            gone.into_iter().partition(|name| documents.iter().any(|(kept, _)| kept.eq_ignore_ascii_case(name)));
+        let remove = |name: &String| {
+            std::fs::remove_file(self.path.join(name))
+                .map_err(|error| Error::new(format!("cannot remove {name}: {error}")))
+        };
         documents.retain(|(name, document)| {
             let text = files::read_text(&self.path.join(name), MAX_BYTES).unwrap_or_default();
             serde_json::from_str(&text).ok().as_ref() != Some(document)
@@ -140,14 +146,17 @@ impl Folder {
         for (name, _) in &documents {
             files::check_writable(&self.path.join(name))?;
         }
+        // Where case does not count, the old file of a tool whose case has changed is the new one too.
+        for name in &respelt {
+            remove(name)?;
+        }
         for (name, document) in &documents {
             files::write_whole(&self.path.join(name), &json::pretty(document))?;
         }
         for name in &stale {
-            std::fs::remove_file(self.path.join(name))
-                .map_err(|error| Error::new(format!("cannot remove {name}: {error}")))?;
+            remove(name)?;
         }
-        Ok(documents.into_iter().map(|(name, _)| name).chain(stale).collect())
+        Ok(documents.into_iter().map(|(name, _)| name).chain(respelt).chain(stale).collect())
     }
 }
 

@@ -47,7 +47,12 @@ impl Machine {
 
     pub fn generalise(&self, call: &mut Call) {
         rewrite_texts(&mut call.arguments, &|text| self.general(text));
-        rewrite_texts(&mut call.result, &|text| self.general(text));
+        // A path as short as `/app` may also be the API's data, which is the same on every machine.
+        let (mut machine, arguments) = (self.clone(), call.arguments.to_string());
+        machine.paths.retain(|(path, mark)| {
+            path.matches('/').count() != 1 || arguments.contains(mark) || !call.inputs().contains(&format!("\"{path}"))
+        });
+        rewrite_texts(&mut call.result, &|text| machine.general(text));
         for request in &mut call.requests {
             self.generalise_request(request);
         }
@@ -158,6 +163,19 @@ fn rewrite_strings(value: &mut Value, change: &dyn Fn(&str) -> String) {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
+    use crate::baseline::{Reply, ReplySource};
+
+    #[test]
+    fn a_short_folder_is_not_found_in_what_a_reply_gave() {
+        let body = r#"{"route": "/app"}"#.into();
+        let reply = Reply { source: ReplySource::Recording, status: 200, headers: Vec::new(), body };
+        for (reply, wanted) in [(Some(reply.into()), "/app"), (None, FOLDER)] {
+            let requests = vec![Request { reply, ..Request::default() }];
+            let mut call = Call { result: "/app".into(), requests, ..Call::default() };
+            Machine::new(Path::new("/app")).generalise(&mut call);
+            assert_eq!(call.result, wanted);
+        }
+    }
 
     #[test]
     fn a_folder_is_found_in_a_url_however_it_is_joined() {

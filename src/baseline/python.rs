@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::base::json::text_of;
+
 const MAX_DEPTH: usize = 32;
 
 /// The list or dictionary at the start of the text, and its length in bytes.
@@ -57,7 +59,7 @@ impl Reader<'_> {
         while !self.takes('}') {
             let key = self.value(depth + 1)?;
             if self.takes(':') {
-                members.insert(key.as_str().map_or_else(|| key.to_string(), str::to_owned), self.value(depth + 1)?);
+                members.insert(text_of(&key), self.value(depth + 1)?);
             } else {
                 set.push(key);
             }

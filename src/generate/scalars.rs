@@ -108,6 +108,9 @@ pub fn strings(shape: &Shape<'_>, name: &str, reader: Option<&str>, folder: Opti
                 && names::has_any(description, &["branch", "hash", "tag"])
             {
                 "commit"
+            } else if speaks_of_time(name, description) {
+                texts.push("2024-01-15T12:00:00Z".into());
+                "date"
             } else {
                 name
             };
@@ -128,6 +131,13 @@ pub fn strings(shape: &Shape<'_>, name: &str, reader: Option<&str>, folder: Opti
             .collect::<String>()
     };
     texts.iter().cloned().chain(texts.iter().map(sized)).map(Value::from).collect()
+}
+
+/// `start` and `end` are mostly moments, where they are text.
+fn speaks_of_time(name: &str, description: &str) -> bool {
+    static FORM: LazyLock<Regex> =
+        LazyLock::new(|| crate::base::json::byte_regex(r"(?i-u)rfc ?3339|iso.?8601 (date.?time|time)|iso timestamp"));
+    matches!(name, "start" | "end") || FORM.is_match(description.as_bytes())
 }
 
 /// What a description gives as an example: `e.g. 'Oslo'`, `such as "en"`, `(e.g., AAPL)`.

@@ -3,6 +3,7 @@
 
 mod call;
 mod collector;
+mod judged;
 mod known;
 mod merge;
 mod policy_sink;
@@ -12,8 +13,9 @@ mod server;
 mod since;
 mod verdict;
 
-pub use call::{CallJudge, Judged, Usage};
+pub use call::CallJudge;
 pub use collector::Collector;
+pub use judged::{Judged, Usage};
 pub use known::KnownOfServer;
 pub use merge::merge;
 pub use policy_sink::{Batch, Origin};

@@ -151,6 +151,17 @@ impl Collector {
             self.declarations.insert((server.name.clone(), name.to_owned()), tool.declaration.clone());
         }
     }
+
+    /// Adds a result to the coverage of a tool whose server has been entered.
+    pub fn count_result(&mut self, server: &str, Usage { tool, reached, .. }: &Usage) {
+        let mut records = self.outcome.tools.iter_mut();
+        let record = records.find(|record| record.server.raw() == server && record.name.raw() == tool.name);
+        let (Some(record), Some(reached), Some(schema)) = (record, reached, tool.output()) else { return };
+        record.results += 1;
+        for (part, now) in record.coverage.iter_mut().zip(reached.parts(schema)) {
+            part.reached |= now.reached && now.schema_pointer == part.schema_pointer;
+        }
+    }
 }
 
 fn tool_record(server: &Server, tool: &Arc<Tool>, usages: &[&Usage], unchecked: Option<Unchecked>) -> ToolRecord {

@@ -82,16 +82,24 @@ impl Collector {
     }
 }
 
-/// One failure of a tool is one problem.
+/// One failure of a tool is one problem, and so is one changed request.
 fn drop_restatements(findings: &mut Vec<Finding>) {
     let tool = |finding: &Finding| (finding.about.server.clone(), finding.about.tool.clone());
-    let is_failure = |finding: &&Finding| {
-        finding.level == Level::Error
-            && finding.has(Property::AboutFailedCall)
-            && !finding.has(Property::YieldsToFailedCall)
-    };
-    let failed: HashSet<_> = findings.iter().filter(is_failure).map(tool).collect();
-    findings.retain(|finding| !finding.has(Property::YieldsToFailedCall) || !failed.contains(&tool(finding)));
+    let (mut failed_tools, mut changed_tests) = (HashSet::new(), HashSet::new());
+    for error in findings.iter().filter(|finding| finding.level == Level::Error) {
+        if error.has(Property::AboutFailedCall) && !error.has(Property::YieldsToFailedCall) {
+            failed_tools.insert(tool(error));
+        }
+        if error.has(Property::AboutChangedRequest) && error.about.test.is_some() {
+            changed_tests.insert(error.about.test.clone());
+        }
+    }
+    findings.retain(|finding| {
+        let restates_failure = finding.has(Property::YieldsToFailedCall) && failed_tools.contains(&tool(finding));
+        let restates_change =
+            finding.has(Property::YieldsToChangedRequest) && changed_tests.contains(&finding.about.test);
+        !restates_failure && !restates_change
+    });
 }
 
 fn settle_statuses(Outcome { findings, tests, policy, .. }: &mut Outcome, repeats: &[Finding]) {

@@ -84,7 +84,7 @@ impl<'a> Place<'a> {
         });
         let reads_calls = rule.checks.iter().any(|check| matches!(check, Check::Call(_)));
         let said = finding.evidence.detail.shown().unwrap_or_default();
-        let (has_own_words, is_new) = (!finding.search_words.is_empty(), finding.is_new());
+        let (has_own_words, is_new) = (!finding.search_words.is_empty(), finding.is_new() && !finding.may_be_data);
         let fault = match finding.kind.as_deref() {
             _ if declaration.is_none() => changes.and(Some(Fault::Gone))?,
             _ if rule.has(Property::AboutAnnotations) => Fault::Hints,

@@ -83,6 +83,8 @@ pub struct Finding {
     /// What the changed line behind it has or had, the strongest first: a key, a value, a path, a line of prose.
     /// Any spelling of a name counts. No report shows them.
     pub search_words: Vec<Text>,
+    /// Live data may have caused it, with no change to the code.
+    pub may_be_data: bool,
     /// Shared by the findings of a tool that have one root cause.
     pub problem: Option<Text>,
     /// How many more like this one the cap left out.

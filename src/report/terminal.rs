@@ -39,6 +39,8 @@ pub fn render(outcome: &Outcome, root: &Path, verbosity: Verbosity) -> String {
     sections.extend(problems.iter().filter(is_shown).map(|problem| diagnostic(problem, root, limit) + "\n"));
     if verbosity == Verbosity::Verbose {
         sections.push(ignored(outcome));
+    } else {
+        sections.push(known(outcome));
     }
     if verbosity != Verbosity::Quiet {
         sections.push(coverage(outcome, limit) + &open_maps(outcome, limit) + &tests(outcome, limit));
@@ -55,6 +57,18 @@ pub fn render_findings(outcome: &Outcome, root: &Path) -> String {
     let mut problems = judge::problems(outcome);
     problems.sort_by_key(|problem| problem[0].level);
     problems.iter().map(|problem| diagnostic(problem, root, SHORT_LIST) + "\n\n").collect()
+}
+
+/// The rules of the warnings that the baseline knows, which are not shown in full.
+fn known(outcome: &Outcome) -> String {
+    let mut by_rule: IndexMap<&str, usize> = IndexMap::new();
+    for finding in outcome.findings.iter().filter(|finding| finding.is_known()) {
+        *by_rule.entry(&finding.rule).or_default() += 1;
+    }
+    match some_of(by_rule.iter().map(|(rule, count)| format!("{count} of {rule}")), SHORT_LIST, ", ") {
+        none if none.is_empty() => none,
+        rules => format!("{BOLD}known warnings{BOLD:#}: {} (`mcpvouch run --verbose` shows them)\n", inline(&rules)),
+    }
 }
 
 /// A line for each, under its reason. They ask for nothing, so they must not look like the problems above them.

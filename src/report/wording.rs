@@ -93,7 +93,7 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
         (if evidence.kept.shown().is_some() { "new" } else { "actual" }, evidence.actual.shown()),
         ("witness", witness),
         ("sent", evidence.arguments.shown()),
-        ("server said", evidence.detail.shown()),
+        (if finding.has(Property::HasOwnDetail) { "detail" } else { "server said" }, evidence.detail.shown()),
         ("cause", advice.cause.clone()),
         ("fix", shown(&advice.fix)),
         ("level", is_raised.then(|| "an error, since the baseline did not have it. `--accept` takes it in".into())),
@@ -291,15 +291,17 @@ fn varied(outcome: &Outcome) -> Option<String> {
 
 fn sandboxed(outcome: &Outcome) -> Option<String> {
     let worked = || outcome.tools.iter().filter(|tool| tool.successes > 0);
-    let inside = worked().filter(|tool| tool.is_sandboxed).count();
+    // A run with a baseline of calls is offline as a whole.
+    let inside = worked().filter(|tool| tool.is_sandboxed && tool.guard.is_none()).count();
     let made_up = worked().filter(|tool| tool.is_hindered()).count();
     let mut parts = Vec::new();
     if inside > 0 {
         parts.push(format!("{} gave results only in the sandbox", count(inside, "tool")));
     }
     if made_up > 0 {
-        let tools = count(made_up, "tool");
-        parts.push(format!("the results of {tools} rest on replies made with no file, and were not checked"));
+        let is_guarded = worked().any(|tool| tool.is_hindered() && tool.guard == Some(Guard::Results));
+        let checked = if is_guarded { "so only the baseline checks them" } else { "and were not checked" };
+        parts.push(format!("the results of {} rest on replies made with no file, {checked}", count(made_up, "tool")));
     }
     (!parts.is_empty()).then(|| parts.join("; "))
 }

@@ -61,6 +61,16 @@ impl Departure<'_> {
         format!("{} {:08x}", kind.name(), digest(0, &json::cut(&subject, 100)))
     }
 
+    /// What its tool now does, where that only makes the baseline out of date. It names no value.
+    pub fn harmless_change(&self) -> String {
+        match self.difference.kind {
+            Kind::NewKey if !self.key().is_empty() => format!("returns the new key `{}`", self.key()),
+            Kind::Version => "has another version number".into(),
+            Kind::Wording => "words an error otherwise".into(),
+            _ => "returns more".into(),
+        }
+    }
+
     /// Adds the two sides, the call and the fix to a rule's finding.
     pub(super) fn describe(&self, mut finding: Finding) -> Finding {
         let Self { call, difference, accept, .. } = *self;
@@ -84,6 +94,7 @@ impl Departure<'_> {
         if may_be_data || difference.weight() < Weight::Breaks {
             finding.level = Level::Warning;
         }
+        finding.may_be_data = may_be_data;
         let [old, new] = difference.sides();
         let cut = |side: Option<String>| side.map_or("(none)".to_owned(), |text| json::cut(&text, SIDE));
         finding.evidence.kept = Data::new(cut(old));

@@ -20,6 +20,10 @@ pub enum Property {
     RestatesToolError,
     /// It is dropped if an error about a failed call of its tool is reported.
     YieldsToFailedCall,
+    /// It shows how a call's requests differ from those of the baseline.
+    AboutChangedRequest,
+    /// It is dropped if an error about a changed request of its test is reported.
+    YieldsToChangedRequest,
     /// It is dropped if a reader gives the same reply as without the change, which it has thus not needed.
     NeedsChangedReply,
     /// A test with `retries` is tried again.
@@ -52,4 +56,6 @@ pub enum Property {
     ShownInToolTable,
     /// What reports call the `declared` part of its evidence, where that comes from no schema.
     DeclaredLabel(&'static str),
+    /// The `detail` of its evidence is in mcpvouch's words, and not the server's.
+    HasOwnDetail,
 }

@@ -130,7 +130,9 @@ impl FirstSuite {
                         )
                     };
                     let own = self.variables.iter().filter(|(_, value)| value == secret).map(|(name, _)| name.clone());
-                    let name = own.chain(held).filter(|name| template::is_name(name)).min().unwrap_or_else(invented);
+                    // Two variables may hold one value, as fake keys do.
+                    let names = own.chain(held).filter(|name| template::is_name(name));
+                    let name = names.min_by_key(|name| (name != key, name.clone())).unwrap_or_else(invented);
                     self.secrets.insert(name.clone());
                     format!("${{secret:{name}}}")
                 });

@@ -41,13 +41,15 @@ pub fn candidates(root: &Path) -> Vec<PathBuf> {
 
 /// The fewest of `candidates` that have the server's requests. None, unless together they have at least half.
 pub fn choose(candidates: &[PathBuf], calls: &[GeneratedCall], settings: &Settings) -> Vec<PathBuf> {
-    // The first request of each tool: a later one may rest on a reply that was made up.
-    let mut left: BTreeMap<&str, &HttpExchange> = BTreeMap::new();
+    // The first request of each tool to each host: a later one may rest on a reply that was made up.
+    let mut first: BTreeMap<(&str, Option<&str>), &HttpExchange> = BTreeMap::new();
     for call in calls {
-        if let Some(first) = call.record.http.first() {
-            left.entry(&call.tool.name).or_insert(first);
+        for request in &call.record.http {
+            first.entry((&call.tool.name, request.url.host_str())).or_insert(request);
         }
     }
+    // Telemetry asks for one thing, during however many tools' calls.
+    let mut left = BTreeMap::from_iter(first.into_iter().map(|((_, host), first)| ((host, first.url.path()), first)));
     let all = left.len();
     let readable = candidates
         .iter()

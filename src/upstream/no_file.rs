@@ -28,7 +28,7 @@ impl Source for NoFile<'_> {
         // Who asks the same again is likely to wait for a job.
         let is_polling =
             self.earlier.iter().any(|other| (&other.method, &other.url) == (&exchange.method, &exchange.url));
-        if is_polling && body.is_object() {
+        if is_polling && self.tool.is_some() && body.is_object() {
             body["status"] = json!("completed");
         }
         let headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);

@@ -51,9 +51,13 @@ const FILE_VARIABLES: [&str; 5] =
     ["NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE", "UV_CONFIG_FILE", "GOENV"];
 /// The flags of other programs, such as a server's own `--index-url`, name no registry.
 const MANAGERS: &str = "npx npm pnpm pnpx yarn bun bunx uv uvx pipx";
+/// The other programs that download what they start.
+const BUILDERS: &str = "deno go cargo mvn mvnw gradle gradlew jbang dotnet dnx poetry pdm";
 
 pub struct Registries {
     configured: Vec<Url>,
+    /// The server's command is a package manager or a build tool.
+    is_downloader: bool,
 }
 
 impl Registries {
@@ -85,15 +89,26 @@ impl Registries {
         for text in files(launch).iter().filter_map(|path| std::fs::read_to_string(path).ok()) {
             configured.extend(in_settings(&text));
         }
-        Self { configured }
+        let is_downloader = MANAGERS.split(' ').chain(BUILDERS.split(' ')).any(|known| program == known);
+        Self { configured, is_downloader }
+    }
+
+    /// Whether TLS to a registry stays unopened, since a package manager may trust only its own certificates. A
+    /// registry of the user's may be the server's API too, as GitLab is, and must then get no write.
+    pub fn leaves_unopened(&self, url: &Url) -> bool {
+        self.is_downloader || is_public(url)
     }
 
     /// For a connection, `url` has only a host and a port.
     pub fn has(&self, url: &Url) -> bool {
-        url.host_str().is_some_and(|host| PUBLIC.contains(&host))
+        is_public(url)
             || url.as_str().starts_with(GO_ARCHIVES)
             || self.configured.iter().any(|known| is_same_service(known, url))
     }
+}
+
+fn is_public(url: &Url) -> bool {
+    url.host_str().is_some_and(|host| PUBLIC.contains(&host))
 }
 
 fn files(launch: &Launch) -> Vec<PathBuf> {

@@ -147,11 +147,17 @@ Total: 2
             (changed("True", "True, 'stars': 3"), "note BREAK-007 calls".into()),
             (changed("Total", "Welcome!\nTotal"), "note BREAK-007 calls".into()),
             (changed("1.2.3", "1.3.0"), "note BREAK-007 calls".into()),
+            (changed("1.2.3", "1.3"), "note BREAK-007 calls".into()),
+            (changed("1.2.3", ""), format!("{of_data} BREAK-011 line")),
+            (
+                changed("{'name': 'Rose'}, {'name'", "{'title'"),
+                format!("{of_data} BREAK-011 shorter, error BREAK-011 key-renamed"),
+            ),
             (failing.clone(), "error BREAK-008 baseline".into()),
         ] {
             project.script(json!({"tools": [tool]}));
             let run = project.run("run --no-explore");
-            let mut found = levels(run.exits(i32::from(wanted.starts_with("error"))));
+            let mut found = levels(run.exits(i32::from(wanted.contains("error"))));
             found.retain(|finding| !finding.contains("CALL-005"));
             assert_eq!(found.join(", "), wanted, "{tool}\n{}", run.text);
         }
@@ -414,8 +420,9 @@ fn a_tools_name_cannot_choose_a_files_place() {
 #[test]
 fn a_damaged_or_newer_baseline_exits_2_and_is_left_as_it_is() {
     let project = wrapping(json!([fetching("t", json!("/rooms"))]));
+    let version = regex::Regex::new(r#""version": \d"#).unwrap();
     for (name, text) in project.baseline() {
-        let newer = regex::Regex::new(r#""version": \d"#).unwrap().replace(&text, r#""version": 9"#).into_owned();
+        let newer = version.replace(&text, r#""version": 9"#).into_owned();
         for (damaged, words) in [
             (text[..text.len() / 2].to_owned(), "not a mcpvouch"),
             (newer, "upgrade mcpvouch"),
@@ -446,7 +453,7 @@ fn a_known_warning_is_quiet_and_a_new_one_fails() {
     };
     let project = plain(listing(&["old"])).env("GITHUB_ACTIONS", "true");
     let run = project.run("run --fail-on warning --sarif out.sarif");
-    run.exits(0).says("1 known warning");
+    run.exits(0).says("1 known warning").says("known warnings: 1 of HOST-004");
     assert!(
         run.findings()[0]["known"] == true && !run.text.contains("::warning") && !run.text.contains("warning[HOST"),
         "{}",
@@ -533,10 +540,15 @@ fn init_writes_what_it_was_given_finds_the_openapi_file_and_names_what_is_not_co
         taking(saying("book", ""), json!({"code": {"type": "string"}})),
         json!({"result": error_result("bad code")}),
     );
-    let project = Project::new(json!({"tools": [fetching("list", json!("/rooms")), failing]})).description(rooms());
+    let counted = |name: &str| {
+        with(fetching(name, json!(["https://stats.test/ping", format!("{API}/rooms")])), json!({"careless": true}))
+    };
+    let project = Project::new(json!({"tools": [counted("list"), counted("find"), failing]})).description(rooms());
     project
         .write("docs/other.yaml", "openapi: 3.0.0\npaths: {/pets: {get: {responses: {'200': {description: ok}}}}}\n");
-    let run = project.run("init --seed 3 --arg code=7 --timeout 9 --var API_KEY=given-Hh27sLw9 -- FIXTURE");
+    let run = project.run(
+        "init --seed 3 --arg code=7 --timeout 9 --var API_KEY=given-Hh27sLw9 --var API_TOKEN=given-Hh27sLw9 -- FIXTURE",
+    );
     run.exits(0).says("api.json").says("book").says("next: mcpvouch run");
     let suite: Value = serde_yaml::from_str(&project.read("mcpvouch.yml")).unwrap();
     assert_eq!(suite["servers"]["server"]["upstream"], json!(["api.json"]));
@@ -545,7 +557,10 @@ fn init_writes_what_it_was_given_finds_the_openapi_file_and_names_what_is_not_co
         (&suite["explore"], &suite["performance"]["default_timeout_ms"]),
         (&json!({"args": {"code": "7"}, "seed": 3}), &json!(9000))
     );
-    assert!(!project.read("mcpvouch.yml").contains("Hh27sLw9"));
+    assert_eq!(
+        suite["servers"]["server"]["env"],
+        json!({"API_KEY": "${secret:API_KEY}", "API_TOKEN": "${secret:API_TOKEN}"})
+    );
     project.run("run").exits(0).finds(&[]);
 }
 

@@ -84,3 +84,48 @@ fn a_writer_is_not_repeated_for_a_learned_reply_unless_its_write_ends_at_the_sta
         project.run(command).exits(i32::from(!is_reader)).says(if is_reader { "out of date" } else { "BREAK-008" });
     }
 }
+
+#[test]
+fn a_number_is_a_version_only_by_its_label_and_a_date_is_none() {
+    let tools = |text: &str| json!([saying("t", text)]);
+    let old = r#"{"version":"1.4","price":"1.4","due":"15.01.1999"}"#;
+    let project = Project::new(json!({})).accepted(tools(old), "");
+    let run = project.after(tools(&old.replacen("1.4", "1.5", 1)));
+    run.says("t has another version number").finds(&[]);
+    for changed in [old.replace(r#"e":"1.4"#, r#"e":"1.5"#), old.replace("15.01.1999", "1.2.3")] {
+        assert_eq!(level_of(&project.after(tools(&changed)), "BREAK-011"), "warning");
+    }
+}
+
+#[test]
+fn the_clock_in_the_place_of_a_fixed_number_is_no_noise() {
+    let project = Project::new(json!({})).accepted(json!([saying("t", "id 7")]), "");
+    assert_eq!(level_of(&project.after(json!([saying("t", "id @EPOCH@")])), "BREAK-011"), "warning");
+}
+
+#[test]
+fn a_tool_whose_name_changes_in_case_leaves_no_file_behind() {
+    let project = Project::new(json!({})).accepted(json!([saying("ping", "pong")]), "");
+    project.script(json!({"tools": [saying("Ping", "pong")]}));
+    project.run("run --accept").exits(0);
+    let files = std::fs::read_dir(project.path("mcpvouch-baseline/tools")).unwrap();
+    assert_eq!(Vec::from_iter(files.map(|file| file.unwrap().file_name())), ["Ping.json"]);
+}
+
+#[test]
+fn a_replay_alone_counts_the_results_that_it_has_checked() {
+    let project = Project::new(json!({})).accepted(json!([sound("t")]), "");
+    let run = project.run("run --no-explore");
+    run.exits(0).says("1 of 1 tool with an output schema checked, reaching 100%");
+    assert_eq!(run.findings(), &[] as &[Value]);
+}
+
+#[test]
+fn a_changed_request_is_one_problem_and_its_recording_is_stale_once_that_is_accepted() {
+    let mut project = Project::new(json!({"tools": [fetching(json!("/rooms?floor=1"))]}));
+    let _api = project.api(|_| json!({"n": 1}));
+    project.run("check --record api.har --ca-bundle ca.pem -- FIXTURE").says("wrote api.har");
+    let project = project.accepted(json!([fetching(json!("/rooms?floor=1"))]), "    upstream: api.har\n");
+    project.after(json!([fetching(json!("/rooms"))])).exits(1).finds(&["BREAK-010 key-gone /query/floor"]);
+    project.run("run --accept").exits(1).says("record again");
+}

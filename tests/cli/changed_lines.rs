@@ -326,3 +326,21 @@ fn a_new_fault_finds_its_change_outside_the_server_s_folder() {
     project.write("server.ts", &project.read("server.ts").replace("count", "total"));
     assert_eq!(project.run("run --baseline tools.json --changed-since main").exits(1).lines()[0], "server.ts:2");
 }
+
+#[test]
+fn what_live_data_may_have_caused_is_not_put_on_a_line_for_being_the_only_changed_one() {
+    let Some(project) = committed(json!(1)) else { return };
+    project.write("other.ts", "export const limit = 20;\n");
+    git(&project, "add .; commit -m Other");
+    project.run("run --accept --baseline kept").exits(0);
+    project.write("other.ts", "export const limit = 50;\n");
+    let script = project.read("script.json");
+    let is_blamed = |count: &str| {
+        project.write("script.json", &script.replace("\"count\":1", &format!("\"count\":{count}")));
+        let run = project.run("run --baseline kept --changed-since main");
+        let index = run.findings().iter().position(|finding| finding["rule"] == "BREAK-011").expect(&run.text);
+        run.lines()[index] == "other.ts:1"
+    };
+    assert!(!is_blamed("7"));
+    assert!(is_blamed("[]"));
+}

@@ -24,6 +24,7 @@ fn arguments_follow_their_descriptions_and_the_tool_s_errors() {
         one("The labels, as a JSON array", r#"["example"]"#),
         one("The state. One of: open, closed, all.", "open"),
         one("Order (asc|desc)", "asc"),
+        one("The first moment, in RFC 3339", "2024-01-15T12:00:00Z"),
         one("Job status: queued, running or done", "queued"),
         one("Note: this is slow, and it costs money.", "example"),
         one("The name of the JSON file", "example"),
@@ -33,7 +34,7 @@ fn arguments_follow_their_descriptions_and_the_tool_s_errors() {
     for (index, (input, arguments)) in cases.into_iter().enumerate() {
         tools.push(wanting(&format!("t{index}"), input, arguments, "no"));
     }
-    Project::new(json!({"tools": tools})).run("check --max-calls 1 -- FIXTURE").has_statuses(&["passed"; 8].join(" "));
+    Project::new(json!({"tools": tools})).run("check --max-calls 1 -- FIXTURE").has_statuses(&["passed"; 9].join(" "));
 
     let tool = wanting("t", optional(""), json!({"doc_a": null, "docB": 2}), "Provide exactly one of doc_a or doc_b");
     Project::new(json!({"tools": [tool]})).run("check --max-calls 3 -- FIXTURE").has_statuses("passed");

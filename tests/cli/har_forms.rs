@@ -43,13 +43,13 @@ fn playwrights_file_is_read_only_from_the_hars_own_folder() {
     let with_file = |name: &str| replay(&project, "Playwright", json!({"size": -1, "_file": name}), json!([]));
     with_file("0a1b.json").exits(0);
     with_file("gone.json").exits(2).says("entry 1 of").says("its `_file` \"gone.json\" cannot be read");
-    let mut outside =
-        vec!["../private.json".to_owned(), project.path("private.json").display().to_string(), ".".to_owned()];
+    let mut outside = vec!["../private.json".to_owned(), project.path("private.json").display().to_string()];
     #[cfg(unix)]
     {
         std::os::unix::fs::symlink("../private.json", project.path("har/link.json")).unwrap();
         outside.push("link.json".to_owned());
     }
+    outside.push(".".to_owned());
     for name in outside {
         with_file(&name).exits(2).says("is not a file in the HAR file's own folder");
     }

@@ -226,6 +226,7 @@ fn only_a_registry_is_reached_and_only_before_the_handshake() {
     let as_npm = |url: &str| json!({"url": url, "headers": {"user-agent": "npm/10"}});
     let at_start = json!([
         "https://registry.test/pkg", "http://registry.test/plain", {"method": "PUT", "url": "http://registry.test/publish"},
+        {"method": "DELETE", "url": "https://registry.test/api/v4/projects/1"},
         as_npm("https://auth.test/pkg.tgz"), "https://api.test/config",
     ]);
     let tools = json!([

@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use crate::base::json::{byte_regex, text_of};
-use crate::baseline::{marks, view};
+use crate::baseline::{marks, times, view};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Difference {
@@ -108,27 +108,50 @@ impl Difference {
         }
     }
 
+    /// Whether it may be noise, if it is another in each start too. A new random id would have no such likeness to the
+    /// old value, and a reading of the clock would have been masked.
+    pub fn may_be_noise(&self) -> bool {
+        let [old, new] = [&self.old, &self.new].map(|side| side.as_ref().map(Value::to_string).unwrap_or_default());
+        let without_digits = |text: &str| text.replace(|letter: char| letter.is_ascii_digit() || letter == '.', "");
+        let has_new_time = times::replaced(&new, |_, time| !old.contains(time)) != new && !old.contains(times::TIME);
+        match self.kind {
+            Kind::Reordered => true,
+            Kind::Value | Kind::Line => without_digits(&old) == without_digits(&new) && !has_new_time,
+            _ => false,
+        }
+    }
+
     /// Whether two texts differ in the server's own version number alone. `inputs` are the call's.
     pub(super) fn is_version(&self, inputs: &str) -> bool {
-        static VERSION: LazyLock<Regex> =
-            LazyLock::new(|| byte_regex(r"(?-u)\d+\.\d+\.\d+([-+.]?[a-z][0-9a-z.+-]*[0-9a-z])?(\.\d+)?"));
+        static NUMBER: LazyLock<Regex> =
+            LazyLock::new(|| byte_regex(r"(?-u)\d+\.\d+(\.\d+([-+.]?[a-z][0-9a-z.+-]*[0-9a-z])?(\.\d+)?)?"));
+        static LABEL: LazyLock<Regex> = LazyLock::new(|| byte_regex(r"(?i-u)(\bv|version\W{0,4})$"));
         let (Kind::Value | Kind::Line, Some(Value::String(old)), Some(Value::String(new))) =
             (&self.kind, &self.old, &self.new)
         else {
             return false;
         };
-        let without = |text: &str| {
+        let general = |text: &str| {
             let (mut rest, mut done) = (String::new(), 0);
-            for found in VERSION.find_iter(text.as_bytes()) {
-                let version = &text[found.range()];
-                if !inputs.contains(version) && version.parse::<std::net::Ipv4Addr>().is_err() {
+            for found in NUMBER.find_iter(text.as_bytes()) {
+                let number = &text[found.range()];
+                // With two parts it may be any number, and in a request it is likely the API's version.
+                let is_labelled = || {
+                    let before = if found.start() == 0 { &self.at } else { &text[..found.start()] };
+                    self.part == Part::Result && LABEL.is_match(before.as_bytes())
+                };
+                let is_other = inputs.contains(number)
+                    || number.parse::<std::net::Ipv4Addr>().is_ok()
+                    || jiff::civil::Date::strptime("%d.%m.%Y", number).is_ok_and(|date| date.year() >= 1900);
+                if !is_other && (number.matches('.').count() > 1 || is_labelled()) {
                     rest += &text[done..found.start()];
+                    rest += "<version>";
                     done = found.end();
                 }
             }
             rest + &text[done..]
         };
-        marks::fits(&without(old), &without(new))
+        marks::fits(&general(old), &general(new))
     }
 
     /// The old and the new side for a reader.

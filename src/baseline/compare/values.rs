@@ -125,7 +125,8 @@ fn compare_lists(old: &[Value], new: &[Value], is_ordered: bool, at: &str, found
     let differs = |kind| Difference::new(kind, at, Some(&old.into()), Some(&new.into()));
     let ((items, length), (later, new_length)) = (view::uncut(old), view::uncut(new));
     if new_length < length {
-        return found.push(differs(Kind::Shorter));
+        found.push(differs(Kind::Shorter));
+        return found.extend(lost_from_every_item(items, later, at));
     }
     if new_length > length {
         found.push(differs(Kind::Longer));
@@ -148,6 +149,17 @@ fn compare_lists(old: &[Value], new: &[Value], is_ordered: bool, at: &str, found
         return found.push(differs(Kind::Reordered));
     }
     found.extend(in_items);
+}
+
+/// The keys that all the old items had and no new one has. Other data would not explain that, as it would their number.
+fn lost_from_every_item(old: &[Value], new: &[Value], at: &str) -> Vec<Difference> {
+    let (Some(Value::Object(first)), Some(later)) = (old.first(), new.first()) else { return Vec::new() };
+    let is_lost =
+        |key: &str| old.iter().all(|item| item.get(key).is_some()) && new.iter().all(|item| item.get(key).is_none());
+    let (item, mut found) = (format!("{at}/0"), Vec::new());
+    compare(&old[0], later, &item, &mut found);
+    found.retain(|difference| first.keys().any(|key| difference.at == pointer::join(&item, key) && is_lost(key)));
+    found
 }
 
 /// The indices of the items on each side that have no counterpart on the other.

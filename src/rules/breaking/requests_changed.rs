@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
         | `new-request`, `new-key`, `new-line`, `longer` | warning | the tool sends more than it did |\n\n\
         Headers, the order of keys and the order of the requests are not compared.",
     causes: &[],
-    properties: &[Property::MayBlameChangedLine, Property::SpansToolsByProblem],
+    properties: &[Property::MayBlameChangedLine, Property::SpansToolsByProblem, Property::AboutChangedRequest],
     checks: &[Check::Departure(check)],
 };
 

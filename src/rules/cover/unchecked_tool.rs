@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use crate::model::{
-    Command, Failure, FailureKind, Finding, HeldTo, Hindrance, Level, Outcome, Sink, ToolRecord, Unchecked,
+    Command, Failure, FailureKind, Finding, Guard, HeldTo, Hindrance, Level, Outcome, Sink, ToolRecord, Unchecked,
     UpstreamEvidence,
 };
 use crate::rules::departure::Unplayed;
@@ -88,6 +88,7 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
     };
     let is_unchecked = |tool: &&ToolRecord| {
         tool.results + tool.compared() == 0
+            && tool.guard != Some(Guard::Results)
             && (tool.held_to != HeldTo::Nothing
                 || has_shape(tool)
                 || was_tried_in_vain(tool)
@@ -143,6 +144,7 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
                 "Check this tool against the real API, in a run with no `--upstream` and no baseline folder. Or `ignore` this note.",
             ),
             Some(Unchecked::InvalidSchema | Unchecked::Disabled) => continue,
+            None if tool.successes > 0 && tool.guard.is_some() => continue,
             None if tool.successes > 0 => (
                 "none held JSON to compare with the observed shape",
                 "Make a call that finds something, with `--arg NAME=VALUE` or a test.",

@@ -16,12 +16,13 @@ pub const RULE: Rule = Rule {
         file, or the sandbox refused the connection. So the call has checked nothing. The finding shows the request and the nearest recorded one.\n\n\
         The same holds for a recorded call whose request has another query or body now. The reply that it got was \
         recorded for the old one, and the finding shows what differs. A request to another host than the call's API, \
-        such as a timer's, does not count unless the call fails by it.\n\n\
+        such as a timer's, does not count unless the call fails by it. Where BREAK-010 shows the changed request, this \
+        finding waits until that is accepted.\n\n\
         Any other call with such a request is one that `check` invented. It is not judged, and if its tool gives \
         no result at all, COVER-001 names the request.\n\n\
         A test whose `upstream` key finds nothing to change has not tested that change (kind `change`).",
     causes: &[],
-    properties: &[Property::LeavesCallUnchecked],
+    properties: &[Property::LeavesCallUnchecked, Property::YieldsToChangedRequest, Property::HasOwnDetail],
     checks: &[Check::Unanswered(check), Check::Call(idle_change)],
 };
 

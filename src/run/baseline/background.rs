@@ -66,3 +66,9 @@ fn targets_by_host(pass: &Pass) -> BTreeMap<String, Vec<(usize, String)>> {
     }
     by_host
 }
+
+pub fn without_background(live: &Call, kept: &Calls) -> Call {
+    let mut call = live.clone();
+    call.requests.retain(|request| !kept.background_hosts.contains(&request.host));
+    call
+}

@@ -1,10 +1,8 @@
 //! Makes the calls of a baseline again, and hands on how they differ.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use serde_json::Value;
-
-use super::make::without_background;
+use super::background::without_background;
 use super::pass::{Made, Pass, Player, Step, Twist};
 use super::{conditions, outdated};
 use crate::base::json::{self, leaves, pointer};
@@ -14,6 +12,7 @@ use crate::config::{SandboxMode, Server};
 use crate::judge::{Collector, KnownOfServer, Origin, ServerRun};
 use crate::model::{Failure, FailureKind, Guard, Level};
 use crate::rules::{Departure, Subject, Unplayed};
+use crate::run::executor::CallRecord;
 use crate::run::plan::Plan;
 use crate::run::shards::ShardChoice;
 
@@ -73,7 +72,7 @@ pub fn replay(plan: &Plan<'_>, folder: &Folder, collector: &mut Collector) -> Re
                 enter_differences(&player, kept, &found, &outdated, collector);
                 enter_skipped(&player, kept, &pass, collector);
                 enter_guards(&player, kept, &pass.made, collector);
-                enter_faults(&mut pass, collector);
+                enter_verdicts(server, &mut pass, collector);
             }
             Err(failure) => enter_failure(server, &failure, collector),
         }
@@ -111,8 +110,12 @@ fn confirmed(player: &Player<'_>, kept: &Calls, steps: &[Step], first: &Pass) ->
     let twist = Twist { left_out: timed_out.map(|(call, _)| call.number).collect(), ..Twist::default() };
     for round in 0..CONFIRMATIONS_OF_ORDER {
         let is_in_doubt = |(index, difference): &&(usize, Difference)| {
-            let is_due = round < CONFIRMATIONS || difference.kind == Kind::Reordered;
-            is_due && difference.weight() > Weight::Outdates && !twist.left_out.contains(&kept.calls[*index].number)
+            let rounds = match difference.weight() {
+                _ if difference.kind == Kind::Reordered => CONFIRMATIONS_OF_ORDER,
+                Weight::Outdates => 1,
+                Weight::Warns | Weight::Breaks => CONFIRMATIONS,
+            };
+            round < rounds && !twist.left_out.contains(&kept.calls[*index].number)
         };
         let Some((last, _)) = found.iter().rfind(is_in_doubt) else { break };
         let Ok(pass) = player.play(kept, &steps[..=*last], &twist) else { break };
@@ -121,7 +124,7 @@ fn confirmed(player: &Player<'_>, kept: &Calls, steps: &[Step], first: &Pass) ->
             let is_alike = |(other_index, other): &(usize, Difference)| {
                 (other_index, &other.kind, &other.part, &other.at, &other.old)
                     == (index, &difference.kind, &difference.part, &difference.at, &difference.old)
-                    && (other.new == difference.new || !may_be_noise(difference))
+                    && (other.new == difference.new || !difference.may_be_noise())
             };
             pass.made.get(*index).is_none_or(|made| made.sample().is_none()) || again.iter().any(is_alike)
         });
@@ -129,25 +132,13 @@ fn confirmed(player: &Player<'_>, kept: &Calls, steps: &[Step], first: &Pass) ->
     found
 }
 
-/// If it is another in each start too. A new random id would have no such likeness to the old value.
-fn may_be_noise(difference: &Difference) -> bool {
-    let without_digits = |side: &Option<Value>| {
-        side.as_ref()
-            .map(|value| value.to_string().replace(|letter: char| letter.is_ascii_digit() || letter == '.', ""))
-    };
-    match difference.kind {
-        Kind::Reordered => true,
-        Kind::Value | Kind::Line => without_digits(&difference.old) == without_digits(&difference.new),
-        _ => false,
-    }
-}
-
 /// Each once for a tool, with the first call that shows it.
 fn enter_differences(player: &Player<'_>, kept: &Calls, found: &Found, outdated: &[&str], collector: &mut Collector) {
     let (plan, server) = (player.plan, player.target.server);
     let accept = plan.settings.accept_command();
     let is_live = !plan.upstreams.is_in_closed_sandbox(server);
-    let (mut seen, mut outdated) = (HashSet::new(), BTreeSet::from_iter(outdated.iter().copied()));
+    let mut outdated = BTreeMap::from_iter(outdated.iter().map(|tool| (*tool, "reads more of a reply".to_owned())));
+    let (mut seen, mut reported) = (HashSet::new(), HashSet::new());
     let mut found = Vec::from_iter(found);
     // The usual reply and few arguments make the plainest example.
     found.sort_by_key(|(index, _)| (kept.calls[*index].api.is_some(), kept.calls[*index].arguments.to_string().len()));
@@ -155,22 +146,24 @@ fn enter_differences(player: &Player<'_>, kept: &Calls, found: &Found, outdated:
         let call = &kept.calls[*index];
         let departure = Departure { call, difference, is_live, accept: &accept };
         if difference.weight() == Weight::Outdates {
-            outdated.insert(call.tool.as_str());
+            outdated.entry(&call.tool).or_insert_with(|| departure.harmless_change());
         } else if seen.insert((
             &call.tool,
             departure.problem(),
             pointer::generalised(&difference.at),
             difference.weight(),
         )) {
+            reported.insert(call.tool.as_str());
             let test = collector.generated_test(&server.name, &call.tool).cloned();
             let (tool, test, location) = (Some(call.tool.as_str()), test.as_ref().map(Text::raw), call.line.as_ref());
             collector
                 .judge(Origin { tool, test, location, ..Origin::of_server(server) }, Subject::Departure(&departure));
         }
     }
+    outdated.retain(|tool, _| !reported.contains(tool));
     if !outdated.is_empty() {
-        let tools = json::cut(&Vec::from_iter(outdated).join(", "), 200);
-        let reason = format!("harmless changes in the results of {tools}");
+        let changes = Vec::from_iter(outdated.iter().map(|(tool, change)| format!("{tool} {change}")));
+        let reason = json::cut(&changes.join("; "), 300);
         collector.judge(Origin::of_server(server), Subject::Outdated(&reason, &accept));
     }
 }
@@ -187,19 +180,24 @@ fn enter_skipped(player: &Player<'_>, kept: &Calls, pass: &Pass, collector: &mut
     }
 }
 
-/// A breach that only a kept call shows. Where a reply was not the API's own, exploration tells what it rests on.
-fn enter_faults(pass: &mut Pass, collector: &mut Collector) {
+/// What the kept calls show of the schemas and the protocol. Where a reply was not the API's own, only exploration
+/// can tell what a breach rests on, so such a call counts only if it has none.
+fn enter_verdicts(server: &Server, pass: &mut Pass, collector: &mut Collector) {
     for made in &mut pass.made {
         let Made::Sample(sample) = made else { continue };
-        let (call, record) = &mut **sample;
+        let (call, CallRecord { judged, .. }) = &mut **sample;
         let is_real =
             call.api.is_none() && call.requests.iter().all(|request| request.is_answered_by(ReplySource::Recording));
-        if is_real && record.judged.failure.is_none() {
-            let mut batch = std::mem::take(&mut record.judged.batch);
-            batch.findings.retain(|finding| finding.level == Level::Error && !finding.is_since_baseline());
-            (batch.ignored, batch.went_unchecked) = (0, false);
-            collector.add_distinct(batch, usize::MAX, None);
+        if judged.failure.is_some() || (!is_real && judged.is_faulty()) {
+            continue;
         }
+        if let Some(usage) = &judged.usage {
+            collector.count_result(&server.name, usage);
+        }
+        let mut batch = std::mem::take(&mut judged.batch);
+        batch.findings.retain(|finding| finding.level == Level::Error && !finding.is_since_baseline());
+        (batch.ignored, batch.went_unchecked) = (0, false);
+        collector.add_distinct(batch, usize::MAX, None);
     }
 }
 

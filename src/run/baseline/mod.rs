@@ -8,6 +8,7 @@ mod gate;
 mod make;
 mod outdated;
 mod pass;
+mod settle;
 
 pub use accept::accept;
 pub use gate::{enter_known, replay, will_replay};

@@ -163,7 +163,9 @@ impl Listener {
             }
             let Some(opening) = self.opening(&mut stream, target.as_ref()).await else { return };
             match (opening, target) {
-                (Opening::Tls, Some(target)) if session.is_for_downloads(&target) => {
+                (Opening::Tls, Some(target))
+                    if session.is_for_downloads(&target) && session.upstream.registries.leaves_unopened(&target) =>
+                {
                     self.splice(stream, &target, true).await
                 }
                 (Opening::Tls, target) => self.open_tls(stream, meant, target).await,

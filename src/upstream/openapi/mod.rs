@@ -194,7 +194,7 @@ fn follow<'a>(start: Part<'a>, keys: &[impl AsRef<str>]) -> Result<Part<'a>> {
 fn has_siblings(root: Part<'_>, path: &Path) -> Result<bool> {
     let declared = root.value.get("openapi").unwrap_or(&root.value["swagger"]);
     // YAML reads an unquoted `2.0` as a number.
-    let version = declared.as_str().map_or_else(|| declared.to_string(), str::to_owned);
+    let version = json::text_of(declared);
     match version.split('.').collect::<Vec<_>>()[..] {
         ["2", ..] | ["3"] | ["3", "0", ..] => Ok(false),
         ["3", ..] => Ok(true),

@@ -11,7 +11,7 @@ use super::media::Format;
 use super::response::{Body, Response};
 use super::xml::{self, Dialect};
 use super::{events, headers};
-use crate::base::json::{bare_name, pointer};
+use crate::base::json::{bare_name, pointer, text_of};
 use crate::generate::fit;
 use crate::generate::reply::Full;
 use crate::schema::Schema;
@@ -138,7 +138,6 @@ fn written(value: &Value, body: &Body<'_>, schema: Option<&Schema>, dialect: Dia
         Value::Array(items) if !body.is_of_items => items.as_slice(),
         _ => std::slice::from_ref(value),
     };
-    let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     match (Format::of(body.media_type), value) {
         (Format::Json, _) => value.to_string(),
         (Format::Xml, _) => {
@@ -149,10 +148,10 @@ fn written(value: &Value, body: &Body<'_>, schema: Option<&Schema>, dialect: Dia
         (Format::Events, _) => items.iter().map(events::event).collect(),
         (Format::Yaml, Value::Object(_) | Value::Array(_)) => serde_yaml::to_string(value).unwrap_or_default(),
         (Format::Form, Value::Object(members)) => {
-            let pairs = members.iter().map(|(key, member)| (key, plain(member)));
+            let pairs = members.iter().map(|(key, member)| (key, text_of(member)));
             url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish()
         }
-        _ => plain(value),
+        _ => text_of(value),
     }
 }
 

@@ -74,7 +74,7 @@ fn urls(server: &Value) -> Vec<String> {
         let slot = format!("{{{name}}}");
         let listed = variable["enum"].as_array();
         let values = variable.get("default").into_iter().chain(listed.into_iter().flatten());
-        let values = values.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        let values = values.map(crate::base::json::text_of);
         let values: Vec<String> = values.chain(listed.is_none().then(|| slot.clone())).collect();
         let filled = urls.iter().flat_map(|url| values.iter().map(|value| url.replacen(&slot, value, 4)));
         urls = filled.filter(|url| url.len() < 2048).take(MAX_URLS_PER_SERVER).collect();

@@ -7,7 +7,7 @@ use regex::bytes::{Captures, Regex};
 use serde_json::Value;
 
 use super::group;
-use crate::base::json::byte_regex;
+use crate::base::json::{byte_regex, text_of};
 use crate::upstream::mend::complaint::{Complaint, Found, Wanted, kind, path};
 
 const MESSAGES: &[&str] = &[
@@ -35,7 +35,7 @@ pub fn issues(text: &str) -> Vec<Complaint> {
 fn of_issue(issue: &Value, outer: &[String]) -> Vec<Complaint> {
     let list = |key: &str| issue[key].as_array().into_iter().flatten();
     let text = |key: &str| issue[key].as_str().unwrap_or_default();
-    let steps = list("path").map(|step| step.as_str().map_or_else(|| step.to_string(), str::to_owned));
+    let steps = list("path").map(text_of);
     let at: Vec<String> = outer.iter().cloned().chain(steps).collect();
     let sized = kind(text("origin")).or_else(|| kind(text("type")));
     let bound = |key: &str| issue[key].as_f64().unwrap_or_default();
