@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
@@ -42,12 +43,25 @@ enum Key<'a> {
 /// on a changed line if it has one.
 pub fn problems(outcome: &Outcome) -> Vec<Vec<&Finding>> {
     let mut by_cause: IndexMap<((Level, bool), Key<'_>), Vec<&Finding>> = IndexMap::new();
+    let is_breach = |finding: &&Finding| finding.level == Level::Error && finding.has(Property::AboutResultValues);
+    let breaches: HashMap<_, &Finding> =
+        outcome.findings.iter().filter(is_breach).filter_map(|breach| Some((value_of(breach)?, breach))).collect();
+    let mut consequences = Vec::new();
     for finding in &outcome.findings {
-        by_cause.entry(((finding.level, finding.is_known()), cause_of(finding))).or_default().push(finding);
+        // A difference from a kept call goes with the breach that it is too, since `--accept` cannot take that in.
+        match value_of(finding).and_then(|value| breaches.get(&value)) {
+            Some(breach) if finding.evidence.kept.shown().is_some() => consequences.push((*breach, finding)),
+            _ => by_cause.entry(group_of(finding)).or_default().push(finding),
+        }
+    }
+    for findings in by_cause.values_mut() {
+        findings.sort_by_key(|finding| finding.changed_line().is_none());
+    }
+    for (breach, finding) in consequences {
+        by_cause.entry(group_of(breach)).or_default().push(finding);
     }
     let mut joined: IndexMap<((Level, bool), Key<'_>), Vec<&Finding>> = IndexMap::new();
-    for ((level, cause), mut findings) in by_cause {
-        findings.sort_by_key(|finding| finding.changed_line().is_none());
+    for ((level, cause), findings) in by_cause {
         let key = change_of(findings[0]).or_else(|| field_of(findings[0])).unwrap_or(cause);
         joined.entry((level, key)).or_default().extend(findings);
     }
@@ -62,6 +76,15 @@ pub fn by_rank(outcome: &Outcome) -> Vec<&Finding> {
         problems(outcome).into_iter().flat_map(|problem| problem.into_iter().enumerate()).collect();
     ranked.sort_by_key(|(rank, finding)| (Reverse(finding.level), *rank));
     ranked.into_iter().map(|(_, finding)| finding).collect()
+}
+
+fn group_of(finding: &Finding) -> ((Level, bool), Key<'_>) {
+    ((finding.level, finding.is_known()), cause_of(finding))
+}
+
+/// The server, the tool and the pointer of the value that it is about.
+fn value_of(Finding { about, .. }: &Finding) -> Option<(Option<&Text>, &Text, String)> {
+    Some((about.server.as_ref(), about.tool.as_ref()?, pointer::generalised(about.pointer.as_ref()?.raw())))
 }
 
 fn cause_of(finding: &Finding) -> Key<'_> {

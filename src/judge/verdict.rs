@@ -85,10 +85,13 @@ impl Collector {
 /// One failure of a tool is one problem, and so is one changed request.
 fn drop_restatements(findings: &mut Vec<Finding>) {
     let tool = |finding: &Finding| (finding.about.server.clone(), finding.about.tool.clone());
-    let (mut failed_tools, mut changed_tests) = (HashSet::new(), HashSet::new());
+    let (mut failed_tools, mut rejected_tools, mut changed_tests) = (HashSet::new(), HashSet::new(), HashSet::new());
     for error in findings.iter().filter(|finding| finding.level == Level::Error) {
         if error.has(Property::AboutFailedCall) && !error.has(Property::YieldsToFailedCall) {
             failed_tools.insert(tool(error));
+        }
+        if error.kind.as_deref() == Some(rules::output_schema::SERVER_REJECTED) {
+            rejected_tools.insert(tool(error));
         }
         if error.has(Property::AboutChangedRequest) && error.about.test.is_some() {
             changed_tests.insert(error.about.test.clone());
@@ -98,7 +101,9 @@ fn drop_restatements(findings: &mut Vec<Finding>) {
         let restates_failure = finding.has(Property::YieldsToFailedCall) && failed_tools.contains(&tool(finding));
         let restates_change =
             finding.has(Property::YieldsToChangedRequest) && changed_tests.contains(&finding.about.test);
-        !restates_failure && !restates_change
+        let is_of_kept_call = finding.has(Property::AboutFailedCall) && finding.evidence.kept.shown().is_some();
+        let restates_rejection = is_of_kept_call && rejected_tools.contains(&tool(finding));
+        !restates_failure && !restates_change && !restates_rejection
     });
 }
 

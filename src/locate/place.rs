@@ -92,7 +92,7 @@ impl<'a> Place<'a> {
             _ if reads_declarations && (about.test.is_none() || !reads_calls) => Fault::Declaration,
             _ if !at.is_empty() => Fault::Result,
             _ if needs_change || has_own_words => Fault::Somewhere,
-            Some("server-rejected") if !rejection::is_of_missing_content(&said) => Fault::Somewhere,
+            Some(rules::output_schema::SERVER_REJECTED) if !rejection::is_of_missing_content(&said) => Fault::Somewhere,
             _ => Fault::Result,
         };
         let said = if fault.is_vague() { said } else { String::new() };

@@ -113,6 +113,7 @@ impl Rule {
         let finding = match change.kind {
             ChangeKind::NoNetwork => finding.caused_by(&environment::NO_NETWORK),
             ChangeKind::NoCredentials => finding.caused_by(&environment::NO_CREDENTIALS),
+            ChangeKind::TitleChanged => finding.search_words(["title"]),
             _ => finding,
         };
         let new_name = match change.kind {

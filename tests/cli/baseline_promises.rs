@@ -129,3 +129,16 @@ fn a_changed_request_is_one_problem_and_its_recording_is_stale_once_that_is_acce
     project.after(json!([fetching(json!("/rooms"))])).exits(1).finds(&["BREAK-010 key-gone /query/floor"]);
     project.run("run --accept").exits(1).says("record again");
 }
+
+#[test]
+fn a_change_that_breaks_the_schema_is_one_problem_and_that_is_the_breach() {
+    let project = Project::new(json!({})).accepted(json!([sound("t")]), "");
+    let run = project.after(json!([drifting("t")]));
+    assert_eq!(level_of(run.exits(1), "BREAK-011"), "error");
+    assert_eq!(run.text.matches("error[").count(), 1, "{}", run.text);
+    run.says("error[SCHEMA-006]");
+
+    let refusal = "MCP error -32602: Output validation error: Invalid structured content for tool t: Required at n";
+    let run = project.after(json!([with(sound("t"), json!({"result": error_result(refusal)}))]));
+    run.exits(1).finds(&["SCHEMA-006 server-rejected /n server-rejected"]);
+}

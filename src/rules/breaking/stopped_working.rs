@@ -69,6 +69,10 @@ const OF_ARGUMENTS: &str =
 fn cause(error: &str) -> Option<&'static Cause> {
     static FORMS: LazyLock<[Regex; 2]> =
         LazyLock::new(|| [THROWN, OF_ARGUMENTS].map(|form| byte_regex(&format!("(?-u){form}"))));
+    // The TypeScript SDK gives this the code of refused arguments.
+    if error.contains("Output validation error") {
+        return None;
+    }
     FORMS.iter().zip([&THREW, &REFUSED]).find(|(form, _)| form.is_match(error.as_bytes())).map(|(_, cause)| cause)
 }
 

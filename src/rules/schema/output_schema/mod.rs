@@ -14,6 +14,7 @@ use crate::schema::FaultKind;
 use diagnosis::Diagnosis;
 
 pub const INVALID_SCHEMA: &str = "invalid-schema";
+pub const SERVER_REJECTED: &str = "server-rejected";
 
 pub const RULE: Rule = Rule {
     id: "SCHEMA-006",
@@ -77,7 +78,7 @@ fn server_rejected(call: &Call<'_>, sink: &mut dyn Sink) {
     let at = call.schema().and_then(|schema| rejection::named_place(&text, schema));
     // The result was not seen, so the cause keeps its name, and only the fix goes by the SDK's words.
     let cause = Cause { name: causes::SERVER_REJECTED.name, ..*complaints::cause(&text, call.schema()) };
-    sink.push(finding.kind("server-rejected").caused_by(&cause).at(at).detail(call.error_excerpt()));
+    sink.push(finding.kind(SERVER_REJECTED).caused_by(&cause).at(at).detail(call.error_excerpt()));
 }
 
 fn missing(call: &Call<'_>, sink: &mut dyn Sink) {
