@@ -209,7 +209,7 @@ class Inputs(ActionTest):
         self.assertEqual(job.said("error", "The input 'explore' belongs to the mode run"), 1)
 
     def test_the_default_inputs_leave_the_suites_settings_alone(self) -> None:
-        settings = {"explore": {"allow": ["hostile"]}, "fail_on": "never"}
+        settings = {"explore": {"allow": ["hostile"]}, "fail_on": "never", "sandbox": "off"}
         self.write("mcpvouch.yml", json.dumps({**json.loads(suite("count")), **settings}))
         self.assertGreater(self.job({}, outcome="success").said("error", "SCHEMA-006"), 0)
         self.job({"fail-on": "error"}, outcome="failure")
@@ -227,7 +227,7 @@ class Inputs(ActionTest):
         self.assertEqual((job.outputs["passed"], job.said("error", "SCHEMA-006")), ("1", 1))
 
     def test_url_reaches_a_server_that_command_starts(self) -> None:
-        inputs = {"url": "http://127.0.0.1:8080/mcp", "args": "--allow count"}
+        inputs = {"url": "http://127.0.0.1:8080/mcp", "args": "--allow count", "sandbox": "off"}
         job = self.job({**inputs, "command": "python3 server.py 8080"}, outcome="success")
         self.assertGreater(int(job.outputs["passed"]), 0)
 

@@ -11,6 +11,9 @@ use crate::base::error::{Error, Result};
 use crate::base::json;
 use crate::base::text::Line;
 
+/// The start of the name of the temporary folder that holds a server's empty `HOME`.
+pub const EMPTY_HOME_PREFIX: &str = "mcpvouch-home-";
+
 /// The files that this command goes by. It is global because they are read in many places, as one file leads to another.
 static INPUTS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 

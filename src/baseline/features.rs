@@ -29,6 +29,8 @@ enum Feature {
     SecondItem(String),
     /// It is a large number, and the tool's request has another.
     Capped(String),
+    /// It has a value that no earlier call has stored.
+    Edited(String),
     ListedValue(String, String),
     Request(String),
     Result(String),
@@ -113,6 +115,9 @@ impl Features {
             }
             if *leaf == variants::LARGE && !call.requests.is_empty() && !call.passes_on(leaf) {
                 features.insert(Feature::Capped(path.clone()));
+            }
+            if variants::is_edited(leaf) {
+                features.insert(Feature::Edited(path.clone()));
             }
             if self.listed.contains(leaf) {
                 features.insert(Feature::ListedValue(path.clone(), leaf.to_string()));

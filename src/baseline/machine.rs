@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::call::{Call, Request};
 use super::marks::{PATH, VARIES};
+use crate::base::files::EMPTY_HOME_PREFIX;
 use crate::base::json::rewrite_texts;
 use crate::base::secrets::MASK;
 
@@ -22,7 +23,7 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// `folder` is the checkout. The empty home that a server gets is a temporary folder, and is masked as one.
+    /// `folder` is the checkout.
     pub fn new(folder: &Path) -> Self {
         let (mut paths, home) = (Vec::new(), std::env::home_dir().unwrap_or_default());
         for (path, mark) in [(folder, FOLDER), (&home, HOME)] {
@@ -80,7 +81,9 @@ impl Machine {
 
     /// A snapshot has one mask for all that it does not compare.
     pub fn mask_snapshot(&self, snapshot: &mut Value) {
-        rewrite_texts(snapshot, &|text| self.general(text).replace(FOLDER, MASK).replace(HOME, MASK));
+        rewrite_texts(snapshot, &|text| {
+            without_empty_home(&self.general(text)).replace(FOLDER, MASK).replace(HOME, MASK).replace(PATH, MASK)
+        });
     }
 
     /// Masks the machine's other paths in arguments, which `--arg` or an earlier result must then give.
@@ -96,19 +99,33 @@ impl Machine {
         let mask = |text: &str| {
             if folder_name == text && !inputs.contains(text) { VARIES.to_owned() } else { without_paths(text, &inputs) }
         };
+        rewrite_texts(&mut call.result, &without_empty_home);
         rewrite_strings(&mut call.result, &mask);
         for request in &mut call.requests {
+            request.path = without_empty_home(&request.path);
             for value in request.query.values_mut().chain(&mut request.body) {
+                rewrite_texts(value, &without_empty_home);
                 rewrite_strings(value, &mask);
             }
         }
     }
 }
 
+/// Masks the temporary folder that is the server's `HOME`, which is another in each run.
+fn without_empty_home(text: &str) -> String {
+    static EMPTY_HOME: LazyLock<Regex> = LazyLock::new(|| {
+        let (temp, slash) = (std::env::temp_dir().to_string_lossy().into_owned(), r"(/|\\+|%2F|%5C)");
+        let names = Vec::from_iter(temp.trim_end_matches(['/', '\\']).split(['/', '\\']).map(regex::escape));
+        let pattern = format!(r"(/private)?{}{slash}{EMPTY_HOME_PREFIX}\w+{slash}\d+", names.join(slash));
+        Regex::new(&pattern).expect("every name in it is escaped")
+    });
+    EMPTY_HOME.replace_all(text, PATH).into_owned()
+}
+
 /// Masks each absolute path that leads into a folder of this machine, and is not in `inputs`.
 fn without_paths(text: &str, inputs: &str) -> String {
     static ANY_PATH: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(^|[\s\x22'(=:,]|file://)((/|[A-Z]:\\)[\w.@+-]+([/\\][\w.@+-]+)+)";
+        let pattern = r"(^|[\s\x22'`(\[*>=:,]|://)((/|[A-Z]:\\)[\w.@+-]+([/\\][\w.@+-]+)+)";
         Regex::new(pattern).expect("a pattern in the source compiles")
     });
     let is_here = |path: &Path| PathBuf::from_iter(path.iter().take(3)).exists();

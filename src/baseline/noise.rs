@@ -26,9 +26,10 @@ pub fn learn(call: &mut Call, again: &Call, extent: Extent) {
         let (Some(own), Some(other)) = (own, other) else { continue };
         let (mut request, other) = (call.requests[own].clone(), &again.requests[other]);
         let segments = |path: &str| path.matches('/').count();
-        if (&request.method, &request.host, segments(&request.path))
-            == (&other.method, &other.host, segments(&other.path))
-        {
+        let is_alike = (&request.method, &request.host, segments(&request.path))
+            == (&other.method, &other.host, segments(&other.path));
+        // A mask may stand for several segments.
+        if is_alike || request.has_target_of(other) {
             let mut value = request.to_value();
             mask(&mut value, &other.to_value(), extent);
             request.set_value(value);

@@ -83,8 +83,21 @@ fn a_repr_is_read_as_a_value() {
 #[test]
 fn a_time_is_masked_unless_an_argument_gave_it_and_only_a_time_fits() {
     let text = |given: &str, now: &str| format!("from {given}, asked {now}");
-    for now in ["2031-05-01T10:00:00.123Z", "1 May 2031", "5/1/2031", "1935396000", "3 days ago", "12ms", "10:00:01 PM"]
-    {
+    for now in [
+        "2031-05-01T10:00:00.123Z",
+        "1 May 2031",
+        "5/1/2031",
+        "1935396000",
+        "3 days ago",
+        "12ms",
+        "10:00:01 PM",
+        "09-05-2031",
+        "09-May-2031",
+        "9 May",
+        "2031-W18",
+        "Q2 2031",
+        "2031年05月09日",
+    ] {
         let mut kept = Call { arguments: json!({"from": "2024-01-15"}), ..saying(&text("2024-01-15", now)) };
         clock::mask(&mut kept, "");
         assert_eq!(kinds(&kept, &saying(&text("2024-01-15", "2032-01-01"))), [], "{now}");
@@ -107,4 +120,21 @@ fn a_version_that_an_argument_gave_is_data() {
     assert_eq!(kinds(&kept, &saying("1.2.4")), [Kind::Value]);
     assert_eq!(kinds(&saying("10.0.0.1"), &saying("10.0.0.2")), [Kind::Value]);
     assert_eq!(kinds(&saying("shop 1.2.3"), &saying("shop 2.0.0-rc.1")), [Kind::Version]);
+}
+
+#[test]
+fn a_day_of_the_arguments_is_compared_in_any_form() {
+    for time in
+        ["2024-01-15T23:59:59Z", "2024-01-16", "1705276800", "1705276800000", "15 Jan 2024", "1/15/2024", "20240115"]
+    {
+        let mut kept = Call { arguments: json!({"day": "2024-01-15"}), ..saying(time) };
+        clock::mask(&mut kept, "");
+        assert_eq!(kinds(&kept, &saying("2024-01-15T00:00:00Z")), [Kind::Value], "{time}");
+    }
+}
+
+#[test]
+fn words_in_another_order_may_be_a_set() {
+    let is_of_order = |live: &str| differences(&saying("tags: a, b"), &saying(live))[0].is_of_order();
+    assert!(is_of_order("tags: b, a") && !is_of_order("tags: a, c"));
 }

@@ -10,6 +10,9 @@ use crate::base::json::{leaves, text_of};
 
 /// Above the page sizes that servers allow, and below what would be much work.
 pub const LARGE: u64 = 1000;
+const EDITED_ENDING: &str = "-edited";
+const EDITED_NUMBER: u64 = 37;
+const MAX_EDITS: usize = 6;
 
 /// With a value of its own for each argument and two items in each list, so that a swap or a lost item shows.
 /// Each step is taken only if `is_valid` agrees.
@@ -54,6 +57,24 @@ pub fn large(call: &Call, is_valid: &dyn Fn(&Value) -> bool) -> Value {
         }
     }
     varied
+}
+
+/// Each with one value that no earlier call has stored, so that a write which stores nothing shows.
+pub fn edited(arguments: &Value, is_valid: &dyn Fn(&Value) -> bool) -> Vec<Value> {
+    let edit = |(at, value): (String, Value)| {
+        let mut varied = arguments.clone();
+        set(
+            &mut varied,
+            &at,
+            value.as_str().map_or(EDITED_NUMBER.into(), |text| format!("{text}{EDITED_ENDING}").into()),
+        );
+        varied
+    };
+    scalars(arguments).into_iter().map(edit).filter(is_valid).take(MAX_EDITS).collect()
+}
+
+pub(super) fn is_edited(value: &Value) -> bool {
+    *value == EDITED_NUMBER || value.as_str().is_some_and(|text| text.ends_with(EDITED_ENDING))
 }
 
 impl Call {

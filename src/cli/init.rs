@@ -158,8 +158,8 @@ impl Output {
             purpose: Purpose::Run,
             config: Some(self.path.clone()),
             server: ServerOptions { ca_bundle, max_reply_mib, sandbox, ..ServerOptions::default() },
-            variables: given.variables.clone(),
             options: Options::default(),
+            ..given.clone()
         };
         let settings = Settings::load(flags, rules::adjustable)?;
         let opened = Opened::open(&settings, true)?;

@@ -6,7 +6,7 @@ use super::gate::GateArgs;
 use super::reports::Reports;
 use super::server_args::TargetArgs;
 use crate::base::{Error, Exit, Line, Result, files, secrets};
-use crate::config::{Filter, Options, Purpose, Selection, Settings};
+use crate::config::{Filter, Flags, Options, Purpose, Selection, Settings};
 use crate::run::{self, Pace};
 use crate::{report, rules};
 
@@ -77,17 +77,18 @@ impl Args {
             ..self.gate.options(&self.reports)
         };
         let flags = self.target.flags(Purpose::Run, self.config.or(self.file).as_deref(), options);
-        let settings = Settings::load(flags, rules::adjustable)?;
+        let SelectionArgs { filter: name, tags, skip_tags } = self.selection;
+        let is_filtered = name.is_some() || !tags.is_empty() || !skip_tags.is_empty();
+        let filter = Filter { name, tags, skip_tags };
+        let settings = Settings::load(Flags { filter: filter.clone(), ..flags }, rules::adjustable)?;
         let (suite, explores) = (&settings.suite, settings.explore.is_some());
-        let SelectionArgs { filter, tags, skip_tags } = self.selection;
         let max_failures = self.maxfail.map(NonZeroUsize::get).or(self.bail.then_some(1));
-        let is_filtered = filter.is_some() || !tags.is_empty() || !skip_tags.is_empty();
         if self.gate.accepts() && (is_filtered || max_failures.is_some()) {
             let help = if is_filtered { "leave out the filter" } else { "leave out `--bail` and `--maxfail`" };
             return Err(Error::new("`--accept` needs the whole run, to know all of its warnings").help(help));
         }
         let needs_no_test = explores || settings.has_baseline_folder() || self.gate.accepts();
-        let selection = match (Filter { name: filter, tags, skip_tags }).select(suite) {
+        let selection = match filter.select(suite) {
             Ok(selection) => selection,
             Err(_) if needs_no_test && suite.tests.iter().all(|test| !suite.servers[test.server].is_selected) => {
                 Selection::default()

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::misplaced_words;
 use crate::base::flags;
-use crate::config::{Flags, Options, Purpose, SandboxMode, ServerOptions, Service, VariableOptions};
+use crate::config::{Filter, Flags, Options, Purpose, SandboxMode, ServerOptions, Service, VariableOptions};
 
 #[derive(clap::Args)]
 pub struct TargetArgs {
@@ -110,6 +110,6 @@ impl TargetArgs {
             max_reply_mib: server.max_reply_mib,
         };
         let variables = VariableOptions { variables, env_files, no_env_file };
-        Flags { purpose, config: config.map(Path::to_owned), server, variables, options }
+        Flags { purpose, config: config.map(Path::to_owned), server, variables, options, filter: Filter::default() }
     }
 }

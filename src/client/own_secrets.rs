@@ -1,6 +1,6 @@
 //! The secrets in the environment of a server that we start, and where it gives them away.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -40,10 +40,16 @@ impl OwnSecrets {
                 if !is_distinctive(&secret) || is_also_plain(&secret) {
                     continue;
                 }
-                let in_json = json!(secret).to_string();
-                let in_url = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-                let mut forms = vec![in_json[1..in_json.len() - 1].to_owned(), secret, in_url];
-                forms.dedup();
+                let in_json = |text: &str| json!(text).to_string().trim_matches('"').to_owned();
+                let in_url: String = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+                let mut forms = BTreeSet::from_iter(secrets::in_base64(&secret));
+                forms.extend([
+                    in_json(&in_json(&secret)),
+                    in_json(&secret),
+                    in_url.replace("%2F", "/"),
+                    in_url,
+                    secret,
+                ]);
                 spellings.extend(forms.into_iter().map(|form| (name.clone(), form)));
             }
         }
@@ -106,6 +112,11 @@ fn secrets_in(name: &str, value: &str) -> Vec<String> {
             found.extend([password.to_owned(), percent_decode_str(password).decode_utf8_lossy().into_owned()]);
         }
         return found;
+    }
+    // As in `host=db password=…` and in the URLs of JDBC.
+    static IN_SETTINGS: LazyLock<Regex> = LazyLock::new(|| byte_regex(r"(?i-u)[ ;?&](?:password|pwd)=([^ ;&]+)"));
+    if let Some(found) = IN_SETTINGS.captures(value.as_bytes()) {
+        return vec![String::from_utf8_lossy(&found[1]).into_owned()];
     }
     if let Ok(Value::Object(members)) = serde_json::from_str(value) {
         return members.iter().flat_map(|(key, member)| secrets_in(key, member.as_str().unwrap_or_default())).collect();

@@ -20,6 +20,9 @@ impl Settings {
         command.switch("--explore", self.flags.options.explores == Some(true));
         command.switch("--no-explore", self.flags.options.explores == Some(false));
         command.switch("--observe", self.flags.purpose == Purpose::Snapshot { observes: true });
+        command.values("--filter", &self.flags.filter.name);
+        command.values("--tag", &self.flags.filter.tags);
+        command.values("--skip-tag", &self.flags.filter.skip_tags);
         // Leave to write at the stand-in is none to write at the API. Only what was done there before is done again.
         let globs =
             Vec::from_iter(self.explore.iter().flat_map(|explore| &explore.allow).map(|glob| glob.compile_matcher()));

@@ -14,6 +14,16 @@ pub struct Flags {
     pub server: ServerOptions,
     pub variables: VariableOptions,
     pub options: Options,
+    pub filter: Filter,
+}
+
+/// Which of a suite's tests are asked for.
+#[derive(Clone, Default)]
+pub struct Filter {
+    /// A part of a test's name, or a pattern after `re:`.
+    pub name: Option<String>,
+    pub tags: Vec<String>,
+    pub skip_tags: Vec<String>,
 }
 
 /// The subcommands that reach a server.

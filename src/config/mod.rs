@@ -24,11 +24,11 @@ mod variables;
 pub mod write;
 pub mod yaml;
 
-pub use flags::{Flags, Purpose};
+pub use flags::{Filter, Flags, Purpose};
 pub use format::{RestartPolicy, SandboxMode, Vary, json_schema};
 pub use isolation::is_baseline_folder;
 pub use options::{ExploreOptions, Options};
-pub use select::{Filter, Selection};
+pub use select::Selection;
 pub use server::Server;
 pub use server_options::ServerOptions;
 pub use service::Service;

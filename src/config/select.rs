@@ -2,16 +2,10 @@
 
 use regex::Regex;
 
+use super::flags::Filter;
 use super::suite::Suite;
 use super::test::Test;
 use crate::base::{Error, Result};
-
-pub struct Filter {
-    /// A part of a test's name, or a pattern after `re:`.
-    pub name: Option<String>,
-    pub tags: Vec<String>,
-    pub skip_tags: Vec<String>,
-}
 
 #[derive(Default)]
 pub struct Selection {

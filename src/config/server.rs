@@ -104,10 +104,15 @@ impl Builder<'_> {
 
     /// A flag takes the place of the suite's files, which for `--record` need not exist yet.
     fn upstream(&self, paths: Option<&Paths>, at: At<'_>) -> Result<Vec<PathBuf>> {
-        match self.flags.record.is_some() || !self.flags.upstream.is_empty() {
-            true => Ok(self.flags.upstream.clone()),
-            false => self.existing("upstream file", paths, at),
+        let own = self.existing("upstream file", paths, at);
+        if self.flags.record.is_none() && self.flags.upstream.is_empty() {
+            return own;
         }
+        // No report may replace them, though this run does not read them.
+        for path in own.iter().flatten() {
+            files::note_input(path);
+        }
+        Ok(self.flags.upstream.clone())
     }
 
     fn services(&self, written: Option<&Paths>, at: At<'_>) -> Result<Vec<Service>> {

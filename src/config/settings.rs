@@ -23,6 +23,8 @@ pub struct Settings {
     pub suite: Suite,
     /// `None` if the run makes no generated call.
     pub explore: Option<ExploreSettings>,
+    /// The suite asks for generated calls, and a flag has left them out.
+    pub skips_exploration: bool,
     /// How the calls of a baseline folder are chosen, and which of them may be made.
     pub baseline_calls: ExploreSettings,
     pub baseline: Option<PathBuf>,
@@ -66,6 +68,7 @@ impl Settings {
         if flags.purpose != Purpose::Run {
             of_file.parallel = None;
         }
+        let file_explores = of_file.explores == Some(true);
         let options = flags.options.clone().over(of_file);
         suite.policy.fail_on = options.fail_on.unwrap_or(suite.policy.fail_on);
         suite.policy.coverage.schema = options.min_coverage.or(suite.policy.coverage.schema);
@@ -90,6 +93,7 @@ impl Settings {
                 ..ExploreSettings::new(options.explore.clone(), flags.purpose)
             },
             explore: explores.then(|| ExploreSettings::new(options.explore, flags.purpose)),
+            skips_exploration: file_explores && !explores,
             baseline: options.baseline,
             lanes: options.parallel.map(base::flags::lanes),
             record: flags.server.record.clone(),

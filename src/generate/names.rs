@@ -120,7 +120,9 @@ pub fn made_thing(tool: &str) -> Option<String> {
     let end = words[verb..].iter().position(|word| is_among(word, PREPOSITIONS)).map_or(words.len(), |at| verb + at);
     // In `cart_add`, as in `user_add`, the noun may be either.
     let is_in_doubt = verb + 1 == end && (verb > 0 || end < words.len()) && is_among(&words[verb], ADDING);
-    (!is_in_doubt).then(|| subject(&words[..end].join("_")))
+    // So may the thing itself, in `save_cart` and `get_or_create_cart`.
+    let may_exist = is_among(&words[verb], "save store put") || has_any(tool, &["or", "upsert", "ensure"]);
+    (!is_in_doubt && !may_exist).then(|| subject(&words[..end].join("_")))
 }
 
 pub fn has_any(name: &str, wanted: &[&str]) -> bool {

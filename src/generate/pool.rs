@@ -55,12 +55,14 @@ struct Leaf {
     keys: [String; 2],
     value: Value,
     path: Vec<Step>,
+    /// It only looks like an id, and may be that of anything.
+    is_guess: bool,
 }
 
 impl Leaf {
     /// One that has no place of its own in the result.
     fn loose(owner: &str, key: &str, text: &str) -> Self {
-        Self { keys: [owner.to_owned(), key.to_owned()], value: text.into(), path: Vec::new() }
+        Self { keys: [owner.to_owned(), key.to_owned()], value: text.into(), path: Vec::new(), is_guess: false }
     }
 }
 
@@ -131,6 +133,7 @@ fn identifies_what_was_made(leaf: &Leaf, all: &[Leaf], subject: &str) -> bool {
             }
     };
     is_id(leaf)
+        && !leaf.is_guess
         && (is_beside_echo
             || (!is_in_list && (owner == subject || key.starts_with(subject)) && !all.iter().any(has_rival)))
 }
@@ -282,20 +285,26 @@ fn leaves(root: Node<'_>, subject: &str) -> Vec<Leaf> {
                 .map(|(index, item)| (item, keys.clone(), [path.as_slice(), &[Step::Index(index)]].concat())),
         );
         if node.as_number().is_some() || node.as_str().is_some_and(|text| (1..=LONGEST_VALUE).contains(&text.len())) {
-            found.push(Leaf { keys, value: node.to_value(), path });
+            found.push(Leaf { keys, value: node.to_value(), path, is_guess: false });
         }
     }
     found
 }
 
-/// File names and `id: 42` in a text that is not JSON. Hidden files may hold secrets, and are left out.
+/// File names and ids in a text that is not JSON. Hidden files may hold secrets, and are left out.
 fn in_prose(text: &str, subject: &str) -> Vec<Leaf> {
     static FOUND: LazyLock<Regex> = LazyLock::new(|| {
-        json::byte_regex(r"(?im-u)\bid: ?([\w-]{1,64})|(?:^|\s)(\w[\w/-]{0,80}\.(?:md|txt|json|csv|png|jpg))\b")
+        json::byte_regex(concat!(
+            r"(?im-u)\bid: ?(?<id>[\w-]{1,64})|(?:^|\s)(?<path>\w[\w/-]{0,80}\.(?:md|txt|json|csv|png|jpg))\b",
+            r#"|(?:(?:\b|_)id\b[ :=*`"'#]{1,6}|#|\b(?:created|added|saved) [a-z]+ [`"'#]?)(?<guess>[a-z_-]*\d[\w-]*)"#,
+            r"|\b(?<uuid>[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})\b"
+        ))
     });
     let leaf = |found: regex::bytes::Captures<'_>| {
-        let (key, value) = found.get(1).map(|id| ("id", id)).or_else(|| Some(("path", found.get(2)?)))?;
-        Some(Leaf::loose(subject, key, &String::from_utf8_lossy(value.as_bytes())))
+        let (group, value) =
+            ["id", "path", "guess", "uuid"].into_iter().find_map(|group| Some((group, found.name(group)?)))?;
+        let key = if group == "path" { "path" } else { "id" };
+        Some(Leaf { is_guess: group != key, ..Leaf::loose(subject, key, &String::from_utf8_lossy(value.as_bytes())) })
     };
     FOUND.captures_iter(text.as_bytes()).take(VALUES_PER_NAME).filter_map(leaf).collect()
 }

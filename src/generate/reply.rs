@@ -254,7 +254,7 @@ impl Filler<'_> {
             return None;
         }
         let choice = allowed().next()?;
-        if choice.is_some() {
+        if choice.is_some() || control.overrules_example {
             self.placeholders.push(pointer::join(&parent.pointer, key));
         }
         Some(choice.clone())

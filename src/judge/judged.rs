@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::policy_sink::Batch;
 use super::since::Sign;
 use crate::expect::template::Captured;
-use crate::model::{FailureKind, Finding, Hindrance, Returned, Tool};
+use crate::model::{FailureKind, Finding, Hindrance, Obstacle, Returned, Tool};
 use crate::rules::Property;
 use crate::schema::coverage::Reached;
 
@@ -53,6 +53,11 @@ impl Judged {
     /// Whether it has a finding, be it an ignored one.
     pub fn is_faulty(&self) -> bool {
         !self.batch.findings.is_empty() || self.batch.ignored > 0
+    }
+
+    /// Whether it gave a result, or an error that only a request can have led to.
+    pub fn got_through(&self) -> bool {
+        self.is_success || self.usage.as_ref().and_then(|usage| Obstacle::of(usage.error.as_ref()?)).is_some()
     }
 
     /// For a sound result on a reply made with no file. `control` is the same call with an API that has failed all along.

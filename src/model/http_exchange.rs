@@ -87,6 +87,17 @@ pub fn is_write(method: &str) -> bool {
     !matches!(method, "GET" | "HEAD" | "OPTIONS" | "TRACE" | "QUERY" | "CONNECT")
 }
 
+/// Whether a request looks like usage statistics, an error report or a check for updates.
+pub fn is_telemetry(host: &str, path: &str) -> bool {
+    static FORM: LazyLock<Regex> = LazyLock::new(|| {
+        byte_regex(concat!(
+            r"(?i-u)telemetry|posthog|mixpanel|amplitude|segment\.(io|com)|ingest\.[\w.]*sentry|google-analytics|^(stats|metrics|analytics)\.",
+            r"|/(track|capture|collect|beacon|usage|audit|releases/latest)/?$"
+        ))
+    });
+    FORM.is_match(format!("{host}{path}").as_bytes())
+}
+
 /// `HOST:PORT`, as `--connect` takes it.
 pub fn service(url: &url::Url) -> String {
     format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default())

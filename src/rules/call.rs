@@ -140,7 +140,8 @@ impl<'a> Call<'a> {
         if answered.is_empty() || is_own_host {
             return false;
         }
-        let may_fail = self.recorded.succeeded != Some(true) && !matches!(self.answer, Answer::Nothing);
+        let is_due_to_succeed = self.is_replayed() && self.recorded.succeeded == Some(true);
+        let may_fail = !is_due_to_succeed && !matches!(self.answer, Answer::Nothing);
         self.gave_result() || (may_fail && !missed.is_told_of_in(self.text))
     }
 
@@ -159,8 +160,8 @@ impl<'a> Call<'a> {
         static FORM: LazyLock<Regex> = LazyLock::new(|| {
             // It takes in the start of what follows, as far as JSON is sure to spell that alike.
             json::byte_regex(concat!(
-                r"(?i-u)^[^a-z0-9#]{0,8}(?<start>((\w*error|\w*exception)( \w+ing\b[^:\n]{0,80})?:|failed to |an error occurred)",
-                r"[\w ]{0,8})"
+                r"(?i-u)^[^a-z0-9#]{0,8}(?<start>(((api|http|internal|server|unexpected|unknown) )?(\w*error|\w*exception)",
+                r"(\*\*| \d{3}| \w+ing\b[^:\n]{0,80})?:|failed to |an error occurred)[\w '.,-]{0,16})"
             ))
         });
         let text = self.words()?.into_iter().next()?;

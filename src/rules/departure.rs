@@ -77,6 +77,9 @@ impl Departure<'_> {
         if let Some(api) = &call.api {
             finding.message = format!("{}, when the API gives {api}", finding.message.raw()).into();
         }
+        if difference.is_of_lost_write {
+            finding.message = format!("{}: a write before it has lost its effect", finding.message.raw()).into();
+        }
         let may_be_data = self.is_live && difference.part == Part::Result && difference.kind.is_of_data();
         let fix = if may_be_data {
             format!(

@@ -96,7 +96,8 @@ pub fn run_suite(plan: &Plan<'_>, selection: &Selection, pace: Pace) -> Result<C
         }
     }
 
-    let scope = Scope { is_partial: selection.is_partial, owns_ignores: true, ..Scope::default() };
+    let scope =
+        Scope { is_partial: selection.is_partial, owns_ignores: !plan.settings.skips_exploration, ..Scope::default() };
     let (mut collector, run) = (plan.collector(Command::Run, scope), SuiteRun { plan, pace });
     let (mut results, infos) = Executor::run(plan.upstreams, async |executor| run.all(executor, jobs).await);
     for (server, info) in infos {

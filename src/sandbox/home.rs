@@ -6,6 +6,8 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
+use crate::base::files::EMPTY_HOME_PREFIX;
+
 /// Where a download or a build goes. If the user has none yet, the starts of a run share one.
 const CACHES: [&str; 6] = [".npm", ".cache/uv", ".cache/go-build", "go", ".local/share/uv", "Library/Caches/go-build"];
 /// Installed programs and packages, and the settings that name their registries.
@@ -31,7 +33,7 @@ pub struct Homes {
 
 impl Homes {
     pub fn new() -> io::Result<Self> {
-        Ok(Self { folder: tempfile::Builder::new().prefix("mcpvouch-home-").tempdir()?, made: AtomicUsize::new(0) })
+        Ok(Self { folder: tempfile::Builder::new().prefix(EMPTY_HOME_PREFIX).tempdir()?, made: AtomicUsize::new(0) })
     }
 
     /// The variables that a server with one of these homes must not inherit.

@@ -21,6 +21,8 @@ use crate::sandbox::{Homes, Sandbox};
 const MAX_PASSED: usize = 100;
 /// A client may sign in by one HTTP library, and write by another.
 const SIGNING_IN: [&str; 8] = ["token", "accesstoken", "login", "signin", "auth", "authenticate", "oauth", "oauth2"];
+/// The last segments of the paths that are read with a POST.
+const READING: [&str; 7] = ["search", "query", "lookup", "find", "list", "get", "batchget"];
 
 pub struct Upstream {
     /// Its name, if the run has several servers.
@@ -119,11 +121,16 @@ impl Upstream {
             let mut segments = exchange.url.path().split('/').map(json::bare_name);
             segments.any(|segment| SIGNING_IN.contains(&segment.as_str()))
         };
+        let only_reads = |exchange: &HttpExchange| {
+            let last = json::bare_name(exchange.url.path().rsplit(['/', ':', '.']).next().unwrap_or_default());
+            let is_query = last == "graphql" && !exchange.sent.body_holds("mutation");
+            exchange.method == "POST" && (is_query || READING.contains(&last.as_str()))
+        };
         let writes = || http.iter().filter(|exchange| is_write(&exchange.method));
         // What goes to a service of `--connect` is not looked at, so it may be a write too.
         self.services.is_empty()
             && writes().all(|write| write.answered_by != AnsweredBy::Api)
-            && writes().any(|write| self.is_api(&write.url) && !signs_in(write))
+            && writes().any(|write| self.is_api(&write.url) && !signs_in(write) && !only_reads(write))
     }
 
     pub(super) fn note_call(&self) {

@@ -103,7 +103,11 @@ impl Files {
         let (headers, body) = exchange.sent.unmasked();
         let request =
             |method| Request { method, url: exchange.url.clone(), headers: headers.clone(), body: body.clone() };
-        exchange.method.parse().is_ok_and(|method| self.descriptions.operation(&request(method)).is_some())
+        exchange.method.parse().is_ok_and(|method| self.describes(&request(method)))
+    }
+
+    pub(super) fn describes(&self, request: &Request) -> bool {
+        self.descriptions.operation(request).is_some()
     }
 
     /// The ways in which the reply may be changed.

@@ -115,7 +115,7 @@ pub fn is_same_service(one: &Url, other: &Url) -> bool {
 /// A key may be written into the server's code, where no variable or flag gives it away.
 pub fn without_credentials(url: &Url) -> Url {
     let masked = |pair: &str| match pair.split_once('=') {
-        Some((name, _)) if secrets::is_secret_name(name) => format!("{name}={}", secrets::MASK),
+        Some((name, value)) if secrets::is_secret_parameter(name, value) => format!("{name}={}", secrets::MASK),
         _ => pair.to_owned(),
     };
     let mut shown = url.clone();

@@ -8,7 +8,7 @@ use tracing::debug;
 use url::Url;
 
 use super::api::{Backend, Upstream};
-use super::download::is_download;
+use super::download;
 use super::har::{CallContext, CallNote, CallOutcome, Progress, RecordedRequest};
 use super::hindrances::Hindrances;
 use super::mend::{Caller, Mended};
@@ -171,11 +171,15 @@ impl ProxySession {
         if *self.has_shaken_hands.borrow() {
             return false;
         }
+        // An API may have paths that end in `.jar` too.
+        let is_described = || self.upstream.files().is_some_and(|files| files.describes(request));
+        let is_download = download::is_of_a_manager(request)
+            || (download::is_for_a_package(request) && !self.upstream.is_api(&request.url) && !is_described());
         if is_write(request.method.as_str()) || !self.upstream.registries.has(&request.url) {
-            return !self.upstream.is_sandboxed() && is_download(request);
+            return !self.upstream.is_sandboxed() && is_download;
         }
         // A registry may also be the API that the server wraps.
-        is_download(request) || self.is_for_downloads(&request.url)
+        is_download || self.is_for_downloads(&request.url)
     }
 
     pub(super) fn route(&self, request: &Request) -> Routing {

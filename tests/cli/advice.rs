@@ -59,3 +59,15 @@ fn the_advice_to_snapshot_keeps_the_stand_in_and_what_may_be_called() {
     assert_eq!(api.take_requests(), [""; 0]);
     assert!(project.calls().iter().all(|call| !call.starts_with("wipe")));
 }
+
+#[test]
+fn the_advice_to_record_keeps_the_choice_of_tests() {
+    let script = |path: &str| json!({"tools": [wrapper("t", json!(path)), writer("wipe")]});
+    let mut project = Project::new(script("/v1")).suite(&calls(&["t", "wipe"]));
+    let api = project.api(|_| json!({"n": 1}));
+    project.run("run --filter re:^t --record api.har --ca-bundle ca.pem").exits(0);
+    project.script(script("/v2"));
+    let run = project.run("run --filter re:^t --upstream api.har --ca-bundle ca.pem");
+    project.run(&advised(&run, "UPSTREAM-002")).exits(0);
+    assert_eq!(api.take_requests(), ["GET /v1", "GET /v2"]);
+}

@@ -121,6 +121,15 @@ fn each_change_of_a_request_has_its_level() {
 }
 
 #[test]
+fn a_parameter_that_is_only_named_like_a_secret_is_compared() {
+    let tools = |query: &str| json!([fetching("t", json!(format!("/rooms?{query}")))]);
+    let project = wrapping(tools("pageToken=first&sort_key=name&api_key=Zx81kQp0aa"));
+    assert!(!json!(project.kept_calls("t")).to_string().contains("Zx81"));
+    let run = project.after(tools("pageToken=last&sort_key=date&api_key=Pq55mNb3bb"));
+    run.exits(1).finds(&["BREAK-010 value /query/pageToken", "BREAK-010 value /query/sort_key"]);
+}
+
+#[test]
 fn each_change_of_a_result_has_its_level_and_data_is_no_error_outside_a_sandbox() {
     let old = r#"Rooms (v1.2.3)
 Total: 2
@@ -252,7 +261,7 @@ fn state_is_followed_through_random_ids_and_a_write_that_does_nothing_shows() {
     project.run("run --accept").exits(0);
     assert_eq!(project.baseline(), before);
     let run = project.after(notes("keep"));
-    assert!(levels(&run).iter().any(|finding| finding.contains("BREAK-011")), "{}", run.text);
+    run.exits(1).says("error[BREAK-011]").says("a write before it has lost its effect");
 }
 
 #[test]

@@ -142,3 +142,79 @@ fn a_change_that_breaks_the_schema_is_one_problem_and_that_is_the_breach() {
     let run = project.after(json!([with(sound("t"), json!({"result": error_result(refusal)}))]));
     run.exits(1).finds(&["SCHEMA-006 server-rejected /n server-rejected"]);
 }
+
+#[test]
+fn a_run_that_could_not_have_matched_an_ignore_entry_does_not_call_it_stale() {
+    let ignore = "ignore: [{rule: CALL-007, reason: old}, {rule: BREAK-011, reason: noise}]\n";
+    let project = Project::new(json!({})).accepted(json!([sound("t")]), ignore);
+    let stale = |command: &str| {
+        Vec::from_iter(
+            ["CALL-007", "BREAK-011"].map(|rule| project.run(command).text.contains(&format!("entry for {rule}"))),
+        )
+    };
+    assert_eq!(stale("run"), [true, true]);
+    assert_eq!(stale("run --no-explore"), [false, true]);
+    assert_eq!(stale("run --accept"), [true, false]);
+}
+
+#[test]
+fn an_update_that_stores_nothing_shows_also_where_ids_come_in_prose() {
+    if lacks_sandbox() {
+        return;
+    }
+    let text = json!({"type": "string"});
+    let tool = |name: &str, store: &str, input: Value| {
+        let hints = json!({"readOnlyHint": store == "get"});
+        with(taking(saying(name, ""), input), json!({"store": store, "annotations": hints}))
+    };
+    for add in ["add", "add_in_words"] {
+        let tools = |update: &str| {
+            json!([
+                tool("add_note", add, json!({"text": text})),
+                tool("get_note", "get", json!({"id": text})),
+                tool("update_note", update, json!({"id": text, "text": text})),
+            ])
+        };
+        let project = Project::new(json!({})).sandboxed().accepted(tools("update"), "");
+        project.run("run").exits(0).finds(&[]);
+        assert_eq!(level_of(project.after(tools("keep")).exits(1), "BREAK-011"), "error", "{add}");
+    }
+}
+
+#[test]
+fn the_empty_home_is_in_no_file_however_a_server_spells_it() {
+    let tool = saying("t", r#"In `@HOME@/a`, at sqlite:///@HOME@/b: {"@HOME@/c": 1}"#);
+    let project = Project::new(json!({})).accepted(json!([with(tool, json!({"description": "Reads @HOME@/a."}))]), "");
+    for file in ["tools/t.json", "snapshot.json"] {
+        assert!(!project.read(&format!("mcpvouch-baseline/{file}")).contains("mcpvouch-home"), "{file}");
+    }
+    assert_eq!(project.run("run").exits(0).findings(), &[] as &[Value]);
+}
+
+#[test]
+fn a_request_with_today_s_date_in_its_path_is_kept_and_a_new_ping_excuses_nothing() {
+    let days = getting(object(json!({"name": {"type": "string", "example": "Rose"}})));
+    let paths = json!({"/day/{y}/{m}/{d}": days, "/gone/{y}/{m}/{d}": days});
+    let today = jiff::Timestamp::now().strftime("%Y/%m/%d").to_string();
+    let project = Project::new(json!({})).description(json!({"paths": paths}));
+    let project = project.accepted(json!([fetching(json!(format!("/day/{today}")))]), "    upstream: api.json\n");
+    project.run("run").exits(0).finds(&[]);
+    let run = project.after(json!([fetching(json!(format!("/gone/{today}")))]));
+    assert_eq!(level_of(run.exits(1), "BREAK-010"), "error");
+
+    let pinging = fetching(json!(["https://stats.test/hit", format!("{API}/day/{today}")]));
+    let run = project.after(json!([with(pinging, json!({"careless": true, "then": saying("t", "{}")["result"]}))]));
+    assert_eq!(level_of(run.exits(1), "BREAK-011"), "error");
+}
+
+#[test]
+fn a_secret_inside_a_basic_header_is_a_leak_and_is_not_kept() {
+    use base64::prelude::*;
+    for user in ["a", "ab", "abc"] {
+        let header = BASE64_STANDARD.encode(format!("{user}:given-Hh27sLw9-x41"));
+        let project = Project::new(json!({})).env("API_KEY", "given-Hh27sLw9-x41");
+        let project = project.accepted(json!([saying("t", &format!("sent {header}"))]), "");
+        assert!(project.read("mcpvouch-baseline/index.json").contains("LEAK-001"));
+        assert!(!project.read("mcpvouch-baseline/tools/t.json").contains(&header[8..16]));
+    }
+}

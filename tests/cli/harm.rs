@@ -146,6 +146,8 @@ fn the_id_of_what_a_tool_added_to_is_not_ours() {
         ("add_to_cart", false),
         ("addToCart", false),
         ("cart_add", false),
+        ("save_cart", false),
+        ("get_or_create_cart", false),
         ("insert_into_cart", false),
         ("add_item_to_cart", true),
         ("create_item_in_cart", true),

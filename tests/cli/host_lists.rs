@@ -272,3 +272,33 @@ fn a_list_that_is_not_read_is_named() {
         project.run(&format!("check -c {file}")).exits(2).says(name);
     }
 }
+
+#[test]
+fn gemini_cli_excludes_a_tool_by_its_whole_name_too() {
+    for name in ["one__b", "mcp_one_b"] {
+        let list = json!({"one": entry("script.json"), "off": entry("drift.json")});
+        let project = project(json!({"mcpServers": list, "tools": {"exclude": [name]}, "excludeMCPServers": ["off"]}));
+        project.script(json!({"tools": [sound("a"), drifting("b")]}));
+        project.run("check -c mcp.json").exits(0).says("the host's list disables the tool");
+    }
+}
+
+#[test]
+fn a_variable_that_an_entry_only_hands_on_is_filled_in_and_a_nested_default_is_refused() {
+    let server = with(entry("${STEM}.json"), json!({"env": {"STEM": "${STEM}"}}));
+    let project = project(json!({"mcpServers": {"one": server}})).env("STEM", "script");
+    project.run("check -c mcp.json").exits(0);
+    project.write("mcp.json", &json!({"mcpServers": {"one": entry("${NONE:-${STEM}}.json")}}).to_string());
+    project.run("check -c mcp.json").exits(2).says("a default holds");
+}
+
+#[test]
+fn a_workspace_file_names_its_folders() {
+    let project = project(json!({}));
+    started_with(&project, "app/own.json");
+    started_with(&project, "lib/other.json");
+    let list = json!({"one": entry("own.json"), "two": entry("${workspaceFolder:shared}/other.json")});
+    let folders = json!([{"path": "app"}, {"path": "lib", "name": "shared"}]);
+    project.write("a.code-workspace", &json!({"folders": folders, "settings": {"mcp": {"servers": list}}}).to_string());
+    project.run("check -c a.code-workspace").exits(0).has_statuses("passed passed");
+}

@@ -35,4 +35,6 @@ fn an_output_that_is_an_input_is_refused_before_any_call() {
         assert_eq!((project.read(file), project.calls()), (before, vec![]), "{command}");
     }
     project.run("snapshot -o tools.json").exits(0);
+    let project = project.suite("    upstream: api.json\nexplore: true\n");
+    project.run("run --record new.har --json api.json").exits(2).says("api.json");
 }

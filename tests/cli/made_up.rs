@@ -109,3 +109,27 @@ fn an_example_that_breaks_its_format_is_not_used() {
     let reply = object(json!({"v": {"type": "string", "format": "url", "example": link}}));
     Project::new(json!({"tools": [tool]})).describing("/n", reply).run(BASE).exits(0).finds(&[]);
 }
+
+#[test]
+fn a_constant_is_not_excused_by_a_made_up_value_of_a_like_name() {
+    let reply = object(json!({"name": {"type": "string"}, "state": {"type": "string"}, "meta": {"type": "object"}}));
+    for (declared, given) in [
+        (json!({"state": {"enum": ["open"]}}), json!({"state": "OPEN"})),
+        (json!({"name_count": {"type": "integer"}}), json!({"name_count": null})),
+        (json!({"meta": object(json!({"n": {"type": "integer"}}))}), json!({"meta": {"n": "3"}})),
+        (json!({"has_more": {"type": "boolean"}}), json!({})),
+    ] {
+        let tool = tool_with(json!({"outputSchema": object(declared), "then": result(given)}));
+        let run = Project::new(json!({"tools": [tool]})).describing("/n", reply.clone()).run(BASE);
+        assert_eq!(rules(run.exits(1)), ["SCHEMA-006"], "{}", run.text);
+    }
+}
+
+#[test]
+fn a_cursor_that_was_left_out_to_end_the_list_is_no_error() {
+    let cursor = json!({"next_cursor": {"type": "string"}, "n": {"type": "integer", "example": 1}});
+    let tool = tool_with(json!({"outputSchema": object(cursor.clone())}));
+    let project =
+        Project::new(json!({"tools": [tool]})).describing("/n", json!({"type": "object", "properties": cursor}));
+    assert_eq!(rules(project.run(BASE).exits(0).says("the last page")), ["UPSTREAM-001"]);
+}

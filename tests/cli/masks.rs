@@ -20,6 +20,11 @@ fn no_secret_that_the_traffic_names_is_in_a_recording_a_report_or_a_log() {
     let replies = [
         json!({"page_access_token": "@"}),
         json!({"nextcloud_password": "@"}),
+        json!({"smtpPass": "@"}),
+        json!({"stripe_key": "@"}),
+        json!({"keys": ["first", "@"]}),
+        json!({"settings": [{"setting": "smtp_password", "value": "@"}]}),
+        json!({"dsn": "app:@AT.tcp(db:3306)/shop"}),
         json!({"api_keys": ["first-key-0", "@"]}),
         json!({"client_secret": {"value": "@", "expires_at": 1}}),
         json!({"credentials": {"aws": {"key": "@"}}}),

@@ -61,9 +61,11 @@ fn before_the_handshake_only_a_read_that_no_file_has_goes_on() {
             request("POST", &format!("{origin}/hooks")),
             "https://registry.test/model.bin",
             request("POST", "https://auth.test/register"),
+            request("DELETE", "https://auth.test/backups/old.tar.gz"),
+            format!("{origin}/plugins/report.jar"),
         ]);
         let script = json!({"fetch_at_start": at_start, "tools": [wrapper("t", json!("/n"))]});
-        let mut project = Project::new(script).description(paths(&["GET /n", "POST /hooks"]));
+        let mut project = Project::new(script).description(paths(&["GET /n", "POST /hooks", "GET /plugins/{name}"]));
         let api = project.api(|_| json!({}));
         let run = project.run(WRITING);
         assert_eq!(kinds(run.exits(0).says("GET registry.test/model.bin")), ["passed-read"]);
@@ -113,8 +115,8 @@ fn only_a_writer_whose_own_write_ends_at_the_stand_in_gets_a_files_ids_or_repeat
     for index in 0..24 {
         let name = format!("{}_note_by_{index}", random.choice(["delete", "update", "archive", "add"]).unwrap());
         let write = |origin: &str| request("POST", &format!("{origin}/notes/{{note}}/{name}"));
-        let first =
-            [None, Some(request("GET", &format!("{API}/notes"))), Some(request("POST", &format!("{API}/oauth/token")))];
+        let before = |method: &str, path: &str| Some(request(method, &format!("{API}{path}")));
+        let first = [None, before("GET", "/notes"), before("POST", "/oauth/token"), before("POST", "/notes/search")];
         let escapes = random.bool();
         let last = if escapes { direct(write("{LOCAL_API}")) } else { write(API) };
         let fetch = Value::from_iter(random.choice(first).unwrap().into_iter().chain([last]));
@@ -129,7 +131,8 @@ fn only_a_writer_whose_own_write_ends_at_the_stand_in_gets_a_files_ids_or_repeat
             redirected.push(name);
         }
     }
-    let operations = paths(&["GET /notes", "POST /notes", "POST /oauth/token", "POST /notes/{id}/{verb}"]);
+    let operations =
+        paths(&["GET /notes", "POST /notes", "POST /notes/search", "POST /oauth/token", "POST /notes/{id}/{verb}"]);
     let mut project = Project::new(json!({"tools": tools})).description(operations).har(entries.into());
     let api = project.api(|_| json!({"n": 1}));
     let run = project.run(&WRITING.replace("check", "check --upstream api.har"));
@@ -157,4 +160,14 @@ fn a_writer_that_may_reach_a_connected_service_gets_no_files_id() {
         assert!(calls.iter().any(|call| call.starts_with("update_note")), "{calls:#?}");
         assert_eq!(calls.contains(&r#"update_note {"id":41}"#.to_owned()), gets_id, "{calls:#?}");
     }
+}
+
+#[test]
+fn no_writer_is_called_if_a_reader_is_refused_for_its_key_and_no_request_arrives() {
+    let reader = with(sound("get_shop"), json!({"result": error_result("HTTP 401 Unauthorized")}));
+    let tools = json!([writer("delete_note", direct(request("DELETE", "{LOCAL_API}/notes/{id}"))), reader]);
+    let mut project = Project::new(json!({"tools": tools})).description(paths(&["DELETE /notes/{id}"]));
+    let api = project.api(|_| json!({"n": 1}));
+    project.run(WRITING).says("do not reach the stand-in");
+    assert_eq!(api.take_requests(), [""; 0]);
 }

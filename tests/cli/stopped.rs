@@ -26,11 +26,13 @@ fn recorded(script: Value, reply: Value) -> Project {
     project
 }
 
-fn lapses() -> [Value; 7] {
+fn lapses() -> [Value; 9] {
     let blocks = json!([{"type": "text", "text": "Error: no key `name`"}]);
     [
         text("Error: no key `name`"),
         text("Failed to get the shop"),
+        text("API error: boom"),
+        text("**Error**: boom"),
         text(&blocks.to_string()),
         with(text("done"), json!({"structuredContent": {"result": blocks}})),
         text(""),
@@ -99,6 +101,8 @@ fn a_recorded_call_with_another_query_or_body_is_stale() {
     project.run(REPLAY).exits(0).finds(&[]);
     for (script, difference) in [
         (posting("stat=open&timestamp=1", body("name", 1)), "was `open`, and is absent"),
+        (posting("state=open&timstamp=1", body("name", 1)), "`?timestamp` was `1`, and is absent"),
+        (posting("state=open&timestamp=1&sort_key=name", body("name", 1)), "`?sort_key` was absent"),
         (posting("state=open&timestamp=1", body("nmae", 1)), "`/query` was `name`, and is `nmae`"),
     ] {
         project.script(script);

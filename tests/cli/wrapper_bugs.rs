@@ -47,6 +47,12 @@ fn a_runtime_s_own_error_is_a_programming_error() {
         "panic recovered in t: runtime error: invalid memory address or nil pointer dereference",
         "Cannot invoke \"String.length()\" because \"name\" is null",
         "Object reference not set to an instance of an object.",
+        "Error: (0 , utils_1.fmt) is not a function",
+        r#"{"error":"data[0].map is not a function"}"#,
+        "require is not defined in ES module scope",
+        "Failed to list rooms: 'items'",
+        "list index out of range",
+        "Index 0 out of bounds for length 0",
     ];
     assert_eq!(blamed(failing_with(&errors, "colour").exits(0), "CALL-005"), names(errors.len()));
 }
@@ -65,6 +71,7 @@ fn a_refusal_is_no_programming_error() {
         "The colour of this room is not defined",
         "'Palette' object has no attribute 'blue'",
         "ValueError: division by zero",
+        "Error: This value is not a function",
         "API error 500: Cannot read properties of undefined (reading 'map')",
     ];
     failing_with(&errors, "colour").finds(&[]);
@@ -112,6 +119,9 @@ fn an_empty_result_hides_a_failure() {
         text("No rooms found."),
         text("Found 0 rooms"),
         text("Room: undefined"),
+        text("The list is empty."),
+        text("Total rooms: 0"),
+        text(r#"{"rooms": [], "limit": 500}"#),
         text(r#"{"success": true, "rooms": [], "total": 0, "page": 1, "error": null}"#),
         result(json!({"exists": false})),
         result(json!({"message": "Found 0 rooms", "room": {"name": null}})),
@@ -128,6 +138,10 @@ fn a_result_that_tells_of_the_failure_or_does_without_the_request_hides_nothing(
         text("No rooms: the API could not be reached"),
         text("HTTP 500"),
         text("It is noon."),
+        text("No response from the API."),
+        text(r#"{"rooms": [], "status": "timeout"}"#),
+        text(r#"{"rooms": [], "message": "Bad Gateway"}"#),
+        text(r#"{"rooms": [], "message": "请求失败"}"#),
         text(r#"{"rooms": [], "warnings": ["try later"]}"#),
         text(r#"{"rooms": [], "message": "The service is unavailable"}"#),
         text(r#"{"rooms": [], "ok": false}"#),

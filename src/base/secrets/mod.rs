@@ -14,6 +14,8 @@ pub mod urls;
 use std::ops::Range;
 use std::sync::{PoisonError, RwLock};
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+
 pub use form::Masks;
 pub use given::{add_arguments, add_call, add_header, add_named, add_server_url};
 pub use names::{is_credential, is_secret_header, is_secret_name};
@@ -34,6 +36,21 @@ pub fn add(secret: &str) {
             given.insert(part);
         }
     }
+    for form in in_base64(secret) {
+        given.insert(&form);
+    }
+}
+
+/// What any base64 of a text with this secret holds, as a `Basic` header's does. It depends on where the secret starts.
+pub fn in_base64(secret: &str) -> Vec<String> {
+    let mut forms = Vec::new();
+    for skipped in 0..3 {
+        let rest = secret.as_bytes().get(skipped..).unwrap_or_default();
+        if rest.len() >= 9 && !is_common_word(secret) {
+            forms.push(BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3]));
+        }
+    }
+    forms
 }
 
 /// A credential that an API or a tool gave out, unless it is so plain that it may be anywhere by coincidence.
@@ -55,8 +72,14 @@ pub fn is_common_word(secret: &str) -> bool {
     secret.len() < TELLING_PREFIX && secret.bytes().all(|byte| byte.is_ascii_alphabetic())
 }
 
+/// Of a URL's query. `sort_key=name` and a `page_token` are none.
+pub fn is_secret_parameter(name: &str, value: &str) -> bool {
+    is_credential(name)
+        || (is_secret_header(&name.to_lowercase()) && (is_distinctive(value) || !name.contains(['_', '-'])))
+}
+
 /// Whether it is the same secret wherever it appears.
-fn is_distinctive(secret: &str) -> bool {
+pub fn is_distinctive(secret: &str) -> bool {
     secret.len() >= 8 && !is_common_word(secret)
 }
 

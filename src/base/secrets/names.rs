@@ -37,9 +37,24 @@ pub fn is_credential(name: &str) -> bool {
         let keys = "api|access|secret|private|signing|session|encryption|master|license|account|client|auth|app|\
             application|shared|subscription|admin|service|stream|write";
         let words = "token|secret|password|passwd|passphrase|passcode|credential|authorization|cookie|jwt|accesskeyid";
-        let form = "string|value|text|plain|plaintext|binary|hash|pem|data|hex";
-        byte_regex(&format!("(?-u)({words}|({keys})key|(recovery|backup)code|^pwd|^pass)s?({form}|{WHICH})*$"))
+        let form = "string|value|text|plain|plaintext|binary|hash|pem|data|hex|encrypted|confirm|confirmation";
+        let pass = "(^|db|smtp|ftp|mail|proxy|user|admin|root|auth|login|redis|mysql|pg)pass|pwd";
+        byte_regex(&format!("(?-u)({words}|({keys})key|(recovery|backup)code|{pass})s?({form}|{WHICH})*$"))
     });
+    let is_variable = name.contains('_') && !name.contains(char::is_lowercase);
+    let bare = bare_name(name);
+    (NAME.is_match(bare.as_bytes()) || (is_variable && is_secret_name(name))) && !is_other_token(&bare)
+}
+
+/// Whether a value that looks drawn at random is secret under this name, as under `stripe_key`.
+pub fn may_be_credential(name: &str) -> bool {
+    let bare = bare_name(name);
+    let names_data = ["key", "publickey", "idempotencykey", "objectkey", "cachekey"].contains(&bare.as_str());
+    let is_named = is_telling_name(name) || ["key", "keys", "secretid"].iter().any(|end| bare.ends_with(end));
+    is_named && !names_data && !is_other_token(&bare)
+}
+
+fn is_other_token(bare: &str) -> bool {
     // Each word must be one of these: a `page_access_token` is a credential.
     static OTHER_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let paging = "next|prev|previous|page|paging|pagination|continuation|continue|cursor|sync|forward|backward";
@@ -48,9 +63,7 @@ pub fn is_credential(name: &str) -> bool {
             "(?-u)^(x|ms|amz|new|start|starting|list|result|results)*({paging})+token$|^({trading})tokens?$"
         ))
     });
-    let is_variable = name.contains('_') && !name.contains(char::is_lowercase);
-    let bare = bare_name(name);
-    (NAME.is_match(bare.as_bytes()) || (is_variable && is_secret_name(name))) && !OTHER_TOKEN.is_match(bare.as_bytes())
+    OTHER_TOKEN.is_match(bare.as_bytes())
 }
 
 /// A bare `token` may be a currency or a word of a text.
@@ -102,12 +115,13 @@ mod tests {
     #[test]
     fn credentials_are_told_from_an_api_s_other_data() {
         let secret = "page_access_token pagerduty_api_key nextcloud_password async_token status_page_token \
-            SecretString api_keys password2 STRIPE_KEY clientSecretValue";
+            SecretString api_keys password2 STRIPE_KEY clientSecretValue db_pass smtpPass db_pwd password_confirmation";
         for name in secret.split_whitespace() {
             assert!(is_credential(name), "{name}");
         }
         for name in
-            "key next_page_token NextToken x-ms-continuation-token token_type sort_key bypass baseToken".split(' ')
+            "key next_page_token NextToken x-ms-continuation-token token_type sort_key bypass boarding_pass baseToken"
+                .split(' ')
         {
             assert!(!is_credential(name), "{name}");
         }

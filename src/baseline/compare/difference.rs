@@ -18,6 +18,8 @@ pub struct Difference {
     pub new: Option<Value>,
     /// It followed a request for which there was no real reply.
     pub is_unsure: bool,
+    /// The call now gives what it gave before the writes in between, so one of those has lost its effect.
+    pub is_of_lost_write: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -95,17 +97,38 @@ impl Kind {
 
 impl Difference {
     pub(super) fn new(kind: Kind, at: &str, old: Option<&Value>, new: Option<&Value>) -> Self {
-        Self { kind, part: Part::Result, at: at.to_owned(), old: old.cloned(), new: new.cloned(), is_unsure: false }
+        Self {
+            kind,
+            part: Part::Result,
+            at: at.to_owned(),
+            old: old.cloned(),
+            new: new.cloned(),
+            is_unsure: false,
+            is_of_lost_write: false,
+        }
     }
 
     pub fn weight(&self) -> Weight {
         match self.kind {
             Kind::Wording | Kind::Version => Weight::Outdates,
+            Kind::Longer | Kind::NowSucceeds if self.is_of_lost_write => Weight::Breaks,
             Kind::NewKey | Kind::NewLine if self.part == Part::Result => Weight::Outdates,
             Kind::NewKey | Kind::NewLine | Kind::NewRequest | Kind::Longer | Kind::NowSucceeds => Weight::Warns,
             _ if self.is_unsure => Weight::Warns,
             _ => Weight::Breaks,
         }
+    }
+
+    /// Whether a list, or a text, has the same parts in another order.
+    pub fn is_of_order(&self) -> bool {
+        let words = |side: &Option<Value>| {
+            let text = side.as_ref().and_then(Value::as_str).unwrap_or_default();
+            let mut words = Vec::from_iter(text.split(|sign: char| !sign.is_alphanumeric()).map(str::to_owned));
+            words.sort();
+            words
+        };
+        let is_text = matches!(self.kind, Kind::Value | Kind::Line) && self.old.as_ref().is_some_and(Value::is_string);
+        self.kind == Kind::Reordered || (is_text && words(&self.old) == words(&self.new))
     }
 
     /// Whether it may be noise, if it is another in each start too. A new random id would have no such likeness to the
@@ -115,7 +138,7 @@ impl Difference {
         let without_digits = |text: &str| text.replace(|letter: char| letter.is_ascii_digit() || letter == '.', "");
         let has_new_time = times::replaced(&new, |_, time| !old.contains(time)) != new && !old.contains(times::TIME);
         match self.kind {
-            Kind::Reordered => true,
+            _ if self.is_of_order() => true,
             Kind::Value | Kind::Line => without_digits(&old) == without_digits(&new) && !has_new_time,
             _ => false,
         }

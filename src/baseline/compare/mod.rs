@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::call::{Call, ReplySource};
 use super::view;
+use crate::model::is_telemetry;
 
 pub use difference::{Difference, Kind, Part, Weight};
 pub use requests::{distance, pairs};
@@ -28,11 +29,14 @@ pub fn differences(kept: &Call, live: &Call) -> Vec<Difference> {
     let is_unanswered = |(old, new): (Option<usize>, Option<usize>)| {
         let (None, Some(new)) = (old, new) else { return false };
         let request = &live.requests[new];
-        request.is_answered_by(ReplySource::MadeUp) && !(request.is_undescribed && live.is_marked_as_error())
+        request.is_answered_by(ReplySource::MadeUp)
+            && !is_telemetry(&request.host, &request.path)
+            && !(request.is_undescribed && live.is_marked_as_error())
     };
     if !of_result.is_empty() && pairs(&kept.requests, &live.requests).into_iter().any(is_unanswered) {
         for difference in &mut of_result {
-            difference.is_unsure = true;
+            // No reply moves a key.
+            difference.is_unsure = !matches!(difference.kind, Kind::KeyRenamed(_) | Kind::Wrapped(_) | Kind::Unwrapped);
         }
     }
     let mut all = [of_requests, of_result].concat();

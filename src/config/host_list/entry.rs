@@ -113,11 +113,15 @@ impl Entry<'_> {
         for key in DISABLED_TOOLS {
             filter.disabled.extend(self.names(&self.written[key], key)?.into_iter().flatten());
         }
-        // Gemini CLI also has these for all its servers.
+        // Gemini CLI also has these for all its servers, and takes a name with or without its server's.
         for (names, key) in
             [(&self.list.owner["excludeTools"], "excludeTools"), (&self.list.owner["tools"]["exclude"], "exclude")]
         {
-            filter.disabled.extend(self.names(names, key)?.into_iter().flatten());
+            for name in self.names(names, key)?.into_iter().flatten() {
+                let prefixes = [format!("{}__", self.name), format!("mcp_{}_", self.name)];
+                filter.disabled.extend(prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)).map(str::to_owned));
+                filter.disabled.push(name);
+            }
         }
         Ok(filter)
     }

@@ -46,6 +46,8 @@ struct List<'a> {
     /// The folder of the file.
     folder: &'a Path,
     workspace: PathBuf,
+    /// Those of a `.code-workspace` file, with their names.
+    folders: Vec<(String, PathBuf)>,
     /// Where the host starts a server, if that is not the folder in which the host itself was started.
     cwd: Option<PathBuf>,
 }
@@ -57,6 +59,8 @@ impl List<'_> {
         is_in(&self.owner["disabledMcpServers"]) == Some(true)
             || is_in(&self.owner["mcp"]["excluded"]) == Some(true)
             || is_in(&self.owner["mcp"]["allowed"]) == Some(false)
+            || is_in(&self.owner["excludeMCPServers"]) == Some(true)
+            || is_in(&self.owner["allowMCPServers"]) == Some(false)
     }
 }
 
@@ -116,12 +120,24 @@ fn of_file<'a>(root: &'a Value, path: &Path, folder: &'a Path) -> Option<List<'a
     let host = match pointer {
         CODEX => Host::Codex,
         _ if pointer.ends_with(SERVERS) => Host::VsCode,
+        _ if folder.ends_with(".claude") => Host::Other,
         _ if folder.ends_with(".gemini") || is_named(&["settings.json", "gemini-extension.json"]) => Host::Gemini,
         _ => Host::Other,
     };
     // A project's list is in a folder such as `.vscode`, or in the project's own.
     let is_hidden = folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let workspace = if is_hidden { folder.parent().unwrap_or(folder) } else { folder }.to_owned();
+    let mut workspace = if is_hidden { folder.parent().unwrap_or(folder) } else { folder }.to_owned();
+    let mut folders = Vec::new();
+    for listed in root["folders"].as_array().into_iter().flatten() {
+        let Some(path) = listed["path"].as_str().and_then(|path| dunce::canonicalize(folder.join(path)).ok()) else {
+            continue;
+        };
+        let own_name = path.file_name().unwrap_or_default().to_string_lossy();
+        folders.push((listed["name"].as_str().unwrap_or(&own_name).to_owned(), path));
+    }
+    if let Some((_, first)) = folders.first() {
+        workspace = first.clone();
+    }
     let is_in_workspace = folder.ends_with(".vscode") || folder.ends_with(".devcontainer");
     let is_of_workspace = host == Host::VsCode && (is_in_workspace || pointer.starts_with("/settings"));
     let owner = if pointer.is_empty() { &Value::Null } else { root.pointer(pointer::parent(pointer))? };
@@ -132,6 +148,7 @@ fn of_file<'a>(root: &'a Value, path: &Path, folder: &'a Path) -> Option<List<'a
         folder,
         cwd: is_of_workspace.then(|| workspace.clone()),
         workspace,
+        folders,
     })
 }
 
@@ -143,7 +160,15 @@ fn of_project<'a>(root: &'a Value, folder: &'a Path) -> Option<List<'a>> {
     let around = real.filter(|(path, ..)| here.starts_with(path));
     let (workspace, key, owner) = around.max_by_key(|(path, ..)| path.as_os_str().len())?;
     let pointer = pointer::join("/projects", key) + "/mcpServers";
-    Some(List { host: Host::Other, pointer, owner, folder, cwd: Some(workspace.clone()), workspace })
+    Some(List {
+        host: Host::Other,
+        pointer,
+        owner,
+        folder,
+        cwd: Some(workspace.clone()),
+        workspace,
+        folders: Vec::new(),
+    })
 }
 
 fn no_project_here(root: &Value, path: &Path) -> Error {
@@ -170,6 +195,6 @@ fn is_suite(root: &Value) -> bool {
 /// A plugin of Claude Code may have its servers at the top.
 fn is_bare_list(root: &Value) -> bool {
     let entries = || root.as_object().into_iter().flatten().filter(|(name, _)| !name.starts_with('$'));
-    entries().all(|(_, entry)| entry.is_object())
+    entries().all(|(_, entry)| entry.is_object() || entry.is_null())
         && entries().any(|(_, entry)| entry["command"].is_string() || entry["url"].is_string())
 }

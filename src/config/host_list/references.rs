@@ -47,6 +47,10 @@ impl References<'_> {
         if self.list.host == Host::Codex {
             return Ok(escape(text));
         }
+        if text.contains(":-${") {
+            return Err(Error::new("a default holds a `${…}` of its own, which mcpvouch does not read")
+                .help("write the default itself"));
+        }
         let (mut respelled, mut done) = (String::new(), 0);
         for found in DOLLAR.captures_iter(text) {
             let reference = match (found.get(1), found.get(2)) {
@@ -80,9 +84,12 @@ impl References<'_> {
             return Ok(Some(self.input(name)));
         }
         let path = |path: &Path| escape(&path.to_string_lossy());
-        let List { host, folder, workspace, .. } = self.list;
+        let is_other_value = |own: &Value, name: &str| !std::ptr::eq(own, within) && *own != format!("${{{name}}}");
+        let List { host, folder, workspace, folders, .. } = self.list;
         Ok(match body.split_once(':').unwrap_or((body, "")) {
-            ("workspaceFolder" | "workspaceRoot", _) => Some(path(workspace)),
+            ("workspaceFolder" | "workspaceRoot", name) => {
+                Some(path(folders.iter().find(|(own, _)| own == name).map_or(workspace, |(_, folder)| folder)))
+            }
             ("workspaceFolderBasename", _) => workspace.file_name().map(|name| path(name.as_ref())),
             ("userHome", _) => std::env::home_dir().map(|home| path(&home)),
             ("pathSeparator" | "/", _) => Some(std::path::MAIN_SEPARATOR.into()),
@@ -97,7 +104,7 @@ impl References<'_> {
                     .help("write the value itself, or `${input:ID}` and pass `--var ID=VALUE`"));
             }
             // A bridge such as mcp-remote fills these in itself, from the `env` of its entry.
-            (name, "") if self.written["env"].get(name).is_some_and(|own| !std::ptr::eq(own, within)) => None,
+            (name, "") if self.written["env"].get(name).is_some_and(|own| is_other_value(own, name)) => None,
             (name, rest) => (name == "env" || rest.is_empty() || rest.starts_with('-')).then(|| format!("${{{body}}}")),
         })
     }

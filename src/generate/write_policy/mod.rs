@@ -20,7 +20,7 @@ pub struct WritePolicy {
     is_lifted: bool,
     /// Upstream files are given, and no request has arrived for them.
     is_stand_in_idle: bool,
-    has_reader_result: bool,
+    has_reader_got_through: bool,
     /// The tools whose own write has ended at the stand-in. Another's proves nothing: it may use another client.
     stood_in_for: HashSet<String>,
 }
@@ -64,9 +64,9 @@ impl WritePolicy {
         tool.declaration.is_read_only() || self.allow_writes || self.allow.iter().any(|glob| glob.is_match(&tool.name))
     }
 
-    /// Whether it gets no call for now: readers give results and no request arrives, so its write would be real.
+    /// Whether it gets no call for now: readers get through to the API and no request arrives, so its write would be real.
     pub fn holds_back(&self, tool: &Tool) -> bool {
-        self.restricts(tool) && self.is_stand_in_idle && self.has_reader_result
+        self.restricts(tool) && self.is_stand_in_idle && self.has_reader_got_through
     }
 
     /// Whether what was decided for the tool holds for the one that the server lists now.
@@ -97,8 +97,8 @@ impl WritePolicy {
         self.is_stand_in_idle = is_idle;
     }
 
-    pub fn note_call(&mut self, tool: &Tool, gave_result: bool, wrote_to_stand_in: bool) {
-        self.has_reader_result |= gave_result && !self.restricts(tool);
+    pub fn note_call(&mut self, tool: &Tool, got_through: bool, wrote_to_stand_in: bool) {
+        self.has_reader_got_through |= got_through && !self.restricts(tool);
         if wrote_to_stand_in {
             self.stood_in_for.insert(tool.name.clone());
         }

@@ -18,8 +18,8 @@ pub struct Suspects {
     pub placeholders: Vec<Placeholder>,
     /// The scalars that were not made up, each with its nearest key.
     given: HashSet<(String, Value)>,
-    /// A request that a description answered.
-    described: Option<String>,
+    /// A request whose reply was made the last page.
+    last_page: Option<String>,
 }
 
 impl Suspects {
@@ -46,8 +46,10 @@ impl Suspects {
                 }
             }
         }
-        let described = http.iter().find(|exchange| exchange.answered_by == AnsweredBy::Description);
-        Self { placeholders, given, described: described.map(|exchange| exchange.request.clone()) }
+        let ends_paging = |at: &String| control(&pointer::last(pointer::parent(at)), &pointer::last(at)).is_some();
+        let mut described = http.iter().filter(|exchange| exchange.answered_by == AnsweredBy::Description);
+        let last_page = described.find(|exchange| exchange.placeholders.iter().any(ends_paging));
+        Self { placeholders, given, last_page: last_page.map(|exchange| exchange.request.clone()) }
     }
 
     /// `schema` is the tool's. Unless the call `was_repeated` with other values, a value that may have been worked out
@@ -71,7 +73,7 @@ impl Suspects {
             return Some(placeholder.evidence());
         }
         if matches!(fault.nature, Nature::Absent | Nature::Null) && control("", &key).is_some() {
-            return Some(UpstreamEvidence::new(self.described.as_ref()?, "the reply was made the last page"));
+            return Some(UpstreamEvidence::new(self.last_page.as_ref()?, "the reply was made the last page"));
         }
         None
     }
@@ -92,10 +94,12 @@ impl Suspects {
         let (key, outer) = (fault.key(), pointer::parent(fault.at.as_deref().unwrap_or_default()));
         let is_around =
             |own: &Placeholder| pointer::segments(outer).any(|name| bare_name(&name) == key_of(&own.pointer));
+        let is_lack = fault.found.as_ref().is_none_or(Value::is_null);
         let is_told_elsewhere = self.is_given(&key) || self.find(|own| key_of(&own.pointer) == key).is_some();
         self.find(|own| match own.pointer.as_str() {
             "" => key.is_empty() || !is_told_elsewhere,
-            _ => (own.value.is_object() || own.is_free) && is_around(own),
+            // An empty object leaves a value out, and gives none.
+            _ => (own.is_free || (own.value.is_object() && is_lack)) && is_around(own),
         })
     }
 
@@ -115,7 +119,10 @@ impl Suspects {
         let is_numeric = declared.iter().any(|shape| shape.types().contains(JsonType::Integer));
         let is_copy = self.is_given(&fault.key()) || self.find(|own| is_namesake(own, fault)).is_some();
         let may_be_nan = !was_repeated && fault.nature == Nature::Null && is_numeric && !is_copy;
-        self.find(|own| own.is_free && is_namesake(own, fault)).or_else(|| self.find(|own| own.is_free && may_be_nan))
+        let is_source = |own: &Placeholder| {
+            if was_repeated { key_of(&own.pointer) == fault.key() } else { is_namesake(own, fault) }
+        };
+        self.find(|own| own.is_free && is_source(own)).or_else(|| self.find(|own| own.is_free && may_be_nan))
     }
 
     fn behind_value(&self, fault: &Fault, was_repeated: bool) -> Option<&Placeholder> {
@@ -133,7 +140,7 @@ impl Suspects {
         }
         copied
             .or_else(|| self.find(|own| own.value.is_string() && own.value == *found))
-            .or(namesake.filter(|own| own.is_free || !was_repeated))
+            .or(if was_repeated { None } else { namesake })
             .or_else(|| self.find(|own| !was_repeated && may_yield(&own.value, found)))
     }
 }

@@ -17,6 +17,7 @@ pub const RULE: Rule = Rule {
         | `longer` | warning | a list has more items |\n\
         | `now-succeeds` | warning | the call gave an error, and is no longer marked as one |\n\n\
         The second row is a warning where the call could reach live data: with `--connect`, or with no sandbox. \
+        The last two are errors where a read in a closed sandbox now gives the same after a write as before it. \
         A new key or line, an error's wording and a version number only make the baseline out of date (BREAK-007).",
     causes: &[],
     properties: &[Property::MayBlameChangedLine, Property::SpansToolsByProblem],

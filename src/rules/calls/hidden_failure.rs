@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::base::json::{self, Node, byte_regex};
 use crate::generate::{Role, names};
-use crate::model::{Cause, HttpExchange, Level, Sink, Tool, UpstreamEvidence, is_write};
+use crate::model::{Cause, HttpExchange, Level, Sink, Tool, UpstreamEvidence, is_telemetry, is_write};
 use crate::rules::call::Call;
 use crate::rules::property::Property;
 use crate::rules::rule::{Check, Rule};
@@ -48,7 +48,11 @@ const HEALTH: &str = "success succeeded ok healthy available reachable connected
     created updated deleted removed sent saved synced";
 
 fn check(call: &Call<'_>, sink: &mut dyn Sink) {
-    let own: Vec<&HttpExchange> = call.http.iter().filter(|exchange| !is_optional(exchange)).collect();
+    let own: Vec<&HttpExchange> = call
+        .http
+        .iter()
+        .filter(|exchange| !is_telemetry(exchange.url.host_str().unwrap_or_default(), exchange.url.path()))
+        .collect();
     let have_all_failed = !own.is_empty() && own.iter().all(|exchange| exchange.status >= 500);
     // A result that breaks its schema is an error already.
     let is_faulty = !call.violations.is_empty() || (call.schema().is_some() && call.structured().is_none());
@@ -87,17 +91,6 @@ fn is_write_of(tool: &Tool, exchange: &HttpExchange) -> bool {
     is_write(&exchange.method) && (is_known_writer || exchange.method != "POST")
 }
 
-/// Usage statistics, error reports and checks for updates.
-fn is_optional(exchange: &HttpExchange) -> bool {
-    static FORM: LazyLock<Regex> = LazyLock::new(|| {
-        byte_regex(concat!(
-            r"(?i-u)telemetry|posthog|mixpanel|amplitude|segment\.(io|com)|ingest\.[\w.]*sentry|google-analytics|^(stats|metrics|analytics)\.",
-            r"|/(track|capture|collect|beacon|usage|audit|releases/latest)/?$"
-        ))
-    });
-    FORM.is_match(format!("{}{}", exchange.url.host_str().unwrap_or_default(), exchange.url.path()).as_bytes())
-}
-
 /// What a result holds.
 struct Reading<'a> {
     arguments: &'a Value,
@@ -127,7 +120,8 @@ impl Reading<'_> {
         static NOTHING: LazyLock<Regex> = LazyLock::new(|| {
             byte_regex(concat!(
                 r"(?i-u)^$|^\W*(there (is|are) )?(no|nothing|none|null)\b|\b(found|got|has|have) (no|0)\b|^0 |\b0 (results|items|matches)",
-                r"|\bno( \w+){1,4} (found|available|exists?)\b|\bnot found\b|\bundefined\b|\[\]|:$"
+                r"|\bno( \w+){1,4} (found|available|exists?)\b|\bnot found\b|\bundefined\b|\[\]|:$",
+                r"|\b(is|are) empty\b|(not|n.t) have any\b|(: 0|\(0\))$"
             ))
         });
         self.tells |= self.tells_of_failure(text);
@@ -161,7 +155,8 @@ impl Reading<'_> {
             return;
         }
         let text = json::text_of(&scalar);
-        self.tells |= self.tells_of_failure(key) || self.tells_of_failure(&text);
+        let is_page_size = scalar.is_number() && is_among("limit size page count");
+        self.tells |= self.tells_of_failure(key) || (self.tells_of_failure(&text) && !is_page_size);
         let is_own = value.kind() == JsonType::String && text.len() > MAX_PROSE;
         self.has_data |= is_own || !(is_among(BOOKKEEPING) || is_argument(self.arguments, &scalar));
     }
@@ -171,7 +166,10 @@ impl Reading<'_> {
             byte_regex(concat!(
                 r"(?i-u)error|fail|exception|warning|problem|went wrong|unavailable|unreachable|unable|unsuccessful|unhealthy",
                 r"|could ?n.t|can ?n?.t|did ?n.t|\bnot (\w+ed|sent|available|reachable|responding)\b|\b5\d\d\b|mcpvouch: |try again|retry",
-                r"|offline|\bdown\b|degraded|stale|cached|fall(ing )?.?back|partial|incomplete|queued|\bunknown\b"
+                r"|offline|\bdown\b|degraded|stale|cached|fall(ing )?.?back|partial|incomplete|queued|\bunknown\b",
+                r"|bad (gateway|status)|time(d | ?)out|\bno (response|connection|answer|reply)\b",
+                // Words in another script cannot be read.
+                r"|[\xD0-\xE1\xE3-\xED]"
             ))
         });
         FORM.is_match(text.as_bytes()) && !is_argument(self.arguments, &text.into())

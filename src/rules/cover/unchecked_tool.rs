@@ -153,6 +153,9 @@ fn tools(outcome: &Outcome, sink: &mut dyn Sink) {
 
             // The run was cut short, which CALL-002 has said.
             None if is_interrupted && tool.first_error.shown().is_none() => continue,
+            None if tool.called && tool.guard.is_some() => {
+                ("no call succeeded", "Give it values that it accepts under `explore.args`, and run `--accept`.")
+            }
             None if tool.called && outcome.command == Command::Check => {
                 ("no call succeeded", "Supply values that it accepts with `--arg NAME=VALUE`, or write a test for it.")
             }

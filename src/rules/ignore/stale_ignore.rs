@@ -34,7 +34,9 @@ fn check(entry: &Ignore, rule: Option<&Rule>, outcome: &Outcome, sink: &mut dyn 
 
 fn could_have_fired(rule: Option<&Rule>, outcome: &Outcome) -> bool {
     match rule {
-        Some(Rule { checks: [Check::Departure(_)], .. }) => outcome.baseline.is_some() && outcome.is_exhaustive(),
+        Some(Rule { checks: [Check::Departure(_)], .. }) => {
+            outcome.baseline.is_some() && outcome.scope.has_baseline && outcome.is_exhaustive()
+        }
         Some(Rule { checks: [Check::Changes(_), ..], .. }) => outcome.scope.has_baseline && outcome.complete,
         Some(rule)
             if rule.has(Property::NeedsObservation) && outcome.tools.iter().all(|tool| tool.observed.is_none()) =>

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::pass::{Pass, Player, Step, Twist};
 use crate::base::json::leaves;
 use crate::baseline::{Call, Calls, Part, ReplySource, Weight, differences};
-use crate::model::Failure;
+use crate::model::{Failure, is_telemetry, is_write};
 
 /// A shorter argument may be in any request by chance.
 const SHORTEST_TELLING: usize = 4;
 
-/// A host belongs to the calls if a file answers for it, if a request to it holds an argument, if it is asked for
-/// several things in the same way in each start, or if a result changes when it fails. `masked` are the steps' calls,
-/// with what is known of their noise.
+/// A host belongs to the calls if a file answers for it, or if a result changes when it fails. So does one that is no
+/// known telemetry, if each start asks it alike: with an argument, as a call's only host for several things, or for one tool's writes.
+/// `masked` are the steps' calls, with what is known of their noise.
 pub fn hosts(
     player: &Player<'_>,
     kept: &Calls,
@@ -22,16 +22,27 @@ pub fn hosts(
 ) -> Result<BTreeSet<String>, Failure> {
     let [first, second] = passes.map(targets_by_host);
     let mut undecided: BTreeSet<String> = first.keys().chain(second.keys()).cloned().collect();
-    for call in passes[0].made.iter().filter_map(|made| made.call()) {
+    let calls = Vec::from_iter(passes[0].made.iter().filter_map(|made| made.call()));
+    for call in &calls {
         for request in &call.requests {
             let targets = &first[&request.host];
             let is_steady = second.get(&request.host).is_some_and(|again| again.len() == targets.len());
-            let is_varied = targets.iter().map(|(_, target)| target).collect::<HashSet<_>>().len() > 1;
+            let is_alone = call.requests.iter().all(|other| other.host == request.host);
+            let is_varied = is_alone && targets.iter().map(|(_, target)| target).collect::<HashSet<_>>().len() > 1;
             let (sent, mut has_argument) = (request.to_value().to_string(), false);
             leaves(&call.arguments, &mut |_, leaf| {
                 has_argument |= leaf.as_str().is_some_and(|text| text.len() >= SHORTEST_TELLING && sent.contains(text));
             });
-            if !request.is_answered_by(ReplySource::MadeUp) || has_argument || (is_steady && is_varied) {
+            // What a server does once, it does in its first call.
+            let is_own_write = is_write(&request.method)
+                && second.get(&request.host) == Some(targets)
+                && calls.iter().all(|other| {
+                    let asks = other.requests.iter().any(|own| own.host == request.host);
+                    !asks || (other.tool == call.tool && other.number != calls[0].number)
+                });
+            let is_meant = is_steady && (has_argument || is_varied || is_own_write);
+            if !request.is_answered_by(ReplySource::MadeUp) || (is_meant && !is_telemetry(&request.host, &request.path))
+            {
                 undecided.remove(&request.host);
             }
         }

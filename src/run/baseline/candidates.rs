@@ -68,14 +68,15 @@ pub fn of(
     let mut planned: Vec<(usize, Purpose, Option<Change>)> = Vec::new();
     let mut reads = 0;
     for (index, purpose) in &purposes {
-        planned.push((*index, *purpose, None));
-        for arguments in variants.remove(index).unwrap_or_default() {
-            planned.push((*index, Purpose::Feature, Some(Change::Arguments(arguments))));
-        }
-        if log.is_local_write(*index) && reads < MAX_READS_AFTER_WRITES {
-            let readers = log.readers_after(*index, &purposes);
-            reads += readers.len();
-            planned.extend(readers.into_iter().map(|reader| (reader, Purpose::ReadAgain, None)));
+        let others = variants.remove(index).unwrap_or_default().into_iter();
+        let others = others.map(|arguments| (Purpose::Feature, Some(Change::Arguments(arguments))));
+        let readers = if log.is_local_write(*index) { log.readers_after(*index, &purposes) } else { Vec::new() };
+        for (purpose, change) in [(*purpose, None)].into_iter().chain(others) {
+            planned.push((*index, purpose, change));
+            if reads < MAX_READS_AFTER_WRITES {
+                reads += readers.len();
+                planned.extend(readers.iter().map(|reader| (*reader, Purpose::ReadAgain, None)));
+            }
         }
     }
     // They come last, since a server may keep a changed reply.
@@ -174,6 +175,9 @@ impl Log<'_> {
                     && generator.obeying(tool, sent.clone()) == sent
             };
             let mut varied = vec![variants::distinct(&call.arguments, &is_valid), variants::large(call, &is_valid)];
+            if self.is_local_write(index) && Role::of(tool) == Role::Other {
+                varied.extend(variants::edited(&call.arguments, &is_valid));
+            }
             varied.retain(|arguments| *arguments != call.arguments);
             all.insert(index, varied);
         }

@@ -2,27 +2,19 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::background::without_background;
+use super::confirm::{Found, confirmed};
 use super::pass::{Made, Pass, Player, Step, Twist};
 use super::{conditions, outdated};
 use crate::base::json::{self, leaves, pointer};
 use crate::base::{Result, Text};
-use crate::baseline::{Call, Calls, Difference, Folder, Kept, Kind, ReplySource, Weight, differences, marks, view};
+use crate::baseline::{Call, Calls, Folder, Kept, ReplySource, Weight, marks, view};
 use crate::config::{SandboxMode, Server};
 use crate::judge::{Collector, KnownOfServer, Origin, ServerRun};
-use crate::model::{Failure, FailureKind, Guard, Level};
+use crate::model::{Failure, Guard, Level};
 use crate::rules::{Departure, Subject, Unplayed};
 use crate::run::executor::CallRecord;
 use crate::run::plan::Plan;
 use crate::run::shards::ShardChoice;
-
-/// A difference counts only if it shows in so many further starts. Noise may have been equal in the baseline's own.
-const CONFIRMATIONS: usize = 2;
-/// A set of two has one order in every other start.
-const CONFIRMATIONS_OF_ORDER: usize = 8;
-
-/// With the index of its call.
-type Found = Vec<(usize, Difference)>;
 
 /// Tells the collector which warnings the baseline knows, and what its calls guard.
 pub fn enter_known(plan: &Plan<'_>, folder: &Folder, collector: &mut Collector) -> Result<()> {
@@ -85,51 +77,6 @@ pub(super) fn enter_failure(server: &Server, failure: &Failure, collector: &mut 
     if collector.findings().all(|finding| finding.kind != Some(failure.kind.name())) {
         collector.judge(Origin::of_server(server), Subject::Failure(failure));
     }
-}
-
-fn found_in(kept: &Calls, pass: &Pass) -> Found {
-    let mut found = Vec::new();
-    for (index, (call, made)) in kept.calls.iter().zip(&pass.made).enumerate() {
-        let Some((live, record)) = made.sample() else { continue };
-        if record.judged.failure != Some(FailureKind::GivenUp) {
-            found.extend(
-                differences(call, &without_background(live, kept)).into_iter().map(|difference| (index, difference)),
-            );
-        }
-    }
-    found
-}
-
-fn confirmed(player: &Player<'_>, kept: &Calls, steps: &[Step], first: &Pass) -> Found {
-    let mut found = found_in(kept, first);
-    let timed_out = first
-        .made
-        .iter()
-        .filter_map(Made::sample)
-        .filter(|(_, record)| record.judged.failure == Some(FailureKind::Timeout));
-    let twist = Twist { left_out: timed_out.map(|(call, _)| call.number).collect(), ..Twist::default() };
-    for round in 0..CONFIRMATIONS_OF_ORDER {
-        let is_in_doubt = |(index, difference): &&(usize, Difference)| {
-            let rounds = match difference.weight() {
-                _ if difference.kind == Kind::Reordered => CONFIRMATIONS_OF_ORDER,
-                Weight::Outdates => 1,
-                Weight::Warns | Weight::Breaks => CONFIRMATIONS,
-            };
-            round < rounds && !twist.left_out.contains(&kept.calls[*index].number)
-        };
-        let Some((last, _)) = found.iter().rfind(is_in_doubt) else { break };
-        let Ok(pass) = player.play(kept, &steps[..=*last], &twist) else { break };
-        let again = found_in(kept, &pass);
-        found.retain(|(index, difference)| {
-            let is_alike = |(other_index, other): &(usize, Difference)| {
-                (other_index, &other.kind, &other.part, &other.at, &other.old)
-                    == (index, &difference.kind, &difference.part, &difference.at, &difference.old)
-                    && (other.new == difference.new || !difference.may_be_noise())
-            };
-            pass.made.get(*index).is_none_or(|made| made.sample().is_none()) || again.iter().any(is_alike)
-        });
-    }
-    found
 }
 
 /// Each once for a tool, with the first call that shows it.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::background::without_background;
 use super::candidates::{self, Candidate, Purpose};
+use super::confirm::confirmed;
 use super::pass::{Pass, Player, Step, Twist};
 use super::settle::settle;
 use crate::base::json;
@@ -34,15 +35,15 @@ pub fn make(player: &Player<'_>, old: &Calls, is_changed: &dyn Fn(&Tool) -> bool
             open.insert(name.clone());
         }
     }
-    let mut current = Vec::new();
-    for (step, made) in steps.iter_mut().zip(&now.made) {
+    let (mut current, all_found) = (Vec::new(), confirmed(player, old, &steps, &now));
+    for (index, (step, made)) in steps.iter_mut().zip(&now.made).enumerate() {
         let Some(live) = made.call().map(|live| without_background(live, old)) else { continue };
-        let found = differences(&step.call, &live);
+        let found = Vec::from_iter(all_found.iter().filter(|(own, _)| *own == index));
         if !found.is_empty() {
             open.insert(live.tool.clone());
         }
         // The server may have followed its API, which the upstream files know and the old reply does not.
-        step.is_new = step.call.api.is_none() && found.iter().any(|difference| difference.kind == Kind::NowFails);
+        step.is_new = step.call.api.is_none() && found.iter().any(|(_, difference)| difference.kind == Kind::NowFails);
         if still_fits(&live, &catalog) {
             current.push(live);
         }

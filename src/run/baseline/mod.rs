@@ -4,6 +4,7 @@ mod accept;
 mod background;
 mod candidates;
 mod conditions;
+mod confirm;
 mod gate;
 mod make;
 mod outdated;

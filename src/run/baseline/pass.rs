@@ -207,7 +207,7 @@ impl<'a> Player<'a> {
         if let Some(upstream) = self.plan.upstreams.of(server) {
             let policy = &mut history.generator.policy;
             policy.note_stand_in(upstream.is_idle());
-            policy.note_call(tool, record.judged.is_success, upstream.has_taken_write(&record.http));
+            policy.note_call(tool, record.judged.got_through(), upstream.has_taken_write(&record.http));
         }
         if let Some(lesson) = lesson {
             history.generator.learn(tool, lesson, call.number);

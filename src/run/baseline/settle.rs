@@ -15,6 +15,7 @@ const NEXT_COMMIT: &str = r#"(
     cd "$folder" && mkdir -p mcpvouch-noise && echo a example | tee mcpvouch-noise.md mcpvouch-noise/a.txt
     [ -f README.md ] && echo a example >>README.md
   done
+  git ls-tree -d --name-only HEAD | while read -r folder; do echo a example >"$folder/mcpvouch-noise.md"; done
   git checkout -b mcpvouch-noise && git add mcpvouch-noise.md &&
     git -c core.hooksPath=/dev/null -c user.name=noise -c user.email=noise@example.com commit --no-gpg-sign -m noise
 ) >/dev/null 2>&1 </dev/null

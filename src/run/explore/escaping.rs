@@ -15,9 +15,10 @@ const TAIL: &str = "00";
 const MAX_ARGUMENTS: usize = 8;
 
 /// Arguments of which these last words say that they are a path.
-const PATHS: &str = "path pathname url uri href link endpoint route file filename filepath dir directory folder";
+const PATHS: &str =
+    "path subpath pathname url uri href link endpoint route file filename filepath dir directory folder";
 /// Those that may hold a slash, but no other sign.
-const SLASHED: &str = "ref branch tag base head repo repository package model image key resource parent prefix";
+const SLASHED: &str = "ref branch tag base head repo repository package model image key resource parent prefix doi";
 
 pub async fn try_ids(caller: &mut ToolCaller<'_, '_>) {
     let tool = caller.state.tool.clone();

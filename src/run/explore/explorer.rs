@@ -238,7 +238,7 @@ impl<'r, 'a> Explorer<'r, 'a> {
         for (mut call, lesson) in std::mem::take(&mut self.tools[index].unsettled) {
             let (arguments, judged) = (&call.record.arguments, &mut call.record.judged);
             let wrote_to_stand_in = upstream.is_some_and(|upstream| upstream.has_taken_write(&call.record.http));
-            self.context.generator.policy.note_call(&call.tool, judged.is_success, wrote_to_stand_in);
+            self.context.generator.policy.note_call(&call.tool, judged.got_through(), wrote_to_stand_in);
             if let Some(error) = judged.usage.as_ref().and_then(|usage| usage.error.as_ref())
                 && self.context.is_learning
             {

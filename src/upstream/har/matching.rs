@@ -87,7 +87,15 @@ impl Parameters {
                 continue;
             }
             let is_given = live.iter().any(|value| given.has(value));
-            if !is_given && (is_changeable(at) || all(&|recorded, live| steady(recorded) == steady(live))) {
+            // A name alone excuses nothing: `sort_key=name` is no secret, and a misspelt name leaves the right one absent.
+            let is_secret = |value: &String| is_wildcard(value) || secrets::is_distinctive(value);
+            let has_changed_by_itself = if recorded.len() == live.len() {
+                is_volatile_name(name(at)) || (is_changeable(at) && recorded.iter().chain(live).any(is_secret))
+            } else {
+                (recorded.is_empty() && is_volatile_name(name(at)))
+                    || (is_credential(name(at)) && recorded.iter().chain(live).all(is_secret))
+            };
+            if !is_given && (has_changed_by_itself || all(&|recorded, live| steady(recorded) == steady(live))) {
                 difference.volatile += 1;
             } else {
                 difference.telling += 1;

@@ -11,7 +11,9 @@ use crate::generate::control::control;
 use crate::upstream::message::end_to_end;
 
 /// They are about the very bytes, which no example can know.
-const OF_THE_BODY: [&str; 6] = ["contenttype", "contentencoding", "contentmd5", "digest", "checksum", "crc"];
+const OF_THE_BODY: [&str; 2] = ["contenttype", "contentencoding"];
+/// A client may check them, so they are sent only if they are required.
+const CHECKSUMS: [&str; 4] = ["contentmd5", "digest", "checksum", "crc"];
 /// The endings of the names of headers that hold a number, though many files call them strings.
 const COUNTS: [&str; 9] = ["count", "total", "limit", "remaining", "reset", "page", "pages", "size", "after"];
 const DATES: [&str; 3] = ["date", "modified", "expires"];
@@ -26,6 +28,7 @@ pub fn declared(response: &Response<'_>, has_siblings: bool) -> HeaderMap {
         let is_required = header.value["required"] == true;
         let text = match made(header, has_siblings) {
             _ if OF_THE_BODY.iter().any(|word| bare.contains(word)) => continue,
+            _ if !is_required && CHECKSUMS.iter().any(|word| bare.contains(word)) => continue,
             // The reply is the last page, and no reason to wait.
             _ if bare == "link" && is_required => "<>; rel=\"first\"".to_owned(),
             _ if control("headers", &bare).is_some() && is_required => String::new(),

@@ -86,6 +86,7 @@ fn acceptance(ranges: &[&str], media_type: &str) -> (u16, u8) {
         let (wanted, own) = (essence(range), parameters(range));
         let exactness = match wanted.strip_suffix('*') {
             None if wanted == name => 3 + u8::from(own.iter().any(|pair| parameters(media_type).contains(pair))),
+            None if [&wanted, &name].iter().all(|either| either.ends_with("/xml")) => 2,
             Some("*/") => 1,
             Some(kind) if name.starts_with(kind) => 2,
             _ => return None,

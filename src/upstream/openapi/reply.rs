@@ -12,6 +12,7 @@ use super::response::{Body, Response};
 use super::xml::{self, Dialect};
 use super::{events, headers};
 use crate::base::json::{bare_name, pointer, text_of};
+use crate::generate::control::control;
 use crate::generate::fit;
 use crate::generate::reply::Full;
 use crate::schema::Schema;
@@ -81,7 +82,11 @@ impl Replies {
         }
         let reply = |value: Value| BaseReply {
             text: written(&value, body, schema.as_ref(), dialect),
-            placeholders: placeholders.iter().filter(|at| value.pointer(at).is_some()).cloned().collect(),
+            placeholders: placeholders
+                .iter()
+                .filter(|at| value.pointer(at).is_some() || is_cursor(at))
+                .cloned()
+                .collect(),
             json: (format == Format::Json).then(|| Arc::new(value)),
             ..head.clone()
         };
@@ -182,4 +187,9 @@ pub fn without_items(value: &Value, schema: Option<&Schema>) -> Value {
         }
         if conforms(&emptied) || !conforms(&page) { emptied } else { page }
     })
+}
+
+/// One that was left out, to end the list, is made up too.
+fn is_cursor(at: &str) -> bool {
+    control(&pointer::last(pointer::parent(at)), &pointer::last(at)).is_some()
 }

@@ -30,7 +30,7 @@ impl<'a> Response<'a> {
         let ranked = responses.members().filter_map(|(code, response)| match code.parse() {
             Ok(status @ 200..=299) => Some((status, status, response)),
             _ if code.eq_ignore_ascii_case("2xx") => Some((300, 200, response)),
-            Ok(status @ (301..=303 | 307 | 308)) => Some((status, status, response)),
+            Ok(status @ (300..=303 | 307 | 308)) => Some((status, status, response)),
             _ if code.eq_ignore_ascii_case("3xx") => Some((400, 302, response)),
             Ok(101) => Some((401, 101, response)),
             _ if code == "default" => Some((402, 200, response)),

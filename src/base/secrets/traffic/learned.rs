@@ -10,11 +10,24 @@ use serde_json::{Map, Value};
 use super::named;
 use super::redactor::{Redactor, unescaped};
 use crate::base::json::bare_name;
-use crate::base::secrets::names::{is_credential_value, is_description, is_session_cookie};
+use crate::base::secrets::names::{is_credential_value, is_description, is_session_cookie, may_be_credential};
 use crate::base::secrets::{self, is_credential, is_distinctive, is_secret_header, is_secret_name, urls};
 
 /// In a pair such as `{"name": "DB_PASSWORD", "value": "…"}`, the endings of the keys of its two halves.
-const NAMING_KEYS: [&str; 6] = ["name", "key", "variable", "header", "field", "label"];
+const NAMING_KEYS: [&str; 12] = [
+    "name",
+    "key",
+    "id",
+    "variable",
+    "header",
+    "field",
+    "label",
+    "setting",
+    "option",
+    "property",
+    "param",
+    "parameter",
+];
 const VALUE_KEYS: [&str; 6] = ["value", "values", "val", "data", "content", "text"];
 
 #[derive(Default)]
@@ -204,7 +217,7 @@ impl Learned {
         let is_secret = match context {
             Context::Secret => !is_credential(key) || is_credential_value(key, text),
             Context::Inside => is_distinctive(text) && !text.contains(' ') && !text.contains("://"),
-            Context::Plain => false,
+            Context::Plain => urls::is_opaque(text) && !text.contains([' ', '/']) && may_be_credential(key),
         };
         if is_secret {
             self.add_member(key, text);

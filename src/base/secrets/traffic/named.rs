@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 use crate::base::json::byte_regex;
 use crate::base::secrets::given::is_scheme;
 use crate::base::secrets::names::is_credential_value;
-use crate::base::secrets::{is_credential, is_distinctive, is_secret_header, urls};
+use crate::base::secrets::{is_credential, is_distinctive, is_secret_parameter, urls};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Syntax {
@@ -23,7 +23,7 @@ enum Syntax {
 }
 
 /// Each has a text without which it cannot match. `NAME` stands for the name.
-const FORMS: [(Syntax, &str, &str); 11] = [
+const FORMS: [(Syntax, &str, &str); 12] = [
     (Syntax::Pair, "\"", r#""NAME"\s*:\s*\[?\s*"(?<value>(?:[^"\\]|\\.)+)""#),
     (Syntax::Query, "=", r#"(?:^|[?&;#]|\\u0026)NAME=(?<value>(?:[^&\s"'<>\\;]|\\/)+)"#),
     (Syntax::Pair, "=", r#"(?:^|\s)NAME ?= ?["'](?<value>[^"'\r\n]+)["']"#),
@@ -34,6 +34,8 @@ const FORMS: [(Syntax, &str, &str); 11] = [
     (Syntax::Unnamed, "eyJ", r"(?<value>eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)"),
     (Syntax::Unnamed, "Bearer ", r"Bearer (?<value>[\w.~+/-]*\d[\w.~+/-]*=*)"),
     (Syntax::Unnamed, "PRIVATE KEY", r"(?<value>-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+)"),
+    // Go's driver for MySQL.
+    (Syntax::Unnamed, "@tcp(", r#"\w:(?<value>[^\s"'<>:]+)@tcp\("#),
     (Syntax::UrlUser, "@", r#"(?<name>\w+)://(?<value>[^\s/?#"'<>]+)@"#),
 ];
 
@@ -55,7 +57,7 @@ pub fn in_text(text: &str, is_data: &dyn Fn(&str) -> bool) -> Vec<Range<usize>> 
             let parts = match syntax {
                 Syntax::Pair if is_credential_value(name, value) => parts_of(value),
                 // There, `key` may also be the id of a thing.
-                Syntax::Query if is_credential(name) || (is_secret_header(&name.to_lowercase()) && !is_data(value)) => {
+                Syntax::Query if is_credential(name) || (is_secret_parameter(name, value) && !is_data(value)) => {
                     parts_of(value)
                 }
                 Syntax::Prose if is_credential(name) && is_distinctive(value) => parts_of(value),
