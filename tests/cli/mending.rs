@@ -166,6 +166,7 @@ fn learners() -> Value {
                 ["/user/login", "^[^a]", "KeyError: 'login'"],
             ])
         ),
+        insisting("own", json!([["/room", ".", r#"Expected the body to be a dictionary with a key "room""#]])),
         insisting("rooms", json!([["/rooms", r"^\[", "Cannot read properties of undefined (reading 'map')"]])),
         insisting("list", json!([["", r"^\[", "data.map is not a function"], ["/0/id", r"^\d", "0.id: Required"]])),
         insisting(
@@ -189,7 +190,7 @@ fn learners() -> Value {
 fn with_no_file_replies_are_learned_and_check_nothing() {
     let project = Project::new(json!({"tools": learners()}));
     let run = project.run(OFFLINE);
-    assert_eq!(worked(&run), ["keys", "rooms", "list", "tree", "signs", "cached", "typed"], "{}", run.text);
+    assert_eq!(worked(&run), ["keys", "own", "rooms", "list", "tree", "signs", "cached", "typed"], "{}", run.text);
     assert!(run.report["tools"].as_array().unwrap().iter().all(|tool| tool["results"] == 0), "{}", run.text);
     assert!(refusals(&run).is_empty() && !run.text.contains("SCHEMA-006"), "{}", run.text);
     assert!(

@@ -26,6 +26,8 @@ const FORMS: &[&str] = &[
     r"(?<entries>Cannot convert undefined or null to object)",
     // Python's SDKs send a `KeyError` as the bare key.
     r#"(?:KeyError(?:: |\()|^|: )['"](?<key>[\w.@-]+)['"]\)?$"#,
+    // A client's own check of its reply.
+    r#"(?i:(?:with a|missing|no|lacks(?: the)?)(?: required)? (?:key|field|property):? )['"`](?<demanded>[\w@-]+)['"`]"#,
     r"(?<indexed>KeyError: 0|tool \S+: 0$|slice\(None, |unhashable type: 'slice')",
     r"'(?<owner>\w+)' object (?:has no attribute '(?<attribute>\w+)'|is not (?<ability>iterable|subscriptable))",
     r"(?<keyed>string|list) indices must be integers|must be a mapping, not (?<spread>\w+)",
@@ -54,8 +56,8 @@ pub fn read(text: &str) -> Vec<Complaint> {
         vec![named, list_for_object(), unnamed(Wanted::Kind(Array))]
     } else if has("entries") {
         vec![unnamed(Wanted::Kind(Object))]
-    } else if has("key") {
-        vec![Complaint::of_key(&[], part("key"), Found::Absent, Wanted::Unknown)]
+    } else if has("key") || has("demanded") {
+        vec![Complaint::of_key(&[], &[part("key"), part("demanded")].concat(), Found::Absent, Wanted::Unknown)]
     } else if has("indexed") {
         vec![list_for_object()]
     } else {
