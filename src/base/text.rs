@@ -2,16 +2,18 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use regex::bytes::Regex;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{json, secrets};
 
 static HIDES_DATA: AtomicBool = AtomicBool::new(false);
-static HIDES_PATHS: AtomicBool = AtomicBool::new(false);
 
-/// Text that a server or a suite has a part in. It is printed and serialised with its secrets masked.
+/// Text that a server or a suite has a part in. It is printed and serialised with its secrets masked, and
+/// under `--values hide` without the paths of requests.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 pub struct Text(String);
 
@@ -37,7 +39,12 @@ impl<T: Into<String>> From<T> for Text {
 
 impl fmt::Display for Text {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&secrets::mask(&self.0))
+        let text = secrets::mask(&self.0);
+        if HIDES_DATA.load(Ordering::Relaxed) {
+            formatter.write_str(&without_paths(&text))
+        } else {
+            formatter.write_str(&text)
+        }
     }
 }
 
@@ -60,29 +67,26 @@ impl Data {
         HIDES_DATA.store(true, Ordering::Relaxed);
     }
 
-    /// To be told before the run, since a message may name a request.
-    pub fn hide_paths() {
-        HIDES_PATHS.store(true, Ordering::Relaxed);
-    }
-
-    /// A request such as `GET /users/7`, whose path may hold data. A template such as `GET /users/{id}` holds none.
-    pub fn request(request: &str) -> String {
-        match request.split_once(' ') {
-            Some((method, target)) if HIDES_PATHS.load(Ordering::Relaxed) && !is_template(target) => {
-                format!("{method} {}", secrets::MASK)
-            }
-            _ => request.to_owned(),
-        }
-    }
-
     pub fn shown(&self) -> Option<String> {
         self.0.as_ref().filter(|_| !HIDES_DATA.load(Ordering::Relaxed)).map(Text::to_string)
     }
 }
 
-/// The path of a real URL has its braces escaped.
-fn is_template(target: &str) -> bool {
-    target.starts_with('/') && target.contains('{')
+/// The path in `GET /users/7` may hold data. That in `GET /users/{id}` holds none: a real path has its braces escaped.
+fn without_paths(text: &str) -> String {
+    static REQUEST: LazyLock<Regex> = LazyLock::new(|| {
+        let methods = "GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS|TRACE|QUERY|PROPFIND|PROPPATCH|MKCOL|COPY|MOVE|LOCK|UNLOCK|REPORT|SEARCH";
+        json::byte_regex(&format!(r"(?-u)\b(?:{methods}) (?<target>[\w.:\[\]-]*/[^\s`]*[^\s`:,.])"))
+    });
+    let (mut shown, mut done) = (String::new(), 0);
+    for target in REQUEST.captures_iter(text.as_bytes()).filter_map(|request| request.name("target")) {
+        let path = &text[target.range()];
+        if !(path.starts_with('/') && path.contains('{')) {
+            shown = shown + &text[done..target.start()] + secrets::MASK;
+            done = target.end();
+        }
+    }
+    shown + &text[done..]
 }
 
 /// A line of a file. The path is absolute until `locate` makes it relative to the repository.

@@ -122,9 +122,6 @@ impl Reports {
 
     /// Refuses reports that could not be written after the run, or would replace a file that has been read.
     pub fn check(&self) -> Result<()> {
-        if self.values == Values::Hide {
-            Data::hide_paths();
-        }
         let files = self.files();
         for (index, (_, path)) in files.iter().enumerate() {
             if files[..index].iter().any(|(_, earlier)| files::is_same(earlier, path)) {

@@ -142,7 +142,7 @@ pub struct UpstreamEvidence {
 
 impl UpstreamEvidence {
     pub fn new(request: &str, change: impl Into<Text>) -> Self {
-        Self { request: Data::request(request).into(), change: change.into() }
+        Self { request: request.into(), change: change.into() }
     }
 }
 

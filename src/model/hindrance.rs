@@ -1,7 +1,7 @@
 //! What an offline server got in the place of something that it needs.
 
 use super::http_exchange::{AnsweredBy, HttpExchange, service};
-use crate::base::{Data, json};
+use crate::base::json;
 
 /// What follows one may be mcpvouch's doing, and not the server's.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub enum Hindrance {
 impl Hindrance {
     pub fn of(exchange: &HttpExchange) -> Option<Self> {
         match exchange.answered_by {
-            AnsweredBy::NoFile => Some(Self::NoFile(json::cut(&Data::request(&exchange.shown()), 400))),
+            AnsweredBy::NoFile => Some(Self::NoFile(json::cut(&exchange.shown(), 400))),
             AnsweredBy::Refused => Some(Self::Refused(service(&exchange.url))),
             _ => None,
         }

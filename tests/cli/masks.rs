@@ -32,6 +32,9 @@ fn no_secret_that_the_traffic_names_is_in_a_recording_a_report_or_a_log() {
         json!({"headers": [["Authorization", "@"]]}),
         json!({"SecretString": r#"{"user":"a","pin":"@"}"#}),
         json!({"database_url": "postgres://app:@AT.db.test/app"}),
+        json!({"database_url": "postgres://app:a/b#@AT.db.test/app"}),
+        json!({"options": [{"option_name": "mailserver_pass", "option_value": "@"}]}),
+        json!({"pairs": [{"k": "api_key", "v": "@"}]}),
         json!({"next": "https://api.test/n?access_token=@"}),
         json!({"status": 200, "body": "<a><Password>@</Password></a>"}),
         json!({"status": 200, "body": "data: {\"refresh_token\": \"@\"}\n\n"}),
@@ -200,11 +203,17 @@ fn hidden_values_leave_no_path_of_a_request() {
         Project::new(json!({"tools": tools})).har(json!([entry("GET /users/private/n", json!({"n": 1, "list": [1]}))]));
     let check = "check -v --vary all --sarif r.sarif --markdown r.md --junit r.xml --upstream api.har -- FIXTURE";
     project.run(check).says("GET /users/private/n").says("api.test/private");
-    let run = project.run(&check.replace("-v ", "-v --values hide "));
-    for text in ["report.json", "r.sarif", "r.md", "r.xml"].map(|file| project.read(file)).iter().chain([&run.text]) {
-        assert_eq!(text.lines().find(|line| line.contains("private")), None);
+    project.run(&check.replace("-v ", "--shard 1/1 "));
+    project.write("shard.json", &project.read("report.json"));
+    let merge = "merge shard.json -v --sarif r.sarif --markdown r.md --junit r.xml";
+    for command in [check, merge] {
+        let run = project.run(&command.replace("-v ", "-v --values hide "));
+        let files = ["report.json", "r.sarif", "r.md", "r.xml"].map(|file| project.read(file));
+        for text in files.iter().chain([&run.text]) {
+            assert_eq!(text.lines().find(|line| line.contains("private")), None);
+        }
+        run.says("GET ***");
     }
-    run.says("GET ***");
 }
 
 #[test]
@@ -218,4 +227,7 @@ fn init_takes_a_databases_user_for_a_name_and_its_password_only_where_it_is_one(
     );
     let suite = project.read("other.yml");
     assert!(suite.contains("postgresql://app:${secret:") && suite.contains("postgres-mcp"), "{suite}");
+    project.run("init --output third.yml --var DATABASE_URI=postgresql://app:q7Zx/w9K#1@host/db -- FIXTURE");
+    let suite = project.read("third.yml");
+    assert!(suite.contains("${secret:") && !suite.contains("q7Zx") && !suite.contains("w9K"), "{suite}");
 }

@@ -1,7 +1,7 @@
 //! `--record` over an earlier recording loses nothing, and repeats itself only where that matters.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use serde_json::{Value, json};
 
@@ -86,6 +86,23 @@ fn a_run_that_is_cut_short_or_in_which_no_call_succeeds_replaces_nothing() {
     project.script(script);
     project.run(&format!("run {FLAGS}")).says("wrote api.har");
     assert!(replies(&project).starts_with("a=403 b=1 c=403"), "{}", replies(&project));
+}
+
+#[test]
+fn a_graphql_refusal_with_the_status_200_replaces_nothing() {
+    let tool = with(wrapper("a", json!("/graphql")), json!({"outputSchema": {"type": "object"}}));
+    let mut project = Project::new(json!({"tools": [tool]}));
+    let has_expired = Arc::new(AtomicBool::new(false));
+    let read = has_expired.clone();
+    project.api(move |_| match read.load(Relaxed) {
+        true => json!({"errors": [{"message": "The key has expired"}]}),
+        false => json!({"data": {"n": 1}}),
+    });
+    project.run(&format!("check {FLAGS} -- FIXTURE")).says("wrote api.har");
+    let first = project.read("api.har");
+    has_expired.store(true, Relaxed);
+    project.run(&format!("check {FLAGS} -- FIXTURE")).says("api.har was not replaced");
+    assert_eq!(project.read("api.har"), first);
 }
 
 #[cfg(unix)]

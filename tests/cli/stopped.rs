@@ -110,6 +110,24 @@ fn a_recorded_call_with_another_query_or_body_is_stale() {
     }
 }
 
+#[test]
+fn a_value_of_another_type_or_a_time_in_the_place_of_a_date_is_another_request() {
+    let posting = |limit: Value, since: &str| {
+        let fetch = json!({"url": format!("{API}/n"), "method": "POST", "body": {"limit": limit, "since": since}});
+        json!({"tools": [wrapper("t", fetch), sound("other")]})
+    };
+    let project = recorded(posting(json!(5), "2024-01-01"), json!({"n": 1}));
+    project.script(posting(json!(5), "2031-12-31"));
+    project.run(REPLAY).exits(0).finds(&[]);
+    for (script, difference) in [
+        (posting(json!("5"), "2024-01-01"), r#"`/limit` was `5`, and is `"5"`"#),
+        (posting(json!(5), "2024-01-01T00:00:00Z"), "`/since` was `2024-01-01`"),
+    ] {
+        project.script(script);
+        project.run(REPLAY).exits(1).finds(&["UPSTREAM-002 recorded"]).says(difference);
+    }
+}
+
 fn statistics(events: u32) -> Value {
     json!({"url": "https://auth.test/batch", "method": "POST", "body": {"events": events}, "optional": true})
 }

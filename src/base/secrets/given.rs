@@ -1,11 +1,15 @@
 //! Finds the secrets in what the user gives: headers, URLs, variables, arguments and command lines.
 
+use std::sync::LazyLock;
+
 use base64::Engine as _;
 use percent_encoding::percent_decode_str;
+use regex::bytes::Regex;
 use serde_json::Value;
 use url::Url;
 
 use super::{add, is_secret_name, names, urls};
+use crate::base::json::byte_regex;
 
 /// A header's value: the credential alone if it follows a scheme such as `Bearer`, and each cookie too.
 pub fn add_header(name: &str, value: &str) {
@@ -58,6 +62,10 @@ pub fn add_server_url(url: &Url) {
 
 /// A variable or flag's value, if its name says that it is secret, or else the secrets inside it.
 pub fn add_named(name: &str, value: &str) {
+    static PASSWORD: LazyLock<Regex> = LazyLock::new(|| byte_regex(&format!("(?-u){}", urls::UNESCAPED_PASSWORD)));
+    if let Some(password) = PASSWORD.captures(value.as_bytes()).and_then(|url| url.name("value")) {
+        add(&value[password.range()]);
+    }
     let is_setting = || matches!(value, "true" | "false" | "none") || std::path::Path::new(value).exists();
     let in_json = value.trim_start().starts_with(['{', '[', '"']).then(|| serde_json::from_str::<Value>(value).ok());
     match (Url::parse(value), in_json.flatten()) {

@@ -38,7 +38,7 @@ pub fn is_credential(name: &str) -> bool {
             application|shared|subscription|admin|service|stream|write";
         let words = "token|secret|password|passwd|passphrase|passcode|credential|authorization|cookie|jwt|accesskeyid";
         let form = "string|value|text|plain|plaintext|binary|hash|pem|data|hex|encrypted|confirm|confirmation";
-        let pass = "(^|db|smtp|ftp|mail|proxy|user|admin|root|auth|login|redis|mysql|pg)pass|pwd";
+        let pass = "(^|db|smtp|ftp|mail|server|proxy|user|admin|root|auth|login|redis|mysql|pg)pass|pwd";
         byte_regex(&format!("(?-u)({words}|({keys})key|(recovery|backup)code|{pass})s?({form}|{WHICH})*$"))
     });
     let is_variable = name.contains('_') && !name.contains(char::is_lowercase);

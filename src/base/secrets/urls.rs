@@ -2,6 +2,10 @@
 
 use super::{MASK, is_common_word, is_credential, is_distinctive};
 
+/// A password with a bare `/`, `?` or `#`. No URL may have one, but database drivers such as SQLAlchemy take it.
+pub(super) const UNESCAPED_PASSWORD: &str =
+    r#"\w://[\w.%-]*:(?<value>\d*[^\d\s"'<>@,/?#{$][^\s"'<>@,/?#]*[/?#][^\s"'<>@]*)@[\w\[]"#;
+
 pub(super) fn is_web(scheme: &str) -> bool {
     matches!(scheme, "http" | "https" | "ws" | "wss")
 }

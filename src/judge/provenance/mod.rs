@@ -9,7 +9,6 @@ mod trials;
 
 use std::collections::HashSet;
 
-use crate::base::Data;
 use crate::model::{AnsweredBy, Edit, Failure, FailureKind, Finding, HttpExchange, Sink, UpstreamEvidence};
 use crate::rules::made_up_reply::{self, Kind};
 use crate::rules::{self, Call, Property};
@@ -65,7 +64,7 @@ impl<'a> ProvenanceSink<'a> {
 
     /// The only values that are made up in a recording are its masks, which say nothing of what the API may send.
     fn is_of_a_mask(&self, (kind, evidence): &(Kind, UpstreamEvidence)) -> bool {
-        let is_blamed = |exchange: &&HttpExchange| Data::request(&exchange.request) == evidence.request.raw();
+        let is_blamed = |exchange: &&HttpExchange| exchange.request == evidence.request.raw();
         let blamed: Vec<&HttpExchange> = self.call.http.iter().filter(is_blamed).collect();
         matches!(kind, Kind::Placeholder)
             && !blamed.is_empty()

@@ -1,6 +1,6 @@
 use indexmap::IndexSet;
 
-use crate::base::{Data, json};
+use crate::base::json;
 use crate::model::{AnsweredBy, HttpExchange, Level, ReplyEdit, Sink, service};
 use crate::rules::call::Call;
 use crate::rules::property::Property;
@@ -33,7 +33,7 @@ pub fn shown(missed: &HttpExchange) -> String {
         "CONNECT" => format!("a request to {}, for which the server refused mcpvouch's certificate", missed.url),
         _ => {
             let obstacle = missed.obstacle.as_ref().map(|obstacle| format!(": {obstacle}")).unwrap_or_default();
-            json::cut(&Data::request(&missed.shown()), 400) + &obstacle
+            json::cut(&missed.shown(), 400) + &obstacle
         }
     }
 }

@@ -12,7 +12,6 @@ use serde_json::Value;
 
 use super::message::{Request, Response};
 use super::source::{Answer, Source};
-use crate::base::Data;
 use crate::base::json::{self, pointer};
 use crate::base::threads;
 use crate::model::{Edit, HttpExchange, ReplyEdit, Variation, VariationKind};
@@ -72,7 +71,7 @@ pub fn variations(exchange: &HttpExchange, schema: Option<&Schema>) -> Vec<Varia
         change: ReplyEdit { request: request.clone(), edit: Edit::Status(status) },
         kind: VariationKind::Likely,
         words: format!("the status is {status}"),
-        origin: format!("{} has the status {status}", Data::request(request)),
+        origin: format!("{request} has the status {status}"),
     });
     of_body.into_iter().flatten().chain(failures).collect()
 }
@@ -100,9 +99,7 @@ fn of_body(request: &str, body: &Value, schema: Option<&Schema>) -> Vec<Variatio
                 _ => continue,
             };
             let subject = if place.pointer.is_empty() { "the body".to_owned() } else { format!("`{}`", place.pointer) };
-            let owner = proposal
-                .component
-                .unwrap_or_else(|| format!("{} {}", Data::request(request), pointer::shown(&place.pointer)));
+            let owner = proposal.component.unwrap_or_else(|| format!("{request} {}", pointer::shown(&place.pointer)));
             variations.push(Variation {
                 change: ReplyEdit { request: request.to_owned(), edit: proposal.edit },
                 kind,

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
-use serde_json::Value;
+use regex::bytes::{Captures, Regex};
+use serde_json::{Number, Value};
 
 use crate::base::fits_wildcards;
 use crate::base::json::{self, byte_regex, leaves, text_of};
@@ -37,7 +37,7 @@ pub struct Given(HashSet<String>);
 impl Given {
     pub fn of(arguments: &Value) -> Self {
         let mut given = HashSet::new();
-        leaves(arguments, &mut |_, leaf| _ = given.insert(text_of(leaf)));
+        leaves(arguments, &mut |_, leaf| given.extend([text_of(leaf), typed_text(leaf)]));
         Self(given)
     }
 
@@ -55,7 +55,7 @@ impl Parameters {
         }
         let media_type = header(&request.headers, "content-type");
         if let Ok(body) = serde_json::from_slice(&request.body) {
-            leaves(&body, &mut |at, leaf| add(at.to_owned(), text_of(leaf)));
+            leaves(&body, &mut |at, leaf| add(at.to_owned(), typed_text(leaf)));
         } else if media_type.contains("urlencoded") {
             for (name, value) in url::form_urlencoded::parse(&request.body) {
                 add(format!("/{name}"), value.into());
@@ -135,6 +135,14 @@ impl Parameters {
     }
 }
 
+/// A string keeps its quotes if it would otherwise read as another type, so that `"5"` is not `5`.
+fn typed_text(leaf: &Value) -> String {
+    match leaf.as_str() {
+        Some(text) if matches!(text, "true" | "false" | "null") || text.parse::<Number>().is_ok() => leaf.to_string(),
+        _ => text_of(leaf),
+    }
+}
+
 fn name(at: &str) -> &str {
     at.rsplit([QUERY, '/']).next().unwrap_or(at)
 }
@@ -180,13 +188,15 @@ fn is_volatile_name(name: &str) -> bool {
             .any(|end| name.ends_with(end))
 }
 
-/// The text without its dates, times and UUIDs.
+/// The text with only the kind of each of its times, dates and UUIDs.
 pub fn steady(text: &str) -> Vec<u8> {
     static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
-        let time = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+ ]\d\d:?\d\d)?)?|\d{8}T\d{6}Z";
-        let since_1970 = r"\b(1[5-9]|2[0-4])\d{8}(\d{3}){0,3}(\.\d+)?\b";
-        let uuid = "[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";
-        byte_regex(&format!("(?-u){uuid}|{time}|{since_1970}"))
+        let date = r"\d{4}-\d\d-\d\d";
+        let time = format!(r"{date}[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+ ]\d\d:?\d\d)?|\d{{8}}T\d{{6}}Z");
+        let since_1970 = r"\b(?:1[5-9]|2[0-4])\d{8}(?:\d{3}){0,3}(?:\.\d+)?\b";
+        let uuid = "[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}";
+        byte_regex(&format!("(?-u)({uuid})|({time})|({date})|({since_1970})"))
     });
-    VOLATILE.replace_all(text.as_bytes(), &b"\0"[..]).into_owned()
+    let kind = |found: &Captures<'_>| Vec::from_iter(found.iter().map(|group| u8::from(group.is_some())));
+    VOLATILE.replace_all(text.as_bytes(), kind).into_owned()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// The suite's test or the tool's generated calls that an entry belongs to. A new recording replaces each as a whole.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -112,7 +112,19 @@ impl Merge<'_> {
 }
 
 fn has_worked(entry: &Value) -> bool {
-    matches!(entry["response"]["status"].as_u64(), Some(200..400)) && entry["_call"]["succeeded"] != false
+    let response = &entry["response"];
+    matches!(response["status"].as_u64(), Some(200..400))
+        && entry["_call"]["succeeded"] != false
+        && !response["content"]["text"].as_str().is_some_and(is_graphql_refusal)
+}
+
+/// GraphQL refuses a request, such as one with an expired key, with the status 200, `errors` and no `data`.
+fn is_graphql_refusal(body: &str) -> bool {
+    body.contains("\"errors\"")
+        && serde_json::from_str::<Map<String, Value>>(body).is_ok_and(|members| {
+            members.get("errors").is_some_and(|errors| errors[0]["message"].is_string())
+                && members.iter().all(|(key, member)| key == "errors" || key == "extensions" || member.is_null())
+        })
 }
 
 /// `entries` are one server's new ones. If it made calls, it is those that count.

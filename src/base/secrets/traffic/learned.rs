@@ -187,7 +187,14 @@ impl Learned {
     }
 
     fn add_members(&mut self, members: &Map<String, Value>, context: Context) {
-        let is_among = |key: &str, endings: &[&str]| endings.iter().any(|ending| bare_name(key).ends_with(ending));
+        let is_among = |key: &str, endings: &[&str]| {
+            let word = match key {
+                "k" => "key".to_owned(),
+                "v" => "value".to_owned(),
+                _ => bare_name(key),
+            };
+            endings.iter().any(|ending| word.ends_with(ending))
+        };
         let names_secret = |(key, member): (&String, &Value)| match member {
             Value::String(name) if is_among(key, &NAMING_KEYS) => is_credential(&name.replace([' ', '/'], "_")),
             Value::String(kind) => key.eq_ignore_ascii_case("type") && (kind == "SecureString" || is_credential(kind)),

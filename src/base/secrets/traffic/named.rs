@@ -23,7 +23,7 @@ enum Syntax {
 }
 
 /// Each has a text without which it cannot match. `NAME` stands for the name.
-const FORMS: [(Syntax, &str, &str); 12] = [
+const FORMS: [(Syntax, &str, &str); 13] = [
     (Syntax::Pair, "\"", r#""NAME"\s*:\s*\[?\s*"(?<value>(?:[^"\\]|\\.)+)""#),
     (Syntax::Query, "=", r#"(?:^|[?&;#]|\\u0026)NAME=(?<value>(?:[^&\s"'<>\\;]|\\/)+)"#),
     (Syntax::Pair, "=", r#"(?:^|\s)NAME ?= ?["'](?<value>[^"'\r\n]+)["']"#),
@@ -36,6 +36,7 @@ const FORMS: [(Syntax, &str, &str); 12] = [
     (Syntax::Unnamed, "PRIVATE KEY", r"(?<value>-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+)"),
     // Go's driver for MySQL.
     (Syntax::Unnamed, "@tcp(", r#"\w:(?<value>[^\s"'<>:]+)@tcp\("#),
+    (Syntax::Unnamed, "@", urls::UNESCAPED_PASSWORD),
     (Syntax::UrlUser, "@", r#"(?<name>\w+)://(?<value>[^\s/?#"'<>]+)@"#),
 ];
 
