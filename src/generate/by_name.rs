@@ -73,9 +73,13 @@ pub fn matching(pattern: &str) -> Vec<Value> {
     pattern::samples(pattern, 0, 0).into_iter().map(Value::from).collect()
 }
 
+pub fn is_status(name: &str) -> bool {
+    names::ends_in(name, "status state phase")
+}
+
 /// If the key holds a job's state, the values that end the wait for it come first.
 pub fn put_finished_first(name: &str, values: &mut [Value]) {
-    if names::ends_in(name, "status state phase") {
+    if is_status(name) {
         values.sort_by_key(|value| !value.as_str().is_some_and(|text| names::is_among(&text.to_lowercase(), FINISHED)));
     }
 }

@@ -34,6 +34,8 @@ pub struct Variation {
     pub words: String,
     /// Equal for changes with one cause, such as a shared component.
     pub origin: String,
+    /// It gives a status another of its listed values, by which the API may say that it has failed or is not done.
+    pub is_other_status: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

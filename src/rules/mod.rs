@@ -30,7 +30,7 @@ mod subject;
 
 pub use breaking::stopped_working;
 pub use call::{Answer, Call};
-pub use calls::absent_arguments;
+pub use calls::{absent_arguments, programming_error};
 pub use cover::unchecked_tool;
 pub use departure::{Departure, Unplayed};
 pub use port::big_integer;

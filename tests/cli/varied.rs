@@ -73,6 +73,24 @@ fn each_kind_of_change_is_tried_when_asked_for() {
 }
 
 #[test]
+fn a_tool_may_refuse_or_wait_on_another_status_but_not_trip_over_it() {
+    let refusing = |name, at, error| untyped(name, "/n", json!({"insists": [[at, "OK|red", error]]}));
+    let tools = [
+        refusing("tells", "/status", "Geocoding failed: the quota is used up"),
+        untyped("waits", "/n", json!({"polls_ms": 100, "polls_until": "OK"})),
+        refusing("trips", "/status", "Cannot read properties of undefined (reading 'label')"),
+        refusing("lacks", "/status", "'DENIED' is not a valid Status"),
+        refusing("picky", "/colour", "No such colour"),
+    ];
+    let described = object(json!({"status": {"enum": ["OK", "DENIED"]}, "colour": {"enum": ["red", "blue"]}}));
+    let run = Project::new(json!({"tools": tools})).describing("/n", described).run(DESCRIBED);
+    let mut found = changes(run.exits(0));
+    found.sort();
+    let wanted = [r#"lacks `/status` is "DENIED""#, r#"picky `/colour` is "blue""#, r#"trips `/status` is "DENIED""#];
+    assert_eq!(found, wanted.map(|change| format!("UPSTREAM-001 {change}")));
+}
+
+#[test]
 fn one_change_of_many_is_found_in_few_calls_and_an_untyped_tool_counts_as_checked() {
     let fields = (0..200).map(|index| (format!("f{index}"), json!({"type": "integer", "nullable": true}))).collect();
     let project = Project::new(json!({"tools": [untyped("t", "/n", json!({"needs": ["/f137"]}))]}))

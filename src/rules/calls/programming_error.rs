@@ -70,6 +70,12 @@ const FORMS: &[&str] = &[
     r"undefined method \S+ for nil|Call to a member function \w+\(\) on null",
 ];
 
+static FORM: LazyLock<Regex> = LazyLock::new(|| byte_regex(&format!("(?m-u){}", FORMS.join("|"))));
+
+pub fn is_worded_by_runtime(error: &str) -> bool {
+    FORM.is_match(error.trim().as_bytes())
+}
+
 fn check(call: &Call<'_>, sink: &mut dyn Sink) {
     if call.gave_result() || !call.http.iter().all(is_real) || call.rejection().is_some() {
         return;
@@ -98,7 +104,6 @@ fn is_valid(call: &Call<'_>) -> bool {
 }
 
 fn is_own_bug(text: &str, call: &Call<'_>) -> bool {
-    static FORM: LazyLock<Regex> = LazyLock::new(|| byte_regex(&format!("(?m-u){}", FORMS.join("|"))));
     static RELAYED: LazyLock<Regex> = LazyLock::new(|| {
         byte_regex(r"(?i-u)\b(status|http|api error|code)\W{0,3}(code\W{0,3})?[45]\d\d\b|internal server error")
     });

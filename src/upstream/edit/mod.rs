@@ -14,6 +14,7 @@ use super::message::{Request, Response};
 use super::source::{Answer, Source};
 use crate::base::json::{self, pointer};
 use crate::base::threads;
+use crate::generate::by_name::is_status;
 use crate::model::{Edit, HttpExchange, ReplyEdit, Variation, VariationKind};
 use crate::schema::Schema;
 use place::Place;
@@ -72,6 +73,7 @@ pub fn variations(exchange: &HttpExchange, schema: Option<&Schema>) -> Vec<Varia
         kind: VariationKind::Likely,
         words: format!("the status is {status}"),
         origin: format!("{request} has the status {status}"),
+        is_other_status: false,
     });
     of_body.into_iter().flatten().chain(failures).collect()
 }
@@ -105,6 +107,7 @@ fn of_body(request: &str, body: &Value, schema: Option<&Schema>) -> Vec<Variatio
                 kind,
                 words: format!("{subject} {}", proposal.predicate),
                 origin: format!("{owner} {}", proposal.cause),
+                is_other_status: proposal.cause == propose::OTHER_MEMBER && place.key.is_some_and(is_status),
             });
         }
     }

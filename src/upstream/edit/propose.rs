@@ -13,6 +13,7 @@ use crate::schema::Schema;
 use crate::schema::graph::Id;
 use crate::schema::shape::{Shape, type_of};
 
+pub const OTHER_MEMBER: &str = "is another member of its enum";
 const NEW_KEY: &str = "mcpvouch_new_key";
 const UNKNOWN_MEMBER: &str = "mcpvouch_unknown";
 const MAX_MEMBERS: usize = 100;
@@ -101,7 +102,7 @@ fn members(place: &Place<'_>) -> Vec<Proposal> {
     let is_new = |member: &&Value| !member.is_null() && place.values().any(|value| value != *member);
     let propose = |member: &Value| Proposal {
         predicate: format!("is {}", json::brief(member)),
-        ..set(place, member.clone(), VariationKind::Described, "is another member of its enum")
+        ..set(place, member.clone(), VariationKind::Described, OTHER_MEMBER)
     };
     listed
         .into_iter()

@@ -4,11 +4,11 @@ use crate::model::{Edit, Variation, VariationKind};
 
 /// Sets of variations of one body that can be made together, the fullest of each kind first.
 pub fn batches(variations: &[Variation]) -> Vec<Vec<&Variation>> {
-    // A tool may answer an empty list with an error, which would hide what other changes do.
+    // A tool may answer an empty list or another status with an error, which would hide what other changes do.
     let class = |variation: &Variation| match variation.kind {
         VariationKind::Likely => u8::from(variation.change.edit.empties_list()),
-        VariationKind::Described => 2,
-        VariationKind::Possible | VariationKind::NullForAbsent => 3,
+        VariationKind::Described => 2 + u8::from(variation.is_other_status),
+        VariationKind::Possible | VariationKind::NullForAbsent => 4,
     };
     let overlap = |left: &Edit, right: &Edit| right.pointer().is_none_or(|at| left.covers(at));
     let mut batches: Vec<Vec<&Variation>> = Vec::new();

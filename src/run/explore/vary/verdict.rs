@@ -7,10 +7,11 @@ use bytes::Bytes;
 
 use crate::base::Text;
 use crate::generate::Role;
-use crate::model::{AnsweredBy, Edit, Finding, Level, Tool, UpstreamEvidence, Variation, VariationKind};
+use crate::model::{AnsweredBy, Edit, FailureKind, Finding, Level, Tool, UpstreamEvidence, Variation, VariationKind};
 use crate::rules::made_up_reply::{self, Kind};
-use crate::rules::{Property, rejection};
+use crate::rules::{Property, programming_error, rejection};
 use crate::run::executor::CallRecord;
+use crate::upstream::Refusal;
 
 pub enum Verdict {
     Stands,
@@ -66,12 +67,15 @@ impl Unchanged {
         };
         let has_failed = !changed.judged.is_success;
         let has_led_astray = unanswered(&changed) > self.unanswered;
+        let is_other_status = set.iter().any(|variation| variation.is_other_status);
+        let still_polls = is_other_status && changed.judged.failure == Some(FailureKind::Timeout);
+        let tells_status = is_other_status && error.as_ref().is_some_and(|error| is_in_words(error, tool, &changed));
         let mut findings = self.new_findings(tool, changed);
 
         // That an API can fail is not made up, so those findings stay what they are.
         if edits().all(|edit| edit.status().is_none()) {
             let only_fails = has_failed && findings.iter().all(|finding| finding.level != Level::Error);
-            if has_led_astray || (only_fails && edits().any(Edit::empties_list)) {
+            if has_led_astray || still_polls || (only_fails && (tells_status || edits().any(Edit::empties_list))) {
                 return Verdict::Excused;
             }
             if only_fails {
@@ -89,6 +93,15 @@ impl Unchanged {
         }
         if findings.is_empty() { Verdict::Stands } else { Verdict::Breaks(findings) }
     }
+}
+
+/// Whether the tool has worded the error, and not its runtime or a validator that met a value which it lacks.
+fn is_in_words(error: &str, tool: &Tool, call: &CallRecord) -> bool {
+    let is_refusal = Refusal { error, is_of_output: false, http: &call.http, tool }.is_complaint();
+    // Python's `Enum`, serde and Java.
+    let lacks_member =
+        [" is not a valid ", "unknown variant", "No enum constant"].iter().any(|words| error.contains(words));
+    !is_refusal && !lacks_member && !programming_error::is_worded_by_runtime(error)
 }
 
 /// An error that depends on a made-up change is only a warning.
