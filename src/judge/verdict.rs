@@ -48,6 +48,7 @@ impl Collector {
         if outcome.shard.is_none() {
             self.judge_tools();
             drop_restatements(&mut self.outcome.findings);
+            point_at_refused_fields(&mut self.outcome.findings);
             let batch = PolicySink::new(&self.outcome.policy, Origin::default()).judge(Subject::Run(&self.outcome));
             self.add(batch);
         }
@@ -101,10 +102,28 @@ fn drop_restatements(findings: &mut Vec<Finding>) {
         let restates_failure = finding.has(Property::YieldsToFailedCall) && failed_tools.contains(&tool(finding));
         let restates_change =
             finding.has(Property::YieldsToChangedRequest) && changed_tests.contains(&finding.about.test);
-        let is_of_kept_call = finding.has(Property::AboutFailedCall) && finding.evidence.kept.shown().is_some();
-        let restates_rejection = is_of_kept_call && rejected_tools.contains(&tool(finding));
+        let restates_rejection = is_failed_kept_call(finding) && rejected_tools.contains(&tool(finding));
         !restates_failure && !restates_change && !restates_rejection
     });
+}
+
+/// A kept call that now fails is about the field that the tool's own validation is newly seen to refuse.
+fn point_at_refused_fields(findings: &mut [Finding]) {
+    let tool = |finding: &Finding| (finding.about.server.clone(), finding.about.tool.clone());
+    let is_refusal = |finding: &&Finding| {
+        finding.is_new() && finding.has(Property::RestatesToolError) && finding.has(Property::AboutResultValues)
+    };
+    let refused: HashMap<_, _> =
+        findings.iter().filter(is_refusal).map(|finding| (tool(finding), finding.about.pointer.clone())).collect();
+    for finding in findings {
+        if is_failed_kept_call(finding) && finding.about.pointer.is_none() {
+            finding.about.pointer = refused.get(&tool(finding)).cloned().flatten();
+        }
+    }
+}
+
+fn is_failed_kept_call(finding: &Finding) -> bool {
+    finding.has(Property::AboutFailedCall) && finding.evidence.kept.shown().is_some()
 }
 
 fn settle_statuses(Outcome { findings, tests, policy, .. }: &mut Outcome, repeats: &[Finding]) {

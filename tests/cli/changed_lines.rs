@@ -344,3 +344,44 @@ fn what_live_data_may_have_caused_is_not_put_on_a_line_for_being_the_only_change
     assert!(!is_blamed("7"));
     assert!(is_blamed("[]"));
 }
+
+/// The source has a harmless edit on line 7, and the cause on line 9.
+fn with_two_edits(first: [&str; 2], tool_now: impl FnOnce(Value) -> Value) -> Option<Run> {
+    let project = committed(json!(1))?;
+    let source = SOUND.replace("  const bases", &format!("  {}\n  const bases", first[0]));
+    project.write("server.ts", &source);
+    git(&project, "commit -am Longer");
+    let schema = object(json!({"bases": {"type": "array"}, "count": {"type": "number"}}));
+    let sound = tool("list_bases", schema, json!({"bases": [1], "count": 1}));
+    project.script(json!({"tools": [sound]}));
+    project.run("check --offline --accept --baseline kept").exits(0);
+    let cause = "{ bases: bases.slice(1), count: size(bases) }";
+    project.write("server.ts", &source.replace(first[0], first[1]).replace("{ bases, count: bases.length }", cause));
+    project.script(json!({"tools": [tool_now(sound)]}));
+    Some(project.run("check --offline --baseline kept --changed-since main"))
+}
+
+#[test]
+fn of_two_lines_that_have_the_key_s_word_the_one_that_gives_its_value_wins() {
+    if lacks_sandbox() {
+        return;
+    }
+    let emptied = |sound| with(sound, json!({"result": result(json!({"bases": [], "count": 1}))}));
+    let edit = [r#"status.text = "Bases are loading";"#, r#"status.text = "Bases are coming";"#];
+    let Some(run) = with_two_edits(edit, emptied) else { return };
+    let shorter = run.findings().iter().position(|finding| finding["kind"] == "shorter").expect(&run.text);
+    assert_eq!(run.lines()[shorter], "server.ts:9", "{}", run.text);
+}
+
+#[test]
+fn a_kept_call_that_the_tool_s_own_validation_now_fails_is_one_problem_on_that_field() {
+    if lacks_sandbox() {
+        return;
+    }
+    let refusal = "timeout: 1 validation error for Bases\ncount\n  Input should be a valid number [type=float_type]";
+    let refusing = |sound| with(sound, json!({"result": error_result(refusal)}));
+    let Some(run) = with_two_edits(["wait({ timeout: 30 });", "wait({ timeout: 60 });"], refusing) else { return };
+    let failed = run.findings().iter().position(|finding| finding["rule"] == "BREAK-008").expect(&run.text);
+    assert_eq!(run.lines()[failed], "server.ts:9", "{}", run.text);
+    assert_eq!(run.text.matches("error[").count(), 1, "{}", run.text);
+}

@@ -41,7 +41,7 @@ impl Suspects<'_> {
         if traced.is_some() && !leads.come_first {
             return traced;
         }
-        let named = self.named();
+        let named = self.named(traced);
         let best = |is_fit: &dyn Fn(&Named<'_>) -> bool| {
             named.iter().find(|named| is_fit(named)).map(|named| (named.line.file, named.line.line))
         };
@@ -60,8 +60,8 @@ impl Suspects<'_> {
         self.only_hunk().or(traced).or_else(|| best(&|named| named.is_edited))
     }
 
-    /// The lines that have any of the words, the likeliest first.
-    fn named(&self) -> Vec<Named<'_>> {
+    /// The lines that have any of the words, the likeliest first. Of equal ones, that is the traced one.
+    fn named(&self, traced: Option<(usize, usize)>) -> Vec<Named<'_>> {
         let mut scores: BTreeMap<usize, (usize, bool)> = BTreeMap::new();
         for (rank, word) in self.query.leads.words.iter().enumerate() {
             for (index, mention) in self.lines.mentions(word) {
@@ -84,7 +84,7 @@ impl Suspects<'_> {
                 named.push(Named { line, owner, is_edited, score });
             }
         }
-        named.sort_by_key(|named| Reverse(named.score));
+        named.sort_by_key(|named| (Reverse(named.score), traced != Some((named.line.file, named.line.line))));
         named
     }
 
