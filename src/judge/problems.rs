@@ -8,7 +8,9 @@ use indexmap::IndexMap;
 
 use crate::base::json::pointer;
 use crate::base::{Data, Line, Text};
+use crate::baseline::Kind;
 use crate::model::{Finding, Identity, Level, Outcome, Role};
+use crate::rules::output_schema::MISSING_CONTENT;
 use crate::rules::output_schema::causes::{EXTRA_PROPERTY, KEY_SPELLING};
 use crate::rules::{self, Property};
 
@@ -83,8 +85,10 @@ fn group_of(finding: &Finding) -> ((Level, bool), Key<'_>) {
 }
 
 /// The server, the tool and the pointer of the value that it is about.
-fn value_of(Finding { about, .. }: &Finding) -> Option<(Option<&Text>, &Text, String)> {
-    Some((about.server.as_ref(), about.tool.as_ref()?, pointer::generalised(about.pointer.as_ref()?.raw())))
+fn value_of(Finding { about, kind, .. }: &Finding) -> Option<(Option<&Text>, &Text, String)> {
+    let is_of_whole = kind.as_deref().is_some_and(|kind| [MISSING_CONTENT, Kind::StructureGone.name()].contains(&kind));
+    let at = if is_of_whole { String::new() } else { pointer::generalised(about.pointer.as_ref()?.raw()) };
+    Some((about.server.as_ref(), about.tool.as_ref()?, at))
 }
 
 fn cause_of(finding: &Finding) -> Key<'_> {

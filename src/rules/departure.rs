@@ -137,6 +137,10 @@ impl Departure<'_> {
     /// What the changed line is likely to have or to have had.
     fn search_words(&self) -> Vec<String> {
         let mut words = Vec::new();
+        // What it held says nothing of the line that has stopped sending it.
+        if self.difference.kind == Kind::StructureGone {
+            return words;
+        }
         if let Kind::KeyRenamed(key) | Kind::Wrapped(key) = &self.difference.kind {
             words.push(key.clone());
         }

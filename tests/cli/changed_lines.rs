@@ -385,3 +385,16 @@ fn a_kept_call_that_the_tool_s_own_validation_now_fails_is_one_problem_on_that_f
     assert_eq!(run.lines()[failed], "server.ts:9", "{}", run.text);
     assert_eq!(run.text.matches("error[").count(), 1, "{}", run.text);
 }
+
+#[test]
+fn lost_structured_content_is_one_problem_on_the_line_that_returns() {
+    if lacks_sandbox() {
+        return;
+    }
+    let in_text =
+        |sound| with(sound, json!({"result": {"content": [{"type": "text", "text": r#"{"bases":[1],"count":1}"#}]}}));
+    let Some(run) = with_two_edits(["wait({ bases: 1, count: 1 });", "wait({});"], in_text) else { return };
+    let gone = run.findings().iter().position(|finding| finding["rule"] == "BREAK-011").expect(&run.text);
+    assert_eq!(run.lines()[gone], "server.ts:9", "{}", run.text);
+    assert_eq!(run.text.matches("error[").count(), 1, "{}", run.text);
+}

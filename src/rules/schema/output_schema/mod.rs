@@ -14,6 +14,7 @@ use crate::schema::FaultKind;
 use diagnosis::Diagnosis;
 
 pub const INVALID_SCHEMA: &str = "invalid-schema";
+pub const MISSING_CONTENT: &str = "missing";
 pub const SERVER_REJECTED: &str = "server-rejected";
 
 pub const RULE: Rule = Rule {
@@ -87,7 +88,9 @@ fn missing(call: &Call<'_>, sink: &mut dyn Sink) {
         let hint = if has_json { ", only JSON in a text block" } else { "" };
         let finding = RULE
             .finding(format!("the tool declares an `outputSchema`, but the result has no `structuredContent`{hint}"));
-        sink.push(finding.kind("missing").caused_by(&causes::MISSING).actual(call.result().map(json::Node::brief)));
+        sink.push(
+            finding.kind(MISSING_CONTENT).caused_by(&causes::MISSING).actual(call.result().map(json::Node::brief)),
+        );
     }
 }
 
