@@ -116,8 +116,12 @@ fn point_at_refused_fields(findings: &mut [Finding]) {
     let refused: HashMap<_, _> =
         findings.iter().filter(is_refusal).map(|finding| (tool(finding), finding.about.pointer.clone())).collect();
     for finding in findings {
-        if is_failed_kept_call(finding) && finding.about.pointer.is_none() {
-            finding.about.pointer = refused.get(&tool(finding)).cloned().flatten();
+        if is_failed_kept_call(finding)
+            && let Some(at) = refused.get(&tool(finding))
+        {
+            finding.about.pointer = at.clone();
+            // The field leads to the line, and the other words of the error would mislead.
+            finding.search_words.clear();
         }
     }
 }

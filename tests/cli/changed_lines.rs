@@ -378,7 +378,8 @@ fn a_kept_call_that_the_tool_s_own_validation_now_fails_is_one_problem_on_that_f
     if lacks_sandbox() {
         return;
     }
-    let refusal = "timeout: 1 validation error for Bases\ncount\n  Input should be a valid number [type=float_type]";
+    let refusal =
+        "wait 60 timeout: 1 validation error for Bases\ncount\n  Input should be a valid number [type=float_type]";
     let refusing = |sound| with(sound, json!({"result": error_result(refusal)}));
     let Some(run) = with_two_edits(["wait({ timeout: 30 });", "wait({ timeout: 60 });"], refusing) else { return };
     let failed = run.findings().iter().position(|finding| finding["rule"] == "BREAK-008").expect(&run.text);
